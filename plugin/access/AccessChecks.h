@@ -1,0 +1,22 @@
+// Checks loads, stores and memory intrinsics. Functions are chosen before the
+// optimiser runs and instrumented after it, so only surviving accesses pay.
+#ifndef DEADBYTE_PLUGIN_ACCESS_ACCESSCHECKS_H
+#define DEADBYTE_PLUGIN_ACCESS_ACCESSCHECKS_H
+
+#include "llvm/IR/PassManager.h"
+
+namespace deadbyte {
+
+/// Chooses the functions to check, and stops the optimiser from inventing loads
+/// in them. The accesses of an exempt function stay unchecked wherever they are
+/// inlined. ByAddress adds the form of check for memory that holds no poison.
+void selectForAccessChecks(
+    llvm::Module &M, llvm::function_ref<bool(const llvm::Function &)> IsExempt,
+    bool ByAddress);
+
+/// Instruments F if it was chosen, once. Returns whether it did.
+bool insertAccessChecks(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+
+} // namespace deadbyte
+
+#endif

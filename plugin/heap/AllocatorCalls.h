@@ -1,0 +1,17 @@
+// Sends calls to the malloc family, new and delete to the debug entry points.
+// It runs before the optimiser, which would otherwise delete a double free or a
+// store into a block that is about to be freed.
+#ifndef DEADBYTE_PLUGIN_HEAP_ALLOCATORCALLS_H
+#define DEADBYTE_PLUGIN_HEAP_ALLOCATORCALLS_H
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace deadbyte {
+
+void rewriteAllocatorCalls(llvm::Module &M);
+
+} // namespace deadbyte
+
+#endif
