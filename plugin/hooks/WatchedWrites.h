@@ -1,0 +1,25 @@
+// Finds the writes to the fields that `watch` rules name.
+#ifndef DEADBYTE_PLUGIN_HOOKS_WATCHEDWRITES_H
+#define DEADBYTE_PLUGIN_HOOKS_WATCHEDWRITES_H
+
+#include "plugin/rules/Bindings.h"
+#include "llvm/IR/Module.h"
+
+namespace deadbyte {
+
+struct WatchedWrite {
+  /// A store, an atomicrmw or a cmpxchg. Its pointer operand is the field's
+  /// address, which is the object's plus Watch->Object.Count->Offset.
+  llvm::Instruction *Write;
+  const BoundWatch *Watch;
+};
+
+/// Also removes the front end's marks. The members of std::atomic and the like
+/// are inlined where they are called on a watched field. Writes made by a
+/// function with the same scheme's retain, release or ignore role are left out.
+std::vector<WatchedWrite> takeWatchedWrites(llvm::Module &M,
+                                            const Bindings &Bound);
+
+} // namespace deadbyte
+
+#endif
