@@ -1,0 +1,85 @@
+// The few types and helpers that every layer of the runtime uses.
+#ifndef DEADBYTE_RUNTIME_BASE_BASICS_H
+#define DEADBYTE_RUNTIME_BASE_BASICS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define DEADBYTE_EXPORT extern "C" __attribute__((visibility("default")))
+#define DEADBYTE_INLINE inline __attribute__((always_inline))
+#define DEADBYTE_COLD __attribute__((noinline, cold))
+
+namespace deadbyte {
+
+constexpr size_t KiB = 1024;
+constexpr size_t MiB = KiB * KiB;
+
+template <typename T> constexpr T min(T A, T B) { return B < A ? B : A; }
+template <typename T> constexpr T max(T A, T B) { return A < B ? B : A; }
+
+constexpr bool isPowerOfTwo(uintptr_t N) { return N && !(N & (N - 1)); }
+/// Step must be a power of two, here and in roundUp.
+constexpr uintptr_t roundDown(uintptr_t N, uintptr_t Step) {
+  return N & ~(Step - 1);
+}
+constexpr uintptr_t roundUp(uintptr_t N, uintptr_t Step) {
+  return roundDown(N + Step - 1, Step);
+}
+constexpr unsigned floorLog2(uint64_t N) { return 63 - __builtin_clzll(N); }
+
+/// Numbers the sizes above 16 in four steps to each doubling.
+constexpr unsigned stepOfSize(size_t Size) {
+  unsigned Log = floorLog2(Size - 1);
+  return (Log * 4) + (((Size - 1) >> (Log - 2)) & 3);
+}
+/// The largest size with that step.
+constexpr size_t sizeOfStep(unsigned Step) {
+  return size_t{5 + (Step % 4)} << ((Step / 4) - 2);
+}
+
+inline uintptr_t addressOf(const volatile void *Pointer) {
+  return reinterpret_cast<uintptr_t>(Pointer);
+}
+template <typename T = unsigned char> T *pointerTo(uintptr_t Address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<T *>(Address);
+}
+
+template <typename T> T loadRelaxed(const T &From) {
+  return __atomic_load_n(&From, __ATOMIC_RELAXED);
+}
+template <typename T> T loadAcquire(const T &From) {
+  return __atomic_load_n(&From, __ATOMIC_ACQUIRE);
+}
+template <typename T, typename V> void storeRelaxed(T &To, V Value) {
+  __atomic_store_n(&To, Value, __ATOMIC_RELAXED);
+}
+template <typename T, typename V> void storeRelease(T &To, V Value) {
+  __atomic_store_n(&To, Value, __ATOMIC_RELEASE);
+}
+template <typename T, typename V> T fetchAdd(T &To, V Amount) {
+  return __atomic_fetch_add(&To, Amount, __ATOMIC_RELAXED);
+}
+
+/// A callable that its callee only borrows.
+template <typename Signature> class FunctionRef;
+template <typename Result, typename... Arguments>
+class FunctionRef<Result(Arguments...)> {
+public:
+  template <typename Callable>
+  FunctionRef(const Callable &Target)
+      : Object(&Target), Call([](const void *Self, Arguments... Values) {
+          return (*static_cast<const Callable *>(Self))(Values...);
+        }) {}
+  Result operator()(Arguments... Values) const {
+    return Call(Object, Values...);
+  }
+
+private:
+  const void *Object;
+  Result (*Call)(const void *, Arguments...);
+};
+
+} // namespace deadbyte
+
+#endif

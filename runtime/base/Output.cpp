@@ -1,0 +1,91 @@
+#include "runtime/base/Output.h"
+#include "runtime/base/Bytes.h"
+
+namespace deadbyte {
+
+static char digitOf(unsigned Value) { return "0123456789abcdef"[Value]; }
+
+Output &Output::operator<<(char Character) {
+  if (Size == Capacity && WhenFull)
+    WhenFull(*this);
+  if (Size < Capacity)
+    Buffer[Size++] = Character;
+  return *this;
+}
+
+Output &Output::operator<<(Text Characters) {
+  for (char Character : Characters)
+    *this << Character;
+  return *this;
+}
+
+Output &Output::digits(uint64_t Number, unsigned Base) {
+  char Digits[20];
+  size_t First = sizeof(Digits);
+  do {
+    Digits[--First] = digitOf(Number % Base);
+    Number /= Base;
+  } while (Number);
+  return *this << Text(Digits + First, sizeof(Digits) - First);
+}
+
+Output &Output::operator<<(Hex Number) {
+  return (*this << "0x").digits(Number.Value, 16);
+}
+
+Output &Output::operator<<(ByteCount Count) {
+  return *this << Count.Value << (Count.Value == 1 ? " byte" : " bytes");
+}
+
+Output &Output::hexByte(unsigned char Byte) {
+  return *this << digitOf(Byte >> 4) << digitOf(Byte & 15);
+}
+
+/// The length of the multi-byte UTF-8 character that Rest starts with, or 0.
+static size_t encodedLength(Text Rest) {
+  auto Lead = static_cast<unsigned char>(Rest[0]);
+  size_t Length = 2 + (Lead >= 0xE0) + (Lead >= 0xF0);
+  if (Lead < 0xC2 || Lead > 0xF4 || Length > Rest.size())
+    return 0;
+  uint32_t Code = Lead & (0x7F >> Length);
+  for (size_t I = 1; I < Length; ++I) {
+    if ((Rest[I] & 0xC0) != 0x80)
+      return 0;
+    Code = (Code << 6) | (Rest[I] & 0x3F);
+  }
+  bool Overlong = Length > 2 && Code < (Length == 3 ? 0x800U : 0x10000U);
+  bool Surrogate = Code >> 11 == 0xD800 >> 11;
+  return Overlong || Surrogate || Code > 0x10FFFF ? 0 : Length;
+}
+
+Output &Output::operator<<(Quoted Characters) {
+  *this << '"';
+  for (Text Rest = Characters.Value; !Rest.empty();) {
+    auto Byte = static_cast<unsigned char>(Rest[0]);
+    size_t Length = encodedLength(Rest);
+    if (Length)
+      *this << Text(Rest.data(), Length);
+    else if (Byte == '"' || Byte == '\\')
+      *this << '\\' << Rest[0];
+    else if (Byte < ' ' || Byte > '~')
+      (*this << "\\u00").hexByte(Byte);
+    else
+      *this << Rest[0];
+    Rest = Rest.dropFront(max<size_t>(Length, 1));
+  }
+  return *this << '"';
+}
+
+const char *Output::terminated() {
+  *this << '\0';
+  Buffer[--Size] = '\0';
+  return Buffer;
+}
+
+void Output::moveTo(char *NewBuffer, size_t NewCapacity) {
+  copyBytes(NewBuffer, Buffer, Size);
+  Buffer = NewBuffer;
+  Capacity = NewCapacity;
+}
+
+} // namespace deadbyte

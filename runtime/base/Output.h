@@ -1,0 +1,82 @@
+// Formats text into a buffer without allocating.
+#ifndef DEADBYTE_RUNTIME_BASE_OUTPUT_H
+#define DEADBYTE_RUNTIME_BASE_OUTPUT_H
+
+#include "runtime/base/Text.h"
+
+namespace deadbyte {
+
+/// Prints as 0x and hexadecimal digits.
+struct Hex {
+  uint64_t Value;
+};
+/// Prints as a JSON string, with its quotes. Bytes that are not UTF-8 are
+/// escaped as the Latin-1 characters with their values.
+struct Quoted {
+  Text Value;
+};
+/// Prints as "1 byte" or "N bytes".
+struct ByteCount {
+  uint64_t Value;
+};
+
+class Output {
+public:
+  /// Called when the buffer is full, to empty it or to swap in a larger one.
+  /// What still does not fit is dropped.
+  using Overflow = void (*)(Output &);
+
+  constexpr Output(char *Buffer, size_t Capacity, Overflow WhenFull = nullptr)
+      : Buffer(Buffer), Capacity(Capacity), WhenFull(WhenFull) {}
+  Output(const Output &) = delete;
+  Output &operator=(const Output &) = delete;
+
+  Output &operator<<(char Character);
+  Output &operator<<(Text Characters);
+  Output &operator<<(const char *Characters) {
+    return *this << Text(Characters);
+  }
+  Output &operator<<(Hex Number);
+  Output &operator<<(Quoted Characters);
+  Output &operator<<(ByteCount Count);
+  template <typename Integer>
+    requires(__is_integral(Integer))
+  Output &operator<<(Integer Number) {
+    if constexpr (__is_signed(Integer))
+      if (Number < 0)
+        return (*this << '-').digits(-static_cast<uint64_t>(Number), 10);
+    return digits(Number, 10);
+  }
+  /// Two hexadecimal digits.
+  Output &hexByte(unsigned char Byte);
+
+  Text text() const { return {Buffer, Size}; }
+  /// The text with a zero after it, which may take the last character's place.
+  const char *terminated();
+  size_t capacity() const { return Capacity; }
+  void clear() { Size = 0; }
+  /// Goes on in another buffer, into which the text is copied.
+  void moveTo(char *NewBuffer, size_t NewCapacity);
+
+private:
+  Output &digits(uint64_t Number, unsigned Base);
+
+  char *Buffer;
+  size_t Capacity;
+  size_t Size = 0;
+  Overflow WhenFull;
+};
+
+/// An Output that carries its buffer.
+template <size_t Bytes> class FixedOutput : public Output {
+public:
+  explicit FixedOutput(Overflow WhenFull = nullptr)
+      : Output(Storage, Bytes, WhenFull) {}
+
+private:
+  char Storage[Bytes];
+};
+
+} // namespace deadbyte
+
+#endif

@@ -1,0 +1,87 @@
+// Mapping calls. Running out of memory or of mappings goes back to the caller.
+#include "runtime/platform/Linux.h"
+
+#include <errno.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+namespace deadbyte {
+
+size_t pageSize() {
+  static size_t Known;
+  if (!loadRelaxed(Known))
+    storeRelaxed(Known, getauxval(AT_PAGESZ));
+  return loadRelaxed(Known);
+}
+
+static int flagsOf(Protection Access) {
+  return Access == Protection::None ? PROT_NONE : PROT_READ | PROT_WRITE;
+}
+
+static uintptr_t mapAnonymous(uintptr_t At, size_t Size, Protection Access) {
+  long Result =
+      systemCall(SYS_mmap, At, Size, flagsOf(Access),
+                 MAP_PRIVATE | MAP_ANONYMOUS | (At ? MAP_FIXED : 0), -1, 0);
+  return failed(Result) ? 0 : Result;
+}
+
+uintptr_t mapPages(size_t Size, Protection Access, size_t Alignment) {
+  // The kernel puts a mapping next to the last one. When that is aligned, the
+  // two merge and count once against the limit on mappings.
+  uintptr_t Begin = mapAnonymous(0, Size, Access);
+  if (Begin % Alignment == 0)
+    return Begin;
+  unmapPages(Begin, Size);
+  size_t Slack = Alignment - pageSize();
+  Begin = mapAnonymous(0, Size + Slack, Access);
+  if (!Begin)
+    return 0;
+  uintptr_t Aligned = roundUp(Begin, Alignment);
+  unmapPages(Begin, Aligned - Begin);
+  unmapPages(Aligned + Size, Begin + Slack - Aligned);
+  return Aligned;
+}
+
+void unmapPages(uintptr_t Begin, size_t Size) {
+  // Unmapping splits a mapping, which fails at the limit on their number.
+  if (Size && failed(systemCall(SYS_munmap, Begin, Size)))
+    systemCall(SYS_madvise, Begin, Size, MADV_DONTNEED);
+}
+
+bool protectPages(uintptr_t Begin, size_t Size, Protection Access) {
+  return !failed(systemCall(SYS_mprotect, Begin, Size, flagsOf(Access)));
+}
+
+bool dropPages(uintptr_t Begin, size_t Size) {
+  return mapAnonymous(Begin, Size, Protection::None);
+}
+
+void preferHugePages(uintptr_t Begin, size_t Size) {
+  systemCall(SYS_madvise, Begin, Size, MADV_HUGEPAGE);
+}
+
+void populatePages(uintptr_t Begin, size_t Size) {
+  systemCall(SYS_madvise, Begin, Size, MADV_POPULATE_WRITE);
+}
+
+bool isReadable(uintptr_t Address) {
+  // The kernel reads the new mask before it rejects the way to apply it.
+  return Address &&
+         systemCall(SYS_rt_sigprocmask, -1, Address, 0, 8) != -EFAULT;
+}
+
+void GrowingOutput::grow(Output &Self) {
+  uintptr_t Old = addressOf(Self.text().data());
+  size_t OldSize = Self.capacity();
+  size_t Size = max(4 * OldSize, 64 * KiB);
+  if (uintptr_t Memory = mapPages(Size)) {
+    Self.moveTo(pointerTo<char>(Memory), Size);
+    unmapPages(Old, OldSize);
+  }
+}
+
+GrowingOutput::~GrowingOutput() {
+  unmapPages(addressOf(text().data()), capacity());
+}
+
+} // namespace deadbyte

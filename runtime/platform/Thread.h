@@ -1,0 +1,51 @@
+// What the runtime keeps for each thread. Nothing is torn down when a thread
+// ends, so the C library can allocate and free until its last instruction: a
+// later thread takes over the state, with the caches that hang from it.
+#ifndef DEADBYTE_RUNTIME_PLATFORM_THREAD_H
+#define DEADBYTE_RUNTIME_PLATFORM_THREAD_H
+
+#include "runtime/platform/Platform.h"
+
+namespace deadbyte {
+
+struct ThreadState {
+  /// Counts threads in the order of their first event; the main thread is 0.
+  uint32_t Number;
+  /// The part of the thread's own stack that is known to be readable.
+  uintptr_t StackLow;
+  uintptr_t StackHigh;
+  /// The serial numbers that this thread may hand out.
+  uint64_t NextSerial;
+  uint64_t SerialLimit;
+  uint64_t SerialsDrawn;
+
+  /// Each upper layer's own state, made on first use.
+  struct HeapCache *Heap;
+  struct PoolThread *Pools;
+  struct RefThread *Refs;
+
+  int Process;
+  int Id;
+  ThreadState *Next;
+};
+
+#ifdef __linux__
+extern constinit thread_local ThreadState *ThisThread;
+ThreadState &adoptThread();
+DEADBYTE_INLINE ThreadState &thisThread() {
+  ThreadState *State = ThisThread;
+  return __builtin_expect(State != nullptr, 1) ? *State : adoptThread();
+}
+#else
+extern ThreadState OnlyThread;
+DEADBYTE_INLINE ThreadState &thisThread() { return OnlyThread; }
+#endif
+
+/// The head of the list of states, those of ended threads included. The list
+/// only grows, so it can be walked without a lock.
+ThreadState *firstThread();
+extern Mutex ThreadListLock;
+
+} // namespace deadbyte
+
+#endif

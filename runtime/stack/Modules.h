@@ -1,0 +1,34 @@
+// The executable and every library that a stack has passed through. An entry
+// stays after its library is unloaded, so old frames keep their names. Nothing
+// here takes a lock.
+#ifndef DEADBYTE_RUNTIME_STACK_MODULES_H
+#define DEADBYTE_RUNTIME_STACK_MODULES_H
+
+#include "runtime/stack/Stack.h"
+
+namespace deadbyte {
+
+struct Module {
+  /// Absolute, where the loader's name allows.
+  Text Path;
+  /// Raw bytes; empty if the file has none.
+  Text BuildId;
+  uintptr_t Begin;
+  uintptr_t End;
+  uintptr_t LoadBias;
+  bool Instrumented;
+};
+
+constexpr int MaxModules = 8192;
+
+/// The index of the module loaded at Address, or -1.
+int findModule(uintptr_t Address);
+Module &moduleAt(int Index);
+Frame frameAt(uintptr_t Address);
+
+/// To be called after dlclose: what was learnt of code addresses is stale.
+void forgetCodeAddresses();
+
+} // namespace deadbyte
+
+#endif
