@@ -17,6 +17,13 @@
 namespace deadbyte {
 
 constexpr char CensusVariable[] = "DEADBYTE_CENSUS";
+/// Set under --preload: the patterns of the programs to check, one a line.
+constexpr char PreloadVariable[] = "DEADBYTE_PRELOAD";
+
+/// Records keep this much of a command line.
+constexpr size_t MaxCommandBytes = 1024;
+/// The field of /proc/PID/stat that gives a process's birth.
+constexpr unsigned StartTimeField = 22;
 
 class CensusToken {
 public:
