@@ -9,22 +9,28 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(LLVM REQUIRED CONFIG)
 
-# The build tree is laid out like an installed copy, so the same relative paths
-# find the plugin, the runtime and the presets in both.
-set(DEADBYTE_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
-set(DEADBYTE_LIB_DIR ${PROJECT_BINARY_DIR}/lib/deadbyte)
-configure_file(include/deadbyte.h include/deadbyte.h COPYONLY)
+include(cmake/Layout.cmake)
+include(cmake/Arguments.cmake)
 
 add_compile_options(-Wall -Wextra -Werror -fno-exceptions)
+add_link_options(-fuse-ld=lld LINKER:--build-id,--gc-sections,--as-needed)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+
+add_library(deadbyte-llvm-headers INTERFACE)
+target_include_directories(deadbyte-llvm-headers SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS})
+
+deadbyte_write_arguments(${DEADBYTE_LIB_DIR} LINK ${DEADBYTE_LINK_ARGS})
 
 add_subdirectory(plugin)
 add_subdirectory(runtime)
 add_subdirectory(tools)
+include(cmake/BareMetal.cmake OPTIONAL)
 
 enable_testing()
 add_subdirectory(test)

@@ -3,6 +3,7 @@ if(NOT sources)
   return()
 endif()
 add_library(deadbyte-plugin MODULE ${sources})
-target_include_directories(deadbyte-plugin SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(deadbyte-plugin PRIVATE deadbyte-llvm-headers)
+target_compile_options(deadbyte-plugin PRIVATE -fvisibility-inlines-hidden)
 set_target_properties(deadbyte-plugin PROPERTIES
   PREFIX "" OUTPUT_NAME deadbyte LIBRARY_OUTPUT_DIRECTORY ${DEADBYTE_LIB_DIR})

@@ -1,4 +1,54 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.S)
+list(FILTER sources EXCLUDE REGEX "/(baremetal|preload)/[^/]*$")
 if(NOT sources)
   return()
+endif()
+
+# The runtime's own frames carry no lines, whatever the build type.
+add_compile_options(-O2 -g0 -fPIC -fvisibility=hidden -fno-rtti
+  -fno-threadsafe-statics -fno-builtin -fno-omit-frame-pointer
+  -fno-stack-protector -U_FORTIFY_SOURCE -ftls-model=initial-exec
+  -fasynchronous-unwind-tables -flto=thin)
+set(lto -O2 -flto=thin -Wl,--thinlto-cache-dir=${CMAKE_CURRENT_BINARY_DIR}/lto)
+add_link_options(${lto} -nostdlib++ -static-libgcc
+  LINKER:-z,now,-z,nodelete,-z,defs)
+
+# Builds libdeadbyte.so and libdeadbyte.a into `folder`. Further arguments
+# choose the target.
+#
+# Users link -ldeadbyte-link, a pair of linker scripts, so that the same
+# arguments suit every kind of link. The shared library has no soname, so a
+# program records its full path and needs no rpath, which -static-pie forbids.
+# The archive has one member, so naming one symbol links all of it, once.
+function(deadbyte_add_runtime name folder)
+  add_library(${name} SHARED ${sources})
+  target_compile_options(${name} PRIVATE ${ARGN})
+  target_link_options(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES
+    OUTPUT_NAME deadbyte NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY ${folder})
+  deadbyte_write_lines(${folder}/libdeadbyte-link.so "INPUT(libdeadbyte.so)")
+
+  add_library(${name}-objects OBJECT ${sources})
+  target_compile_options(${name}-objects PRIVATE ${ARGN})
+  target_compile_definitions(${name}-objects PRIVATE DEADBYTE_STATIC)
+  add_custom_command(OUTPUT ${name}.o
+    COMMAND ${CMAKE_CXX_COMPILER} ${ARGN} ${lto} -fuse-ld=lld -r -nostdlib
+      -Wl,--build-id=none $<TARGET_OBJECTS:${name}-objects> -o ${name}.o
+    DEPENDS $<TARGET_OBJECTS:${name}-objects> ${name}-objects
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_library(${name}-static STATIC ${name}.o)
+  set_target_properties(${name}-static PROPERTIES OUTPUT_NAME deadbyte
+    LINKER_LANGUAGE CXX ARCHIVE_OUTPUT_DIRECTORY ${folder})
+  deadbyte_write_lines(${folder}/libdeadbyte-link.a
+    "EXTERN(__deadbyte_malloc)" "INPUT(libdeadbyte.a)")
+endfunction()
+
+deadbyte_add_runtime(deadbyte-runtime ${DEADBYTE_LIB_DIR})
+
+file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.cpp)
+if(preload_sources)
+  add_library(deadbyte-preload MODULE ${preload_sources})
+  target_link_options(deadbyte-preload PRIVATE LINKER:-z,initfirst)
+  set_target_properties(deadbyte-preload PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${DEADBYTE_LIB_DIR})
 endif()

@@ -1,0 +1,41 @@
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+find_program(DEADBYTE_LIT NAMES lit lit.py NO_DEFAULT_PATH
+  PATHS ${LLVM_TOOLS_BINARY_DIR} ${DEADBYTE_LLVM_PREFIX}/build/utils/lit)
+if(DEADBYTE_LIT)
+  add_test(NAME lit COMMAND ${DEADBYTE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
+  add_custom_target(check-deadbyte USES_TERMINAL VERBATIM
+    COMMAND ${DEADBYTE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
+else()
+  message(STATUS "deadbyte: skipping the lit tests: lit is not installed")
+endif()
+
+# Tests link the tool's code and these parts of the plugin, which need no Clang.
+file(GLOB parsers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/plugin/rules/*.cpp)
+
+find_package(GTest QUIET)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp)
+if(GTest_FOUND AND sources)
+  add_executable(deadbyte-unittests EXCLUDE_FROM_ALL ${sources} ${parsers})
+  target_compile_options(deadbyte-unittests PRIVATE -O0)
+  target_link_libraries(deadbyte-unittests PRIVATE
+    deadbyte-tools GTest::gtest_main)
+  set_target_properties(deadbyte-unittests PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY unit)
+endif()
+
+option(DEADBYTE_FUZZ "Build the libFuzzer targets in test/fuzz" OFF)
+if(DEADBYTE_FUZZ)
+  target_compile_options(deadbyte-tool-objects PRIVATE
+    -fsanitize=fuzzer-no-link,address)
+  target_link_options(deadbyte-tool-objects PUBLIC -fsanitize=address)
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+  foreach(source IN LISTS fuzzers)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source} ${parsers})
+    target_compile_options(${name} PRIVATE -g -fsanitize=fuzzer,address)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(${name} PRIVATE deadbyte-tools)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY fuzz)
+  endforeach()
+endif()

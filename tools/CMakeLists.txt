@@ -1,4 +1,35 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${DEADBYTE_BIN_DIR})
+add_compile_options(-ffunction-sections -fdata-sections)
+find_package(Threads REQUIRED)
+
+# LLVM is linked statically: loading the shared library would take longer than
+# most runs of these tools.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-if(NOT sources)
-  return()
-endif()
+list(FILTER sources EXCLUDE REGEX "/tools/(Main.cpp|wrapper/[^/]*)$")
+add_library(deadbyte-tool-objects OBJECT ${sources})
+target_link_libraries(deadbyte-tool-objects PUBLIC deadbyte-llvm-headers
+  LLVMSymbolize LLVMDebugInfoDWARF LLVMObject LLVMDemangle LLVMSupport
+  Threads::Threads)
+set_property(SOURCE support/Install.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+  DEADBYTE_CLANG="${DEADBYTE_LLVM_PREFIX}/bin/clang")
+
+add_executable(deadbyte Main.cpp)
+target_link_libraries(deadbyte PRIVATE deadbyte-tool-objects)
+target_compile_definitions(deadbyte PRIVATE
+  DEADBYTE_VERSION="${PROJECT_VERSION}")
+
+# The same code for the wrappers and the tests, which take only what they use.
+add_library(deadbyte-tools STATIC)
+target_link_libraries(deadbyte-tools PUBLIC deadbyte-tool-objects)
+
+find_library(DEADBYTE_CLANG_OPTIONS NAMES clangOptions clangDriver REQUIRED
+  PATHS ${LLVM_LIBRARY_DIRS} NO_DEFAULT_PATH)
+file(GLOB sources CONFIGURE_DEPENDS wrapper/*.cpp)
+add_executable(deadbyte-cc ${sources})
+target_link_libraries(deadbyte-cc PRIVATE
+  deadbyte-tools ${DEADBYTE_CLANG_OPTIONS} LLVMOption)
+# A copy and not a link, so that it knows its name however it is reached.
+add_custom_command(TARGET deadbyte-cc POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E copy
+    $<TARGET_FILE:deadbyte-cc> ${DEADBYTE_BIN_DIR}/deadbyte-c++
+  BYPRODUCTS ${DEADBYTE_BIN_DIR}/deadbyte-c++ VERBATIM)

@@ -1,0 +1,26 @@
+// Everything that differs between the supported versions of LLVM. It includes
+// little itself: some headers moved, so it names them for `#include MACRO`.
+#ifndef DEADBYTE_COMPAT_LLVM_H
+#define DEADBYTE_COMPAT_LLVM_H
+
+#include "llvm/Config/llvm-config.h"
+
+#if LLVM_VERSION_MAJOR >= 22
+
+#define DEADBYTE_PASS_PLUGIN_HEADER "llvm/Plugins/PassPlugin.h"
+#define DEADBYTE_CLANG_OPTIONS_HEADER "clang/Options/Options.h"
+
+#else
+
+#define DEADBYTE_PASS_PLUGIN_HEADER "llvm/Passes/PassPlugin.h"
+#define DEADBYTE_CLANG_OPTIONS_HEADER "clang/Driver/Options.h"
+
+// The driver's option table was in clang::driver.
+namespace clang {
+namespace driver {}
+using namespace driver;
+} // namespace clang
+
+#endif
+
+#endif

@@ -1,0 +1,35 @@
+// A Target is a machine that this copy of deadbyte has a runtime for. Its
+// folder holds that runtime and the compiler arguments that go with it.
+#ifndef DEADBYTE_TOOLS_DRIVER_TARGET_H
+#define DEADBYTE_TOOLS_DRIVER_TARGET_H
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace deadbyte {
+
+using Arguments = std::vector<std::string>;
+
+class Target {
+public:
+  /// The target that a triple names in any spelling; this machine for "".
+  static llvm::Expected<Target> find(llvm::StringRef Name);
+
+  llvm::Expected<Arguments> compileArguments() const;
+  /// Fails when the runtime is missing.
+  llvm::Expected<Arguments> linkArguments() const;
+  std::string configFile() const { return Folder + "/deadbyte.cfg"; }
+  const std::string &folder() const { return Folder; }
+
+private:
+  explicit Target(std::string Folder) : Folder(std::move(Folder)) {}
+  llvm::Expected<Arguments> read(llvm::StringRef File) const;
+
+  std::string Folder;
+};
+
+} // namespace deadbyte
+
+#endif

@@ -1,0 +1,25 @@
+// What a clang command line asks for, as far as the wrappers need to know. It
+// is read with clang's own option table, so no argument is misjudged.
+#ifndef DEADBYTE_TOOLS_WRAPPER_INVOCATION_H
+#define DEADBYTE_TOOLS_WRAPPER_INVOCATION_H
+
+#include "llvm/ADT/ArrayRef.h"
+
+#include <string>
+
+namespace deadbyte {
+
+struct Invocation {
+  /// Empty for this machine.
+  std::string Triple;
+  /// It makes a program or a shared library.
+  bool Links = false;
+  /// The linker is gold, which records no path for a shared library.
+  bool NeedsRunPath = false;
+};
+
+Invocation readInvocation(llvm::ArrayRef<const char *> Words);
+
+} // namespace deadbyte
+
+#endif
