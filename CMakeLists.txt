@@ -12,18 +12,15 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-find_package(LLVM REQUIRED CONFIG)
+include(cmake/ImportLLVM.cmake)
 
 include(cmake/Layout.cmake)
 include(cmake/Arguments.cmake)
+include(cmake/CrossTargets.cmake)
 
 add_compile_options(-Wall -Wextra -Werror -fno-exceptions)
 add_link_options(-fuse-ld=lld LINKER:--build-id,--gc-sections,--as-needed)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-
-add_library(deadbyte-llvm-headers INTERFACE)
-target_include_directories(deadbyte-llvm-headers SYSTEM INTERFACE
-  ${LLVM_INCLUDE_DIRS})
 
 deadbyte_write_arguments(${DEADBYTE_LIB_DIR} LINK ${DEADBYTE_LINK_ARGS})
 

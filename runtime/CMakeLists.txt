@@ -43,12 +43,22 @@ function(deadbyte_add_runtime name folder)
     "EXTERN(__deadbyte_malloc)" "INPUT(libdeadbyte.a)")
 endfunction()
 
+# clang-tidy would check each file again for every further way it is compiled.
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 deadbyte_add_runtime(deadbyte-runtime ${DEADBYTE_LIB_DIR})
+set_target_properties(deadbyte-runtime PROPERTIES EXPORT_COMPILE_COMMANDS ON)
+
+foreach(triple IN LISTS DEADBYTE_CROSS_TARGETS)
+  set(folder ${DEADBYTE_LIB_DIR}/${triple})
+  deadbyte_add_runtime(deadbyte-runtime-${triple} ${folder} --target=${triple})
+  deadbyte_write_arguments(${folder} COMPILE --target=${triple}
+    LINK --target=${triple} -fuse-ld=lld ${DEADBYTE_LINK_ARGS})
+endforeach()
 
 file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.cpp)
 if(preload_sources)
   add_library(deadbyte-preload MODULE ${preload_sources})
   target_link_options(deadbyte-preload PRIVATE LINKER:-z,initfirst)
-  set_target_properties(deadbyte-preload PROPERTIES
+  set_target_properties(deadbyte-preload PROPERTIES EXPORT_COMPILE_COMMANDS ON
     LIBRARY_OUTPUT_DIRECTORY ${DEADBYTE_LIB_DIR})
 endif()

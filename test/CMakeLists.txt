@@ -1,13 +1,29 @@
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+# What only tests need is left out of an ordinary build.
+add_custom_target(test-programs)
+add_test(NAME build-test-programs COMMAND
+  ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target test-programs)
+set_tests_properties(build-test-programs PROPERTIES FIXTURES_SETUP programs)
+
+function(add_lit_suite name)
+  add_test(NAME ${name}
+    COMMAND ${DEADBYTE_LIT} -sv ${ARGN} ${CMAKE_CURRENT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED programs)
+endfunction()
+
 find_program(DEADBYTE_LIT NAMES lit lit.py NO_DEFAULT_PATH
   PATHS ${LLVM_TOOLS_BINARY_DIR} ${DEADBYTE_LLVM_PREFIX}/build/utils/lit)
 if(DEADBYTE_LIT)
-  add_test(NAME lit COMMAND ${DEADBYTE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
+  add_lit_suite(lit)
+  foreach(triple IN LISTS DEADBYTE_CROSS_TARGETS)
+    add_lit_suite(lit-${triple} --param target=${triple})
+  endforeach()
   add_custom_target(check-deadbyte USES_TERMINAL VERBATIM
-    COMMAND ${DEADBYTE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
+    COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR}
+    COMMAND ${CMAKE_CTEST_COMMAND} --verbose)
 else()
-  message(STATUS "deadbyte: skipping the lit tests: lit is not installed")
+  message(STATUS "deadbyte: skipping the tests: lit is not installed")
 endif()
 
 # Tests link the tool's code and these parts of the plugin, which need no Clang.
@@ -22,6 +38,7 @@ if(GTest_FOUND AND sources)
     deadbyte-tools GTest::gtest_main)
   set_target_properties(deadbyte-unittests PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY unit)
+  add_dependencies(test-programs deadbyte-unittests)
 endif()
 
 option(DEADBYTE_FUZZ "Build the libFuzzer targets in test/fuzz" OFF)

@@ -8,6 +8,7 @@ import os
 import platform
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import lit.formats
@@ -23,6 +24,13 @@ config.suffixes = [".c", ".cpp", ".ll", ".test"]
 config.excludes = ["Inputs", "fuzz"]
 config.test_source_root = str(source)
 config.test_exec_root = str(build / "test" / target)
+if target:
+    sys.dont_write_bytecode = True
+    sys.path.append(str(source))
+    from emulated import EmulatedTest
+
+    config.test_format = EmulatedTest()
+    config.excludes.append("unit")
 
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), str(llvm), config.environment["PATH"]]

@@ -11,7 +11,7 @@ target_link_libraries(deadbyte-tool-objects PUBLIC deadbyte-llvm-headers
   LLVMSymbolize LLVMDebugInfoDWARF LLVMObject LLVMDemangle LLVMSupport
   Threads::Threads)
 set_property(SOURCE support/Install.cpp APPEND PROPERTY COMPILE_DEFINITIONS
-  DEADBYTE_CLANG="${DEADBYTE_LLVM_PREFIX}/bin/clang")
+  DEADBYTE_CLANG="${DEADBYTE_CLANG}")
 
 add_executable(deadbyte Main.cpp)
 target_link_libraries(deadbyte PRIVATE deadbyte-tool-objects)

@@ -68,8 +68,6 @@ Expected<Arguments> Target::compileArguments() const {
   return read("compile.args");
 }
 
-Expected<Arguments> Target::linkArguments() const {
-  return read("link.args");
-}
+Expected<Arguments> Target::linkArguments() const { return read("link.args"); }
 
 } // namespace deadbyte
