@@ -9,6 +9,8 @@
 
 namespace deadbyte {
 
+class SourceFile;
+
 /// One function at one place. A machine address gives several when calls were
 /// inlined. The Symbolizer owns frames, and gives the same ones each time for
 /// the same address.
@@ -20,6 +22,7 @@ struct Frame {
   std::string File; ///< Absolute where the build says so; empty if unknown.
   unsigned Line = 0;
   unsigned Column = 0;
+  SourceFile *Source = nullptr; ///< Null when File is unknown.
   std::string ModulePath;
   uint64_t Offset = 0;
   /// Inlined into the next frame of the stack.
@@ -36,8 +39,8 @@ struct Frame {
 /// Innermost frame first.
 using Stack = std::vector<const Frame *>;
 
-/// The innermost frame of the user's, or failing that the innermost of all.
-/// Null for an empty stack.
+/// The innermost frame of the user's, preferring one that has a line, or
+/// failing that the innermost of all. Null for an empty stack.
 const Frame *blamedFrame(llvm::ArrayRef<const Frame *> Frames);
 
 } // namespace deadbyte

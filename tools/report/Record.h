@@ -11,7 +11,6 @@
 
 namespace deadbyte {
 
-constexpr int RecordVersion = 1;
 constexpr size_t MaxRecordBytes = size_t{16} << 20;
 constexpr size_t MaxLogBytes = size_t{2} << 30;
 constexpr unsigned MaxRecordNesting = 64;
@@ -19,7 +18,8 @@ constexpr unsigned MaxRecordNesting = 64;
 /// An executable or shared library. Bare-metal records have no path.
 struct Module {
   std::string Path;
-  std::string BuildId; ///< Lower-case hex; empty if the file has none.
+  std::string BuildId;    ///< Lower-case hex; empty if the file has none.
+  bool IsProgram = false; ///< The executable, not a library.
 };
 
 struct Record {
@@ -27,6 +27,7 @@ struct Record {
   std::string Type;   ///< "finding", "note", or one of the census's types.
   std::vector<Module> Modules;
   llvm::json::Object Fields;
+  std::string Text; ///< The JSON itself, on one line.
 
   /// An error that starts with Origin.
   llvm::Error error(const llvm::Twine &Cause) const;

@@ -36,6 +36,7 @@ struct Run {
   std::vector<Process> Processes;
   std::vector<Group> Groups;
   std::vector<Problem> Problems;
+  bool PossibleLeaksFail = false; ///< Whether they too need an owner.
   bool Passed = true;
   std::string Cause; ///< The verdict's cause in one sentence.
   /// The pairs of the CENSUS line, in order.
@@ -44,6 +45,8 @@ struct Run {
   /// Counts a finding in its group, which is made if need be. Each note is a
   /// group of its own. The reference lasts until the next call.
   Group &add(Finding Found, llvm::StringRef Owner = "");
+  /// Whether a group is a finding that needs an owner and has none.
+  bool fails(const Group &Counted) const;
 
 private:
   llvm::StringMap<size_t> GroupIndex;

@@ -34,10 +34,8 @@ public:
   /// A null Value is an empty stack. Start-up code outside main is left off.
   llvm::Expected<Stack> stack(const Record &From,
                               const llvm::json::Value *Value);
-  /// The name of the global variable at an offset, or "".
-  std::string global(const Module &Mod, uint64_t Offset);
 
-  /// Why a module that has been looked up gave no source lines, or "".
+  /// Why a module of the user's gave no source lines when looked up, or "".
   llvm::StringRef problem(const Module &Mod);
 
 private:

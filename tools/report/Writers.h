@@ -11,9 +11,12 @@ namespace deadbyte {
 bool wantsColor(int Descriptor);
 
 /// One report for a person, from "deadbyte: KIND: ..." to its last newline.
-void writeText(llvm::raw_ostream &OS, const Finding &Found, bool Color);
+/// Library frames are folded unless AllFrames is set.
+void writeText(llvm::raw_ostream &OS, const Finding &Found, bool Color,
+               bool AllFrames = false);
 /// The same, and then how often it happened and which allowance owns it.
-void writeText(llvm::raw_ostream &OS, const Run::Group &Group, bool Color);
+void writeText(llvm::raw_ostream &OS, const Run::Group &Group, bool Color,
+               bool AllFrames = false);
 
 void writeJson(llvm::raw_ostream &OS, const Run &Whole);
 void writeJUnit(llvm::raw_ostream &OS, const Run &Whole);

@@ -1,0 +1,60 @@
+// One ELF file on disk: its identity, and the symbols and lines at an address.
+#ifndef DEADBYTE_TOOLS_REPORT_ELFFILE_H
+#define DEADBYTE_TOOLS_REPORT_ELFFILE_H
+
+#include "tools/report/SourceFile.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/DebugInfo/DIContext.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/FileSystem.h"
+
+namespace llvm {
+class DWARFContext;
+namespace symbolize {
+class SymbolizableModule;
+}
+} // namespace llvm
+
+namespace deadbyte {
+
+class ElfFile {
+public:
+  /// Afterwards the file may be deleted, or replaced by another.
+  static llvm::Expected<std::unique_ptr<ElfFile>> open(llvm::StringRef Path);
+  ~ElfFile();
+
+  const std::string &path() const { return Path; }
+  const std::string &buildId() const { return BuildId; }
+  bool hasLines() const;
+  bool isInstrumented() const;
+  /// The file that .gnu_debuglink names, if it lies beside this one or under
+  /// .debug, and has the right checksum.
+  std::unique_ptr<ElfFile> openDebugLink() const;
+  /// True once a mapped file has been written over, when reading it would give
+  /// another build's bytes or a fault.
+  bool wasOverwritten() const;
+
+  /// Innermost first; never empty.
+  llvm::DIInliningInfo lookUp(uint64_t Address);
+  /// A source file that lookUp named for Address.
+  SourceFile &source(llvm::StringRef Name, uint64_t Address);
+
+private:
+  ElfFile();
+  std::optional<llvm::StringRef> section(llvm::StringRef Name) const;
+  std::optional<llvm::MD5::MD5Result> checksum(llvm::StringRef Name,
+                                               uint64_t Address);
+
+  std::string Path;
+  std::string BuildId;
+  llvm::sys::fs::file_status Opened;
+  std::unique_ptr<llvm::MemoryBuffer> Bytes;
+  std::unique_ptr<llvm::object::ObjectFile> Object;
+  std::unique_ptr<llvm::symbolize::SymbolizableModule> Symbols;
+  llvm::DWARFContext *Dwarf = nullptr; ///< Owned by Symbols.
+  llvm::StringMap<std::optional<SourceFile>> Sources;
+};
+
+} // namespace deadbyte
+
+#endif

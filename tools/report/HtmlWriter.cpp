@@ -1,0 +1,210 @@
+// A run as one page. Everything that comes from a record or a source file goes
+// through escaped().
+#include "tools/report/Diagrams.h"
+#include "tools/report/Excerpt.h"
+#include "tools/report/SourceFile.h"
+#include "tools/report/Wording.h"
+#include "tools/report/Writers.h"
+#include "llvm/Support/Format.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+
+#include "tools/report/Page.inc"
+
+static constexpr unsigned ContextLines = 2;
+/// With more than this, findings and branches of trees start out closed.
+static constexpr size_t MaxOpenFindings = 3;
+static constexpr size_t MaxOpenChildren = 12;
+/// Browsers stop nesting elements at a depth of a few hundred.
+static constexpr unsigned MaxTreeDepth = 100;
+
+static void writeSource(raw_ostream &OS, const Twine &Heading,
+                        const Frame *At) {
+  if (!At)
+    return;
+  OS << "<div><h3>" << escaped((Heading + " " + At->str()).str()) << "</h3>";
+  if (At->Source && At->Source->line(At->Line)) {
+    OS << "<pre>";
+    for (unsigned Number = At->Line - std::min(At->Line - 1, ContextLines);
+         Number <= At->Line + ContextLines; ++Number) {
+      std::optional<StringRef> Line = At->Source->line(Number);
+      if (!Line)
+        break;
+      bool Marked = Number == At->Line;
+      OS << (Marked ? "<mark>" : "") << R"(<span class="dim">)"
+         << format_decimal(Number, 5) << "</span>  "
+         << escaped(makeExcerpt(*Line, Marked ? At->Column : 0).Text)
+         << (Marked ? "</mark>\n" : "\n");
+    }
+    OS << "</pre>";
+  }
+  OS << "</div>";
+}
+
+/// Writes a row of a tree. Returns whether its children are nested in it, in
+/// which case "</details>" must follow them.
+static bool writeRow(raw_ostream &OS, const Twine &Html, size_t Children,
+                     bool Open, unsigned Depth) {
+  bool Nests = Children > 0 && Depth < MaxTreeDepth;
+  if (Nests)
+    OS << (Open ? "<details open>" : "<details>") << "<summary>" << Html
+       << "</summary>";
+  else
+    OS << "<div>" << Html << "</div>";
+  return Nests;
+}
+
+static void writeCalls(raw_ostream &OS, ArrayRef<RefStory::Call> Calls,
+                       unsigned Depth) {
+  for (const RefStory::Call &Each : Calls) {
+    bool Balanced = Each.Taken == Each.Dropped;
+    StringRef Class = Balanced ? "dim" : "";
+    bool Nests = writeRow(
+        OS,
+        R"(<span class=")" + (Each.IsSuspect ? "suspect" : Class) + "\">" +
+            escaped(Each.Label) + R"(</span> <span class="dim">+)" +
+            Twine(Each.Taken) + " -" + Twine(Each.Dropped) + "</span>",
+        Each.Callees.size(), !Balanced || Depth == 0, Depth);
+    writeCalls(OS, Each.Callees, Depth + 1);
+    OS << (Nests ? "</details>" : "");
+  }
+}
+
+static void writePictures(raw_ostream &OS, const RefStory &Story) {
+  if (!Story.Cycle.empty()) {
+    OS << "<div><h3>the cycle</h3>";
+    drawCycle(OS, Story.Cycle);
+    OS << "</div>";
+  }
+  if (!Story.Plot.empty()) {
+    OS << "<div><h3>count over time</h3>";
+    drawPlot(OS, Story.Plot);
+    OS << "</div>";
+  }
+  if (!Story.Tree.empty()) {
+    OS << R"(<div class="tree"><h3>balance by caller: taken, dropped</h3>)";
+    writeCalls(OS, Story.Tree, 0);
+    OS << "</div>";
+  }
+}
+
+static void writeSummary(raw_ostream &OS, const Run::Group &Group, bool Fails) {
+  const Finding &Found = Group.Example;
+  OS << R"(<summary><b class=")" << (Fails ? "bad" : "dim") << "\">"
+     << kindName(Found) << "</b> " << escaped(Found.Headline)
+     << R"( <span class="dim">)";
+  if (const Frame *Blamed = blamedFrame(Found.primaryStack()))
+    OS << "<code>" << escaped(Blamed->place()) << "</code>";
+  if (Group.Count > 1)
+    OS << ", " << counted(Group.Count, "time");
+  OS << "</span>";
+  if (!Group.Owner.empty())
+    OS << R"( <span class="good">allowed by )" << escaped(Group.Owner)
+       << "</span>";
+  OS << "</summary>";
+}
+
+static void writeFinding(raw_ostream &OS, const Run::Group &Group, bool Fails,
+                         bool Open) {
+  const Finding &Found = Group.Example;
+  OS << R"(<details class="finding")" << (Open ? " open>" : ">");
+  writeSummary(OS, Group, Fails);
+  ArrayRef<RefStory::Suspect> Suspects;
+  if (Found.Refs)
+    Suspects = Found.Refs->Suspects;
+  for (const RefStory::Suspect &Suspect : Suspects)
+    OS << R"(<p class="suspect">suspect: )" << escaped(describe(Suspect))
+       << "</p>";
+  OS << R"(<div class="columns">)";
+  writeSource(OS, Found.Found.empty() ? "in" : "found " + Found.Found + " by",
+              blamedFrame(Found.At.Frames));
+  if (!Suspects.empty())
+    writeSource(OS, "first suspect", Suspects.front().At);
+  for (const Role &Each : blockRoles(Found))
+    writeSource(OS, Each.Name, blamedFrame(Each.What->Frames));
+  OS << R"(</div><div class="columns">)";
+  if (Found.Refs)
+    writePictures(OS, *Found.Refs);
+  OS << R"(</div><details class="more")" << (Found.Refs ? ">" : " open>")
+     << R"(<summary class="dim">The whole report</summary><pre>)"
+     << escaped(plainText(Group)) << "</pre></details></details>\n";
+}
+
+static void writeProcesses(raw_ostream &OS, ArrayRef<Run::Process> Processes) {
+  std::vector<size_t> Roots;
+  std::vector<std::vector<size_t>> Children(Processes.size());
+  std::vector<bool> HoldsFailure(Processes.size());
+  for (size_t I = Processes.size(); I-- > 0;) {
+    const Run::Process &Each = Processes[I];
+    (Each.Parent ? Children[*Each.Parent] : Roots).push_back(I);
+    if (Each.Parent && (Each.Failed || HoldsFailure[I]))
+      HoldsFailure[*Each.Parent] = true;
+  }
+  OS << "<h2>Processes</h2><div class=\"tree\">";
+  // A work list, as a chain of forks can be as deep as it likes.
+  constexpr size_t Close = ~size_t{0};
+  std::vector<size_t> Pending = std::move(Roots);
+  unsigned Depth = 0;
+  while (!Pending.empty()) {
+    size_t I = Pending.back();
+    Pending.pop_back();
+    if (I == Close) {
+      OS << "</details>";
+      --Depth;
+      continue;
+    }
+    const Run::Process &Each = Processes[I];
+    std::string Row = std::to_string(Each.Pid) + " " + escaped(Each.Command) +
+                      (Each.Checked ? R"( <span class="good">checked)"
+                                    : R"( <span class="dim">not checked)") +
+                      R"(</span> <span class=")" +
+                      (Each.Failed ? "bad" : "dim") + "\">" +
+                      escaped(Each.Outcome) + "</span>";
+    if (writeRow(OS, Row, Children[I].size(),
+                 HoldsFailure[I] || Children[I].size() <= MaxOpenChildren,
+                 Depth)) {
+      Pending.push_back(Close);
+      ++Depth;
+    }
+    append_range(Pending, Children[I]);
+  }
+  OS << "</div>\n";
+}
+
+static void writeVerdict(raw_ostream &OS, const Run &Whole) {
+  StringRef Verdict = Whole.Passed ? "passed" : "failed";
+  OS << "<title>deadbyte: " << Verdict << "</title></head><body>\n"
+     << R"(<h1>deadbyte: <span class=")" << (Whole.Passed ? "good" : "bad")
+     << "\">" << Verdict << "</span></h1><p>" << escaped(Whole.Cause)
+     << "</p><p><code>" << escaped(Whole.Command)
+     << R"(</code></p><p class="counters dim">)";
+  for (const auto &[Name, Count] : Whole.Counters)
+    OS << "<code>" << escaped(Name) << '=' << Count << "</code> ";
+  OS << "</p>\n";
+  for (const Run::Problem &Each : Whole.Problems)
+    OS << R"(<p><b class="bad">)" << escaped(Each.Rule) << "</b> "
+       << escaped(Each.Message) << "</p>\n";
+}
+
+void writeHtml(raw_ostream &OS, const Run &Whole) {
+  OS << PageHead;
+  writeVerdict(OS, Whole);
+  if (!Whole.Groups.empty())
+    OS << "<h2>Findings</h2>";
+  OS << R"(<input id="filter" type="search" aria-label="Filter" hidden )"
+        R"(placeholder="Filter by kind, function or file">)";
+  bool First = true;
+  for (bool Fails : {true, false})
+    for (const Run::Group &Each : Whole.Groups)
+      if (Whole.fails(Each) == Fails)
+        writeFinding(OS, Each, Fails,
+                     std::exchange(First, false) ||
+                         Whole.Groups.size() <= MaxOpenFindings);
+  if (!Whole.Processes.empty())
+    writeProcesses(OS, Whole.Processes);
+  OS << PageFoot;
+}
+
+} // namespace deadbyte

@@ -1,0 +1,92 @@
+#include "tools/report/Names.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/Path.h"
+#include <cstdlib>
+
+using namespace llvm;
+
+namespace deadbyte {
+
+static std::string qualifiedName(StringRef Symbol) {
+  // ".cold", ".llvm.123" and the like mark copies that the optimiser made.
+  std::string Plain = Symbol.substr(0, Symbol.find('.', 1)).str();
+  ItaniumPartialDemangler Demangler;
+  if (!Symbol.starts_with("_Z") || Demangler.partialDemangle(Plain.c_str()))
+    return Plain;
+  char *Name = Demangler.getFunctionName(nullptr, nullptr);
+  if (!Name)
+    return demangle(Plain);
+  std::string Result = Name;
+  std::free(Name);
+  return Result;
+}
+
+std::string shortFunctionName(StringRef Symbol) {
+  std::string Qualified = qualifiedName(Symbol);
+  std::string Short;
+  unsigned Depth = 0;
+  for (StringRef Rest = Qualified; !Rest.empty();) {
+    if (Rest.consume_front("(anonymous namespace)::"))
+      continue;
+    if (Rest.consume_front("[abi:")) {
+      Rest = Rest.split(']').second;
+      continue;
+    }
+    // The angle brackets of an operator enclose nothing.
+    size_t Length = 1;
+    for (StringRef Operator : {"operator<=>", "operator<<", "operator>>",
+                               "operator->", "operator<", "operator>"})
+      if (Rest.starts_with(Operator))
+        Length = std::max(Length, Operator.size());
+    if (Rest.front() == '<')
+      ++Depth;
+    else if (Rest.front() == '>' && Depth > 0)
+      --Depth;
+    else if (Depth == 0)
+      Short += Rest.take_front(Length);
+    Rest = Rest.drop_front(Length);
+  }
+  return Short;
+}
+
+static bool startsWithAny(StringRef Text, ArrayRef<StringRef> Prefixes) {
+  return any_of(Prefixes,
+                [&](StringRef Each) { return Text.starts_with(Each); });
+}
+
+/// Also covers the trees of cross compilers, such as /usr/aarch64-linux-gnu.
+static bool isInSystemTree(StringRef Path) {
+  if (!Path.consume_front("/usr/"))
+    return false;
+  StringRef Top = Path.split('/').first;
+  return Top.starts_with("lib") || Top.contains("-linux-") ||
+         Top.contains("-none-");
+}
+
+bool isSystemSource(StringRef Path) {
+  return isInSystemTree(Path) ||
+         startsWithAny(Path, {"/usr/include/", "/usr/local/include/"}) ||
+         Path.contains("/include/c++/") || Path.contains("/lib/clang/") ||
+         Path.contains("/newlib/libc/");
+}
+
+bool isSystemModule(StringRef Path) {
+  return isInSystemTree(Path) ||
+         startsWithAny(Path, {"/lib/", "/lib64/", "/bin/", "/sbin/",
+                              "/usr/bin/", "/usr/sbin/"});
+}
+
+bool isRuntimeModule(StringRef Path) {
+  return startsWithAny(sys::path::filename(Path),
+                       {"libc.so", "libpthread.so", "ld-linux", "linux-vdso",
+                        "libstdc++.so", "libc++.so", "libc++abi.so",
+                        "libgcc_s.so", "libdeadbyte.so"});
+}
+
+bool isOwnFunction(StringRef Name) {
+  return startsWithAny(Name, {"deadbyte::", "__deadbyte"});
+}
+
+} // namespace deadbyte

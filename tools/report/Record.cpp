@@ -1,0 +1,177 @@
+#include "tools/report/Record.h"
+
+#include "abi/Abi.h"
+#include "tools/report/Fields.h"
+#include "tools/report/Wording.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+
+Error Record::error(const Twine &Cause) const {
+  return createStringError(Origin + ": " + Cause);
+}
+
+/// Where the first record at or after From opens. Its first key cannot occur
+/// inside another record, where quotes in strings are escaped.
+static size_t findRecord(StringRef Log, size_t From) {
+  constexpr StringLiteral Key = "\"deadbyte\":";
+  for (size_t At = Log.find(Key, From); At != StringRef::npos;
+       At = Log.find(Key, At + 1)) {
+    StringRef Before = Log.slice(From, At).rtrim();
+    if (Before.ends_with("{"))
+      return From + Before.size() - 1;
+  }
+  return StringRef::npos;
+}
+
+static constexpr StringLiteral CutShort = "the record is cut short";
+
+/// Cuts off what follows the brace that closes Text's first. This also bounds
+/// the depth, since the JSON parser recurses.
+static Expected<StringRef> takeObject(StringRef Text) {
+  unsigned Depth = 0;
+  bool InString = false;
+  for (size_t I = 0; I < Text.size(); ++I) {
+    char C = Text[I];
+    if (I >= MaxRecordBytes)
+      return createStringError("the record is longer than " +
+                               Twine(MaxRecordBytes >> 20) + " MB");
+    if (InString) {
+      I += C == '\\';
+      InString = C != '"';
+    } else if (C == '"') {
+      InString = true;
+    } else if (C == '{' || C == '[') {
+      if (++Depth > MaxRecordNesting)
+        return createStringError("the record nests deeper than " +
+                                 Twine(MaxRecordNesting) + " levels");
+    } else if ((C == '}' || C == ']') && --Depth == 0) {
+      return Text.take_front(I + 1);
+    }
+  }
+  return createStringError(CutShort);
+}
+
+/// A byte of a path that is not UTF-8 travels as the character U+F700 + byte.
+static std::string restoreRawBytes(StringRef Path) {
+  std::string Raw;
+  while (!Path.empty()) {
+    if (Path.size() >= 3 &&
+        (Path.starts_with("\xEF\x9E") || Path.starts_with("\xEF\x9F"))) {
+      Raw += static_cast<char>((Path[1] & 3) << 6 | (Path[2] & 0x3F));
+      Path = Path.drop_front(3);
+    } else {
+      Raw += Path.front();
+      Path = Path.drop_front();
+    }
+  }
+  return Raw;
+}
+
+static Error readEnvelope(Record &Into) {
+  std::string Failure;
+  Fields Top(Into.Fields, Failure);
+  uint64_t Version = Top.number("deadbyte").value_or(0);
+  if (Failure.empty() && Version != RecordVersion)
+    return Into.error("the record has version " + Twine(Version) +
+                      ", and this deadbyte reads version " +
+                      Twine(RecordVersion));
+  Top.require("type");
+  Into.Type = Top.text("type");
+  std::string Program = Top.text("program");
+  for (Fields Each : Top.objects("modules")) {
+    std::string Path = Each.text("path");
+    Into.Modules.push_back({restoreRawBytes(Path),
+                            StringRef(Each.text("build_id")).lower(),
+                            Path.empty() || Path == Program});
+    if (!all_of(Into.Modules.back().BuildId, isHexDigit))
+      Each.fail("build_id", "should be hex digits");
+  }
+  return Failure.empty() ? Error::success() : Into.error(Failure);
+}
+
+static Expected<Record> parseRecord(StringRef Text, const Twine &Origin) {
+  Record Result;
+  Result.Origin = Origin.str();
+  Expected<StringRef> Object = takeObject(Text);
+  if (!Object)
+    return Result.error(toString(Object.takeError()));
+  Result.Text = validUtf8(*Object);
+  // A serial terminal may have wrapped the line.
+  bool Joined = std::erase(Result.Text, '\n') + std::erase(Result.Text, '\r');
+  Expected<json::Value> Parsed = json::parse(Result.Text);
+  if (!Parsed) {
+    std::string Cause = toString(Parsed.takeError());
+    if (Joined)
+      return Result.error(CutShort);
+    return Result.error("the record is not valid JSON: " + Cause);
+  }
+  Result.Fields = std::move(*Parsed->getAsObject());
+  if (Error Failed = readEnvelope(Result))
+    return Failed;
+  return Result;
+}
+
+void parseRecords(StringRef Log, StringRef Name, RecordHandler Handle) {
+  // Windows PowerShell saves redirected output as UTF-16.
+  std::string Converted;
+  ArrayRef<char> Bytes(Log.data(), Log.size());
+  if (hasUTF16ByteOrderMark(Bytes) &&
+      convertUTF16ToUTF8String(Bytes, Converted))
+    Log = Converted;
+
+  size_t Line = 1;
+  size_t Counted = 0;
+  for (size_t Start = findRecord(Log, 0); Start != StringRef::npos;) {
+    size_t Next = findRecord(Log, Start + 1);
+    Line += Log.slice(Counted, Start).count('\n');
+    Counted = Start;
+    Handle(parseRecord(Log.slice(Start, Next), Name + ":" + Twine(Line)));
+    Start = Next;
+  }
+}
+
+/// Reads a pipe as well as a file, and stops as soon as it passes the limit.
+static Error readLog(sys::fs::file_t File, SmallVectorImpl<char> &Log) {
+  constexpr size_t Chunk = size_t{1} << 18;
+  sys::fs::file_status Status;
+  if (std::error_code Failed = sys::fs::status(File, Status))
+    return errorCodeToError(Failed);
+  while (std::max<uint64_t>(Status.getSize(), Log.size()) <= MaxLogBytes) {
+    size_t Before = Log.size();
+    Log.resize_for_overwrite(Before + Chunk);
+    Expected<size_t> Read =
+        sys::fs::readNativeFile(File, {Log.data() + Before, Chunk});
+    if (!Read)
+      return Read.takeError();
+    Log.truncate(Before + *Read);
+    if (*Read == 0)
+      return Error::success();
+  }
+  return createStringError("the file is larger than " +
+                           Twine(MaxLogBytes >> 30) + " GB");
+}
+
+Error readRecords(StringRef Path, RecordHandler Handle) {
+  bool IsStdin = Path == "-";
+  StringRef Name = IsStdin ? "<stdin>" : Path;
+  Expected<sys::fs::file_t> File = IsStdin
+                                       ? sys::fs::getStdinHandle()
+                                       : sys::fs::openNativeFileForRead(Path);
+  if (!File)
+    return createFileError(Name, File.takeError());
+  SmallVector<char, 0> Log;
+  Error Failed = readLog(*File, Log);
+  if (!IsStdin)
+    (void)sys::fs::closeFile(*File);
+  if (Failed)
+    return createFileError(Name, std::move(Failed));
+  parseRecords({Log.data(), Log.size()}, Name, Handle);
+  return Error::success();
+}
+
+} // namespace deadbyte
