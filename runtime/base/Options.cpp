@@ -84,7 +84,10 @@ bool parseOptions(Text List, Options &Into, Output &Error) {
     if (!setOption(Key, Item, Into, Error))
       return false;
   }
-  return true;
+  if (Into.StackDepth - 1 < MaxStackDepthOption)
+    return true;
+  Error << "bad value for stack_depth: give 1 to " << MaxStackDepthOption;
+  return false;
 }
 
 void listOptions(Output &Out) {

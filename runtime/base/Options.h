@@ -16,6 +16,8 @@ struct Options {
 #undef DEADBYTE_OPTION
 };
 
+constexpr unsigned MaxStackDepthOption = 128;
+
 /// The options in force. They are set once, before the first allocation.
 extern Options Settings;
 

@@ -68,7 +68,7 @@ Output &Output::operator<<(Quoted Characters) {
     else if (Byte == '"' || Byte == '\\')
       *this << '\\' << Rest[0];
     else if (Byte < ' ' || Byte > '~')
-      (*this << "\\u00").hexByte(Byte);
+      (*this << (Byte < 0x80 ? "\\u00" : "\\uf7")).hexByte(Byte);
     else
       *this << Rest[0];
     Rest = Rest.dropFront(max<size_t>(Length, 1));

@@ -11,7 +11,7 @@ struct Hex {
   uint64_t Value;
 };
 /// Prints as a JSON string, with its quotes. Bytes that are not UTF-8 are
-/// escaped as the Latin-1 characters with their values.
+/// escaped as U+F700 plus their value, which a reader can undo.
 struct Quoted {
   Text Value;
 };

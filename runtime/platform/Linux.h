@@ -66,8 +66,11 @@ uintptr_t mapPages(size_t Size, Protection Access = Protection::ReadWrite,
                    size_t Alignment = 1);
 void unmapPages(uintptr_t Begin, size_t Size);
 bool protectPages(uintptr_t Begin, size_t Size, Protection Access);
-/// Gives the memory back to the kernel and makes the addresses fault.
-bool dropPages(uintptr_t Begin, size_t Size);
+/// Gives the memory back to the kernel, and keeps the addresses.
+bool dropPages(uintptr_t Begin, size_t Size,
+               Protection Access = Protection::None);
+/// Takes these very addresses, with no access, unless some are in use.
+bool reservePagesAt(uintptr_t Begin, size_t Size);
 void preferHugePages(uintptr_t Begin, size_t Size);
 /// Faults writable pages in with one call, where the kernel can.
 void populatePages(uintptr_t Begin, size_t Size);

@@ -18,10 +18,10 @@ static int flagsOf(Protection Access) {
   return Access == Protection::None ? PROT_NONE : PROT_READ | PROT_WRITE;
 }
 
-static uintptr_t mapAnonymous(uintptr_t At, size_t Size, Protection Access) {
-  long Result =
-      systemCall(SYS_mmap, At, Size, flagsOf(Access),
-                 MAP_PRIVATE | MAP_ANONYMOUS | (At ? MAP_FIXED : 0), -1, 0);
+static uintptr_t mapAnonymous(uintptr_t At, size_t Size, Protection Access,
+                              int Flags = 0) {
+  long Result = systemCall(SYS_mmap, At, Size, flagsOf(Access),
+                           MAP_PRIVATE | MAP_ANONYMOUS | Flags, -1, 0);
   return failed(Result) ? 0 : Result;
 }
 
@@ -52,8 +52,15 @@ bool protectPages(uintptr_t Begin, size_t Size, Protection Access) {
   return !failed(systemCall(SYS_mprotect, Begin, Size, flagsOf(Access)));
 }
 
-bool dropPages(uintptr_t Begin, size_t Size) {
-  return mapAnonymous(Begin, Size, Protection::None);
+bool dropPages(uintptr_t Begin, size_t Size, Protection Access) {
+  return mapAnonymous(Begin, Size, Access, MAP_FIXED);
+}
+
+bool reservePagesAt(uintptr_t Begin, size_t Size) {
+  uintptr_t Given = mapAnonymous(Begin, Size, Protection::None);
+  if (Given && Given != Begin)
+    unmapPages(Given, Size);
+  return Given == Begin;
 }
 
 void preferHugePages(uintptr_t Begin, size_t Size) {

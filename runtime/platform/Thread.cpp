@@ -48,7 +48,7 @@ ThreadState &adoptThread() {
   State->Process = Process;
   State->Id = Id;
   State->Number = Id == Process ? 0 : ++LastNumber;
-  State->SerialLimit = State->SerialsDrawn = 0;
+  State->SerialsDrawn = 0;
   // glibc puts a thread's descriptor at the top of its stack, and the kernel
   // the program's name at the top of the first thread's.
   uintptr_t Here = addressOf(__builtin_frame_address(0));

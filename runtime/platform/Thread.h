@@ -17,6 +17,7 @@ struct ThreadState {
   /// The serial numbers that this thread may hand out.
   uint64_t NextSerial;
   uint64_t SerialLimit;
+  uint64_t SerialRunEnd;
   uint64_t SerialsDrawn;
 
   /// Each upper layer's own state, made on first use.

@@ -2,6 +2,7 @@
 #ifndef DEADBYTE_RUNTIME_STACK_STACK_H
 #define DEADBYTE_RUNTIME_STACK_STACK_H
 
+#include "runtime/base/Options.h"
 #include "runtime/platform/Platform.h"
 
 namespace deadbyte {
@@ -37,7 +38,7 @@ struct Frame {
   /// For moduleAt(), or -1 when Offset is a bare address.
   int64_t Module : 16;
 };
-constexpr unsigned MaxStackDepth = 128;
+constexpr unsigned MaxStackDepth = MaxStackDepthOption;
 #else
 struct Frame {
   uintptr_t Offset;

@@ -1,0 +1,42 @@
+// One function for each thing that can go wrong with a block, whatever heap it
+// is from. Each reports once and returns only under halt_on_error=0.
+#ifndef DEADBYTE_RUNTIME_BLOCK_FAULTS_H
+#define DEADBYTE_RUNTIME_BLOCK_FAULTS_H
+
+#include "runtime/block/Block.h"
+#include "runtime/record/Record.h"
+
+namespace deadbyte {
+
+/// Adds the "block" object, and the history of a counted block.
+void addBlock(Record &Into, const Block &Subject);
+/// Prints "16 bytes into a freed 24-byte block", or before or after it.
+void describePlace(Output &Out, uintptr_t Address, const Block &Near);
+/// Reports a fault of the call that From made. Subject may be null.
+void reportFault(Kind Which, Text Line, uintptr_t Address, const Block *Subject,
+                 const Caller &From, const char *Function = nullptr);
+
+void reportBadAccess(const Access &Made, const Block &Blamed,
+                     const Caller &From);
+
+/// Function was handed a pointer that is not the start of one of its own heap's
+/// live blocks. This finds out what it is instead: a double, mismatched or
+/// invalid free, or a pointer made of fill bytes.
+void reportBadFree(uintptr_t Address, const char *Function, const Caller &From);
+void reportWrongAllocator(const Block &Subject, const char *Function,
+                          const Caller &From);
+/// What names the quantity that does not match: "size" or "alignment".
+void reportWrongMeasure(const Block &Subject, const char *Function,
+                        const char *What, size_t Given, size_t Real,
+                        const Caller &From);
+
+/// Whether a value is a pointer read from fresh, freed or pad bytes, perhaps
+/// with an offset added. If so, gives the fault and a phrase for it.
+bool isFillPointer(uintptr_t Value, Kind &Which, const char *&Phrase);
+
+/// Writes the note of deadbyte_describe.
+void describeAddress(uintptr_t Address);
+
+} // namespace deadbyte
+
+#endif

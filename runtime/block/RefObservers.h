@@ -1,0 +1,27 @@
+// How the heaps tell the layer of reference counts about blocks. Each entry is
+// null until that layer is first used.
+#ifndef DEADBYTE_RUNTIME_BLOCK_REFOBSERVERS_H
+#define DEADBYTE_RUNTIME_BLOCK_REFOBSERVERS_H
+
+#include "runtime/block/Block.h"
+
+namespace deadbyte {
+
+class Record;
+
+struct RefObserverTable {
+  /// Hears of every block. While it is set, so does Freed.
+  void (*Allocated)(const Block &Fresh);
+  /// A CountedBlock is being freed. Its bytes are still the program's.
+  void (*Freed)(const Block &Dying);
+  /// A freed CountedBlock has left the quarantine, and its address is reused.
+  void (*Forgotten)(const Block &Old);
+  /// Adds the history of a CountedBlock to a record that is about it.
+  void (*Describe)(Record &Into, const Block &Subject);
+};
+
+inline constinit RefObserverTable RefObservers{};
+
+} // namespace deadbyte
+
+#endif

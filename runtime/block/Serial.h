@@ -1,0 +1,29 @@
+// Serial numbers, shared by all heaps. They start at 1 and have no gaps while
+// one thread allocates. Busy threads draw them in runs, so that they do not
+// fight over the counter.
+#ifndef DEADBYTE_RUNTIME_BLOCK_SERIAL_H
+#define DEADBYTE_RUNTIME_BLOCK_SERIAL_H
+
+#include "runtime/platform/Thread.h"
+#include "runtime/stack/Stack.h"
+
+namespace deadbyte {
+
+uint64_t drawSerials(ThreadState &Thread, const Caller &From);
+
+/// The serial of the allocation that From is making. It stops at
+/// break_on_serial, and returns 0 at fail_on_serial: that allocation must fail.
+DEADBYTE_INLINE uint64_t nextSerial(ThreadState &Thread, const Caller &From) {
+  if (Thread.NextSerial < loadRelaxed(Thread.SerialLimit)) [[likely]]
+    return Thread.NextSerial++;
+  return drawSerials(Thread, From);
+}
+
+/// A number above the serials of all blocks so far, and not above any later
+/// one.
+uint64_t serialCheckpoint();
+uint64_t allocationCount();
+
+} // namespace deadbyte
+
+#endif

@@ -1,0 +1,87 @@
+#include "runtime/block/Verify.h"
+#include "runtime/base/Bytes.h"
+#include "runtime/block/Faults.h"
+#include "runtime/record/Sink.h"
+
+namespace deadbyte {
+
+namespace {
+/// The changed part of a range that should hold only Fill.
+struct Damage {
+  Damage(uintptr_t Begin, uintptr_t End, unsigned char Fill)
+      : Begin(Begin), End(End), First(findOtherByte(Begin, End, Fill)),
+        Last(End), Fill(Fill) {
+    while (exists() && *pointerTo(--Last) == Fill)
+      ;
+  }
+  bool exists() const { return First < End; }
+  void repair() const { fillBytes(First, Last + 1 - First, Fill); }
+
+  uintptr_t Begin;
+  uintptr_t End;
+  uintptr_t First;
+  uintptr_t Last;
+  unsigned char Fill;
+};
+} // namespace
+
+static void addBytes(Record &Into, const Damage &Found) {
+  constexpr size_t Row = 16;
+  uintptr_t Begin = max(Found.Begin, roundDown(Found.First, Row));
+  uintptr_t End =
+      min(Found.End, min(roundUp(Found.Last + 1, Row), Begin + (4 * Row)));
+  auto AddRow = [&](Text Key, bool Actual) {
+    Output &Digits = Into.value(Key) << '"';
+    for (uintptr_t At = Begin; At < End; ++At)
+      Digits.hexByte(Actual ? *pointerTo(At) : Found.Fill);
+    Digits << '"';
+  };
+  Into.beginObject("bytes").number("address", Begin);
+  AddRow("hex", true);
+  AddRow("expected", false);
+  Into.endObject();
+}
+
+static void reportDamage(Kind Which, const Damage &Found, const Block &Blamed,
+                         const Occasion &When) {
+  if ((Blamed.Flags & ReportedBlock) ||
+      !isNewFault(Which, withoutThread(Blamed.Allocated)))
+    return;
+  Headline Line;
+  Line << ByteCount{Found.Last + 1 - Found.First} << " overwritten, ";
+  describePlace(Line, Found.First, Blamed);
+  {
+    Record Finding(Which, Line.text());
+    Finding.number("address", Found.First).text("found", When.Name);
+    if (When.From)
+      Finding.caller(*When.From);
+    addBlock(Finding, Blamed);
+    addBytes(Finding, Found);
+    Finding.send();
+  }
+  haltIfAsked();
+}
+
+void verifyPoison(uintptr_t Begin, uintptr_t End, const Block &Dead,
+                  const Occasion &When) {
+  Damage Found(Begin, End, DeadByte);
+  if (!Found.exists())
+    return;
+  reportDamage(Kind::WriteAfterFree, Found, Dead, When);
+  Found.repair();
+}
+
+void verifyPad(uintptr_t Begin, uintptr_t End, const Block *Before,
+               const Block *After, const Occasion &When) {
+  Damage Found(Begin, End, PadByte);
+  if (!Found.exists())
+    return;
+  if (Before && (!After || Found.First - Before->end() <=
+                               After->Address - (Found.Last + 1)))
+    reportDamage(Kind::Overflow, Found, *Before, When);
+  else if (After)
+    reportDamage(Kind::Underflow, Found, *After, When);
+  Found.repair();
+}
+
+} // namespace deadbyte

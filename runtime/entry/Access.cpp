@@ -1,0 +1,76 @@
+// Where an inline check goes when it has seen a byte that looks like poison.
+// Only metadata decides. These functions keep all registers, so that the hot
+// path around a call to one spills nothing.
+#include "runtime/base/Bytes.h"
+#include "runtime/heap/Lookup.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+using namespace deadbyte;
+
+#define DEADBYTE_KEEPS_REGISTERS __attribute__((preserve_all))
+
+/// The convention saves 128 bits of each vector register. Our own code leaves
+/// the rest alone, but libc may run while a report is made.
+static DEADBYTE_COLD void report(const Access &Made, const Caller &From) {
+#ifdef __x86_64__
+  unsigned Unused = 0;
+  unsigned Features = 0;
+  __cpuid(1, Unused, Unused, Features, Unused);
+  if (Features & bit_OSXSAVE) {
+    constexpr unsigned SseAndAvx = 6;
+    alignas(64) unsigned char Saved[KiB];
+    fillBytes(addressOf(Saved), sizeof(Saved), 0);
+    asm volatile("xsave %0" : "+m"(Saved) : "a"(SseAndAvx), "d"(0));
+    checkAccess(Made, From);
+    asm volatile("xrstor %0" : : "m"(Saved), "a"(SseAndAvx), "d"(0) : "memory");
+    return;
+  }
+#endif
+  checkAccess(Made, From);
+}
+
+/// Frame is that of the entry point.
+static DEADBYTE_KEEPS_REGISTERS __attribute__((noinline)) void
+checkSlowly(uintptr_t Address, size_t Size, bool IsWrite,
+            const uintptr_t *Frame, uintptr_t StackPointer) {
+  if (!isValidRange(Address, Size))
+    report({Address, Size, IsWrite}, {Frame[1], Frame[0], StackPointer, false});
+}
+
+static DEADBYTE_KEEPS_REGISTERS __attribute__((noinline)) bool
+isValidSlowly(uintptr_t Address, size_t Size) {
+  return isValidRange(Address, Size);
+}
+
+#define DEADBYTE_CHECK(Name, IsWrite, Size, ...)                               \
+  DEADBYTE_EXPORT DEADBYTE_KEEPS_REGISTERS                                     \
+      __attribute__((disable_tail_calls)) void                                 \
+      __deadbyte_##Name(uintptr_t Address __VA_OPT__(, ) __VA_ARGS__) {        \
+    if (!isPlainlyValid(Address, Size)) [[unlikely]]                           \
+      checkSlowly(Address, Size, IsWrite,                                      \
+                  static_cast<uintptr_t *>(__builtin_frame_address(0)),        \
+                  DEADBYTE_STACK_ON_ENTRY);                                    \
+  }
+#define DEADBYTE_CHECKS_OF_SIZE(Size)                                          \
+  DEADBYTE_CHECK(load##Size, false, Size)                                      \
+  DEADBYTE_CHECK(store##Size, true, Size)
+
+DEADBYTE_CHECKS_OF_SIZE(1)
+DEADBYTE_CHECKS_OF_SIZE(2)
+DEADBYTE_CHECKS_OF_SIZE(4)
+DEADBYTE_CHECKS_OF_SIZE(8)
+DEADBYTE_CHECKS_OF_SIZE(16)
+DEADBYTE_CHECK(load, false, Size, size_t Size)
+DEADBYTE_CHECK(store, true, Size, size_t Size)
+
+/// Lets a loop run unchecked if all that it can touch is valid. Never reports.
+DEADBYTE_EXPORT DEADBYTE_KEEPS_REGISTERS bool
+__deadbyte_is_valid(uintptr_t Address, size_t Size) {
+  if (!isValidInHeap(Address, Size))
+    return false;
+  return !loadRelaxed(PoolObservers.IsValidRange) ||
+         isValidSlowly(Address, Size);
+}

@@ -1,0 +1,104 @@
+#include "runtime/heap/Fill.h"
+#include "runtime/heap/Lookup.h"
+
+namespace deadbyte {
+
+static bool holdsOnly(uintptr_t Begin, uintptr_t End, unsigned char Value) {
+  return findOtherByte(Begin, End, Value) == End;
+}
+
+static bool isIntact(Slot Where, Status Now) {
+  uintptr_t Begin = Where.blockBegin(Now);
+  uintptr_t End = Begin + Where.blockSize(Now);
+  return Now.State == BusySlot ||
+         (holdsOnly(Where.begin(), Begin, PadByte) &&
+          (Now.State == LiveSlot || holdsOnly(Begin, End, DeadByte)) &&
+          holdsOnly(End, Where.end(), PadByte));
+}
+
+bool areIntact(Span &Owner, size_t Index, uint64_t Mask, unsigned &Flags) {
+  size_t SlotSize = Owner.SlotSize;
+  Lane Differences{};
+  bool Intact = true;
+  for (; Mask; Mask &= Mask - 1) {
+    Slot Each{&Owner, Index + __builtin_ctzll(Mask)};
+    Status Now = Each.meta().load();
+    Flags |= Now.Flags;
+    if (SlotSize > LargestTinySlot || Now.AlignmentLog) {
+      Intact &= isIntact(Each, Now);
+      continue;
+    }
+    // An unused slot looks like a dead block of no bytes.
+    uintptr_t Begin = Each.begin();
+    uintptr_t Image = DeadImage.forSize(Now.Size);
+    size_t I = 0;
+    if (Now.State == LiveSlot) {
+      I = roundDown(Now.Size, sizeof(Lane));
+      Differences |= (loadLane(Begin + I) ^ laneOf(PadByte)) &
+                     loadLane(PadMask.forSize(Now.Size) + I);
+      I += sizeof(Lane);
+    }
+#pragma nounroll
+    for (; I < SlotSize; I += sizeof(Lane))
+      Differences |= loadLane(Begin + I) ^ loadLane(Image + I);
+  }
+  return Intact && isZero(Differences);
+}
+
+/// Blames damage in a run of pad bytes on the blocks nearest to it.
+static void verifyGap(uintptr_t Begin, uintptr_t End, const Block *Before,
+                      const Block *After, const Occasion &When) {
+  if (holdsOnly(Begin, End, PadByte))
+    return;
+  Block Earlier;
+  Block Later;
+  if (!Before && findBlockBefore(Begin, Earlier)) {
+    Before = &Earlier;
+    // An overflow that ran all the way here is seen from where it started.
+    if (Begin - Earlier.end() <= LargestSlot / 4)
+      Begin = max(Earlier.end(), spanAt(Begin)->Base);
+  }
+  if (!After && findBlockAfter(End, Later))
+    After = &Later;
+  verifyPad(Begin, End, Before, After, When);
+}
+
+/// Where the pad that is checked with a slot starts.
+static uintptr_t frontOf(Slot Where) {
+  return Where.Index ? Where.begin() - MinPadBytes : Where.Owner->Base;
+}
+
+void verifyPads(Slot Where, Status Now, const Occasion &When) {
+  Block Subject = Where.block(Now);
+  verifyGap(frontOf(Where), Subject.Address, nullptr, &Subject, When);
+  verifyGap(Subject.end(), Where.end(), &Subject, nullptr, When);
+}
+
+void verifySlot(Slot Where, const Occasion &When) {
+  Status Now = Where.meta().load();
+  uint64_t Serial = Where.serial(Now);
+  if (isIntact(Where, Now) &&
+      (Where.Index || holdsOnly(frontOf(Where), Where.begin(), PadByte)))
+    return;
+  // The bytes say nothing if the slot changed hands while they were read.
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+  Status Later = Where.meta().load();
+  if (Later.State != Now.State || Where.serial(Later) != Serial)
+    return;
+  if (Now.State == UnusedSlot) {
+    verifyGap(frontOf(Where), Where.end(), nullptr, nullptr, When);
+    return;
+  }
+  Block Subject = Where.block(Now);
+  if (!Subject.Live)
+    verifyPoison(Subject.Address, Subject.end(), Subject, When);
+  verifyPads(Where, Now, When);
+}
+
+void refillSlot(Slot Where) {
+  Status Now = Where.meta().load();
+  fillBytes(Where.begin(), Where.Owner->SlotSize, PadByte);
+  fillBytes(Where.blockBegin(Now), Now.Size, DeadByte);
+}
+
+} // namespace deadbyte

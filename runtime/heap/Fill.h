@@ -1,0 +1,74 @@
+// Writes and verifies the fill bytes of slots. The inline functions are for
+// tiny slots whose block starts at the slot's start.
+#ifndef DEADBYTE_RUNTIME_HEAP_FILL_H
+#define DEADBYTE_RUNTIME_HEAP_FILL_H
+
+#include "runtime/base/Bytes.h"
+#include "runtime/block/Verify.h"
+#include "runtime/heap/Span.h"
+
+namespace deadbyte {
+
+/// A run of one byte and then a run of another. Read from the right offset, it
+/// is the image of a block of any tiny size, followed by its pad.
+struct SlidingImage {
+  constexpr SlidingImage(unsigned char Inside, unsigned char Outside) {
+    for (size_t I = 0; I < sizeof(Bytes); ++I)
+      Bytes[I] = I < LargestTinySlot ? Inside : Outside;
+  }
+  uintptr_t forSize(size_t Size) const {
+    return addressOf(Bytes) + LargestTinySlot - Size;
+  }
+
+  alignas(64) unsigned char Bytes[2 * LargestTinySlot] = {};
+};
+
+inline constexpr SlidingImage FreshImage(FreshByte, PadByte);
+inline constexpr SlidingImage ZeroImage(0, PadByte);
+inline constexpr SlidingImage DeadImage(DeadByte, PadByte);
+inline constexpr SlidingImage PadMask(0, 0xFF);
+
+/// Never writes a slot's last lane, which the next slot's free may be reading.
+DEADBYTE_INLINE void fillTiny(uintptr_t Begin, size_t SlotSize, size_t Size,
+                              const SlidingImage &Image) {
+  uintptr_t Source = Image.forSize(Size);
+  size_t I = 0;
+#pragma nounroll
+  do {
+    storeLane(Begin + I, loadLane(Source + I));
+    I += sizeof(Lane);
+  } while (I < SlotSize - sizeof(Lane));
+}
+
+/// Checks the pad after a block and the lane before it.
+DEADBYTE_INLINE bool hasIntactTinyPads(uintptr_t Begin, size_t SlotSize,
+                                       size_t Size) {
+  uintptr_t Mask = PadMask.forSize(Size);
+  Lane Pad = laneOf(PadByte);
+  Lane Differences = loadLane(Begin - sizeof(Lane)) ^ Pad;
+  size_t I = roundDown(Size, sizeof(Lane));
+#pragma nounroll
+  do {
+    Differences |= (loadLane(Begin + I) ^ Pad) & loadLane(Mask + I);
+    I += sizeof(Lane);
+  } while (I < SlotSize);
+  return isZero(Differences);
+}
+
+/// Checks the pads around a block that is being freed, and reports damage.
+void verifyPads(Slot Where, Status Now, const Occasion &When);
+
+/// Whether the slots from Index on that are set in Mask hold what their
+/// metadata says. Adds the flags of their blocks to Flags.
+bool areIntact(Span &Owner, size_t Index, uint64_t Mask, unsigned &Flags);
+
+/// Checks a slot's pads and any poison, and reports damage. Another thread may
+/// be allocating or freeing the slot.
+void verifySlot(Slot Where, const Occasion &When);
+
+/// Writes the poison and pads that a dead or unused slot should hold.
+void refillSlot(Slot Where);
+
+} // namespace deadbyte
+
+#endif

@@ -1,0 +1,416 @@
+// Allocating and freeing. A slot is busy while its bytes change, so that a
+// thread which verifies the heap never takes a half-done fill for damage.
+#include "runtime/heap/Heap.h"
+#include "runtime/block/Faults.h"
+#include "runtime/block/PoolObservers.h"
+#include "runtime/block/RefObservers.h"
+#include "runtime/block/Serial.h"
+#include "runtime/heap/Fill.h"
+#include "runtime/heap/Large.h"
+#include "runtime/heap/Limits.h"
+#include "runtime/heap/ThreadCache.h"
+#include "runtime/stack/Modules.h"
+
+namespace deadbyte {
+
+namespace {
+
+/// Who makes a block, and when.
+struct Birth {
+  uint64_t Serial;
+  Site Where;
+  Family From;
+};
+
+struct TinyClassTable {
+  constexpr TinyClassTable() {
+    for (size_t I = 0; I < sizeof(Classes); ++I)
+      Classes[I] = classOfSize(I * BlockAlignment);
+  }
+  unsigned classOf(size_t Size) const {
+    return Classes[(Size + BlockAlignment - 1) / BlockAlignment];
+  }
+  unsigned char Classes[(LargestTiny / BlockAlignment) + 1] = {};
+};
+constexpr TinyClassTable TinyClasses;
+
+/// The strictest alignment that slots serve.
+constexpr size_t LargestSlotAlignment = 4 * KiB;
+
+} // namespace
+
+static constexpr unsigned logOfAlignment(size_t Alignment) {
+  return Alignment > BlockAlignment ? min(floorLog2(Alignment), 15U) : 0;
+}
+
+static DEADBYTE_INLINE void markBusy(Meta &Of) {
+  Status Busy = {};
+  Busy.State = BusySlot;
+  Of.store(Busy);
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+}
+
+static DEADBYTE_INLINE void markLive(Meta &Of, size_t Size,
+                                     unsigned AlignmentLog, Birth Born) {
+  Of.Allocated = Born.Where;
+  Of.SerialLow = Born.Serial;
+  Of.store({.State = LiveSlot,
+            .From = static_cast<uint64_t>(Born.From),
+            .AlignmentLog = AlignmentLog,
+            .Flags = 0,
+            .Size = Size,
+            .SerialHigh = Born.Serial >> SerialLowBits,
+            .Freed = 0});
+}
+
+static DEADBYTE_INLINE Meta &takeSlot(Reservation &Slots, uintptr_t &Begin) {
+  unsigned Bit = __builtin_ctzll(Slots.Mask);
+  Slots.Mask &= Slots.Mask - 1;
+  Begin = Slots.Begin + (Bit * Slots.SlotSize);
+  markBusy(Slots.Metas[Bit]);
+  return Slots.Metas[Bit];
+}
+
+static void *announce(uintptr_t Address) {
+  if (Address && RefObservers.Allocated) {
+    Slot Where = slotAt(Address);
+    RefObservers.Allocated(Where.block(Where.meta().load()));
+  }
+  return pointerTo(Address);
+}
+
+static uintptr_t finishLarge(Slot Where, size_t Alignment, Birth Born) {
+  if (!Where)
+    return 0;
+  markLive(Where.meta(), 0, logOfAlignment(Alignment), Born);
+  return Where.begin();
+}
+
+/// Leaves the first Skipped bytes for the caller to write.
+static uintptr_t tryAllocate(HeapCache &Cache, size_t Size, size_t Alignment,
+                             bool Zeroed, size_t Skipped, Birth Born) {
+  size_t Room = Size + Alignment - BlockAlignment;
+  if (Room > LargestSlotted || Alignment > LargestSlotAlignment ||
+      !mayFill(Size))
+    return finishLarge(mapLarge(Size, Alignment, Zeroed), Alignment, Born);
+  unsigned Class = classOfSize(Room);
+  Reservation &Slots = Cache.Reserved[Class];
+  if (!Slots.Mask && !Cache.refill(Class))
+    return 0;
+  Status Old = Slots.Metas[__builtin_ctzll(Slots.Mask)].load();
+  uintptr_t SlotBegin = 0;
+  Meta &Of = takeSlot(Slots, SlotBegin);
+  uintptr_t Begin = roundUp(SlotBegin, Alignment);
+  uintptr_t OldEnd =
+      roundUp(SlotBegin, size_t{1} << Old.AlignmentLog) + Old.Size;
+  fillBytes(SlotBegin, Begin - SlotBegin, PadByte);
+  fillBytes(Begin + Skipped, Size - Skipped, Zeroed ? 0 : FreshByte);
+  if (OldEnd > Begin + Size)
+    fillBytes(Begin + Size, OldEnd - (Begin + Size), PadByte);
+  if (Size > AlwaysFilled)
+    fetchAdd(FilledBytes, Size);
+  markLive(Of, Size, logOfAlignment(Alignment), Born);
+  return Begin;
+}
+
+static __attribute__((noinline)) uintptr_t
+allocateAny(HeapCache &Cache, size_t Size, size_t Alignment, bool Zeroed,
+            size_t Skipped, Birth Born) {
+  // No address space is this large, and no sum below can wrap.
+  constexpr size_t Impossible = size_t{1} << 56;
+  if (!Born.Serial || Size >= Impossible || Alignment >= Impossible)
+    return 0;
+  Alignment = max(Alignment, BlockAlignment);
+  if (uintptr_t Begin =
+          tryAllocate(Cache, Size, Alignment, Zeroed, Skipped, Born))
+    return Begin;
+  if (!couldHelpToDrain(Size))
+    return 0;
+  Cache.flush();
+  drainLarge();
+  drainSlots();
+  return tryAllocate(Cache, Size, Alignment, Zeroed, Skipped, Born);
+}
+
+static DEADBYTE_INLINE Birth birthOf(ThreadState &Thread, Family From,
+                                     const Caller &By) {
+  uint64_t Serial = nextSerial(Thread, By);
+  return {Serial, captureSite(By), From};
+}
+
+static DEADBYTE_INLINE uintptr_t allocatePlain(HeapCache &Cache, size_t Size,
+                                               bool Zeroed, size_t Skipped,
+                                               Birth Born) {
+  if (Size <= LargestTiny && Born.Serial) [[likely]] {
+    Reservation &Slots = Cache.Reserved[TinyClasses.classOf(Size)];
+    if (Slots.Mask) [[likely]] {
+      uintptr_t Begin = 0;
+      Meta &Of = takeSlot(Slots, Begin);
+      fillTiny(Begin, Slots.SlotSize, Size, Zeroed ? ZeroImage : FreshImage);
+      markLive(Of, Size, 0, Born);
+      return Begin;
+    }
+  }
+  return allocateAny(Cache, Size, BlockAlignment, Zeroed, Skipped, Born);
+}
+
+void *allocate(size_t Size, Family From, const Caller &By) {
+  ThreadState &Thread = thisThread();
+  HeapCache &Cache = cacheOf(Thread);
+  return announce(
+      allocatePlain(Cache, Size, false, 0, birthOf(Thread, From, By)));
+}
+
+void *allocateCleared(size_t Size, Family From, const Caller &By) {
+  ThreadState &Thread = thisThread();
+  HeapCache &Cache = cacheOf(Thread);
+  return announce(
+      allocatePlain(Cache, Size, true, 0, birthOf(Thread, From, By)));
+}
+
+void *allocateAligned(size_t Size, size_t Alignment, Family From,
+                      const Caller &By) {
+  ThreadState &Thread = thisThread();
+  HeapCache &Cache = cacheOf(Thread);
+  return announce(
+      allocateAny(Cache, Size, Alignment, false, 0, birthOf(Thread, From, By)));
+}
+
+static const char *freeingCall(Family From) {
+  constexpr const char *Names[] = {"free", "delete", "delete[]", "free"};
+  return Names[static_cast<unsigned>(From)];
+}
+
+/// Whether allow_mismatch_in names the module that made a call.
+static bool isMismatchAllowedIn(Site Where) {
+  Frames Stack = framesOf(Where);
+  if (!Stack.Size || Stack.Data->Module < 0)
+    return false;
+  for (Text Parts = Settings.AllowMismatchIn; !Parts.empty();) {
+    Text Part = Parts.takeUntil(',');
+    if (!Part.empty() && moduleAt(Stack.Data->Module).Path.contains(Part))
+      return true;
+  }
+  return false;
+}
+
+/// Finds the live block that a freeing call names, or reports why there is
+/// none. A block that goes back by the wrong call is reported and still freed.
+static Slot findFreed(uintptr_t Address, Family From, const char *Function,
+                      Site Where, const Caller &By) {
+  Slot Found = slotAt(Address);
+  Status Now = Found ? Found.meta().load() : Status{};
+  auto Made = static_cast<Family>(Now.From);
+  if (Now.State != LiveSlot || Found.blockBegin(Now) != Address ||
+      (Made == Family::Pool) != (From == Family::Pool)) {
+    reportBadFree(Address, Function, By);
+    return {};
+  }
+  if (Made != From && !isMismatchAllowedIn(Where) &&
+      !isMismatchAllowedIn(Found.meta().Allocated))
+    reportWrongAllocator(Found.block(Now), Function, By);
+  return Found;
+}
+
+/// Makes a live block busy. Of two threads that free one block, one fails here.
+static DEADBYTE_INLINE bool claim(Meta &Of, Status &Now, Site Where) {
+  while (Now.State == LiveSlot) {
+    Status Busy = Now;
+    Busy.State = BusySlot;
+    Busy.Freed = Where;
+    if (isSingleThreaded())
+      Of.store(Busy);
+    else if (!Of.exchange(Now, Busy))
+      continue;
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    return true;
+  }
+  return false;
+}
+
+static DEADBYTE_INLINE Status deadStatus(Status Live, Site Where) {
+  Live.State = DeadSlot;
+  Live.Freed = Where;
+  return Live;
+}
+
+/// Does all that needs the block's bytes, and leaves it busy.
+static bool beginRelease(Slot Found, Status &Now, const char *Function,
+                         Site Where, const Caller &By) {
+  Now = Found.meta().load();
+  Block Dying = Found.block(Now);
+  Dying.Freed = Where;
+  if (Dying.Live && (Now.Flags & PoolMemory) && PoolObservers.MemoryFreed)
+    PoolObservers.MemoryFreed(Dying);
+  Now = Found.meta().load();
+  if (!claim(Found.meta(), Now, Where)) {
+    reportBadFree(Dying.Address, Function, By);
+    return false;
+  }
+  verifyPads(Found, Now, {"at free", &By});
+  if (((Now.Flags & CountedBlock) || RefObservers.Allocated) &&
+      RefObservers.Freed)
+    RefObservers.Freed(Dying);
+  return true;
+}
+
+static void finishRelease(HeapCache &Cache, Slot Found, Status Now,
+                          Site Where) {
+  // An observer may have set a flag since.
+  Now.Flags = Found.meta().load().Flags;
+  if (Found.Owner->IsLarge) {
+    quarantineLarge(Found, deadStatus(Now, Where));
+    return;
+  }
+  fillBytes(Found.blockBegin(Now), Now.Size, DeadByte);
+  if (Now.Size > AlwaysFilled)
+    fetchAdd(FilledBytes, -size_t{Now.Size});
+  Found.meta().store(deadStatus(Now, Where));
+  Cache.noteFreed(Found, Now.Size);
+}
+
+static __attribute__((noinline)) void
+releaseAny(HeapCache &Cache, uintptr_t Address, Family From, Site Where,
+           const Caller &By, size_t Size, size_t Alignment) {
+  const char *Function = freeingCall(From);
+  Slot Found = findFreed(Address, From, Function, Where, By);
+  if (!Found)
+    return;
+  Status Now = Found.meta().load();
+  if (static_cast<Family>(Now.From) == From) {
+    if (Size != Unstated && Size != Found.blockSize(Now))
+      reportWrongMeasure(Found.block(Now), Function, "size", Size,
+                         Found.blockSize(Now), By);
+    else if (Alignment != Unstated &&
+             logOfAlignment(Alignment) != Now.AlignmentLog)
+      reportWrongMeasure(Found.block(Now), Function, "alignment", Alignment,
+                         max(size_t{1} << Now.AlignmentLog, BlockAlignment),
+                         By);
+  }
+  if (beginRelease(Found, Now, Function, Where, By))
+    finishRelease(Cache, Found, Now, Where);
+}
+
+/// Frees a tiny, plain block about which there is nothing to say.
+static DEADBYTE_INLINE bool releaseTiny(HeapCache &Cache, uintptr_t Address,
+                                        Family From, Site Where, size_t Size) {
+  Slot Found = slotAt(Address);
+  if (!Found || Found.Owner->SlotSize > LargestTinySlot ||
+      Found.begin() != Address || RefObservers.Allocated)
+    return false;
+  Meta &Of = Found.meta();
+  Status Now = Of.load();
+  size_t SlotSize = Found.Owner->SlotSize;
+  if (Now.State != LiveSlot || static_cast<Family>(Now.From) != From ||
+      Now.AlignmentLog || (Now.Flags & PoolMemory) ||
+      (Size != Unstated && Size != Now.Size) ||
+      !hasIntactTinyPads(Address, SlotSize, Now.Size) || !claim(Of, Now, Where))
+    return false;
+  if ((Now.Flags & CountedBlock) && RefObservers.Freed) {
+    Block Dying = Found.block(Now);
+    Dying.Freed = Where;
+    RefObservers.Freed(Dying);
+  }
+  fillTiny(Address, SlotSize, Now.Size, DeadImage);
+  Of.store(deadStatus(Now, Where));
+  Cache.noteFreed(Found, Now.Size);
+  return true;
+}
+
+void release(void *Pointer, Family From, const Caller &By, size_t Size,
+             size_t Alignment) {
+  HeapCache &Cache = cacheOf(thisThread());
+  Site Where = captureSite(By);
+  uintptr_t Address = addressOf(Pointer);
+  if ((Alignment != Unstated && Alignment > BlockAlignment) ||
+      !releaseTiny(Cache, Address, From, Where, Size)) [[unlikely]]
+    releaseAny(Cache, Address, From, Where, By, Size, Alignment);
+}
+
+/// Lengthens a block into the slack of its slot, keeping the full pad.
+static bool growInPlace(Slot Found, size_t Size, Birth Born) {
+  Status Now = Found.meta().load();
+  size_t OldSize = Found.blockSize(Now);
+  if (Size < OldSize || Now.Flags || Now.AlignmentLog || RefObservers.Allocated)
+    return false;
+  // Damage to the pad is left for the move to find.
+  uintptr_t End = Found.begin() + min(Size, Found.Owner->SlotSize);
+  if (findOtherByte(Found.begin() + OldSize, End, PadByte) != End)
+    return false;
+  bool IsLarge = Found.Owner->IsLarge;
+  if (!IsLarge && Size + padFor(Size) > Found.Owner->SlotSize)
+    return false;
+  markBusy(Found.meta());
+  if (IsLarge && !growLarge(Found, Size)) {
+    Found.meta().store(Now);
+    return false;
+  }
+  if (!IsLarge) {
+    fillBytes(Found.begin() + OldSize, Size - OldSize, FreshByte);
+    fetchAdd(FilledBytes, Size - OldSize);
+  }
+  markLive(Found.meta(), IsLarge ? 0 : Size, 0, Born);
+  return true;
+}
+
+static uintptr_t moveBlock(HeapCache &Cache, Slot Found, size_t Size,
+                           Birth Born, const Caller &By) {
+  Status Now = Found.meta().load();
+  uintptr_t Old = Found.blockBegin(Now);
+  size_t Kept = min(Size, Found.blockSize(Now));
+  if (Found.Owner->IsLarge && !Now.Flags && !RefObservers.Allocated) {
+    verifyPads(Found, Now, {"at free", &By});
+    if (!claim(Found.meta(), Now, Born.Where)) {
+      reportBadFree(Old, "realloc", By);
+      return 0;
+    }
+    if (uintptr_t Moved = finishLarge(moveLarge(Found, Size), 1, Born)) {
+      finishRelease(Cache, Found, Now, Born.Where);
+      return Moved;
+    }
+    Found.meta().store(Now);
+  }
+  uintptr_t Moved = allocatePlain(Cache, Size, false, Kept, Born);
+  if (!Moved)
+    return 0;
+  copyBytes(pointerTo(Moved), pointerTo(Old), Kept);
+  if (!releaseTiny(Cache, Old, Family::Malloc, Born.Where, Unstated) &&
+      beginRelease(Found, Now, "realloc", Born.Where, By))
+    finishRelease(Cache, Found, Now, Born.Where);
+  return Moved;
+}
+
+void *reallocate(void *Pointer, size_t Size, const Caller &By) {
+  ThreadState &Thread = thisThread();
+  HeapCache &Cache = cacheOf(Thread);
+  uintptr_t Old = addressOf(Pointer);
+  Birth Born = birthOf(Thread, Family::Malloc, By);
+  Slot Found = findFreed(Old, Family::Malloc, "realloc", Born.Where, By);
+  if (!Found || !Born.Serial || Size > PTRDIFF_MAX)
+    return nullptr;
+  size_t OldSize = Found.blockSize(Found.meta().load());
+  if (OldSize <= AlwaysFilled)
+    return announce(moveBlock(Cache, Found, Size, Born, By));
+
+  // Always moving makes growth by small steps quadratic. Once a block has been
+  // moved hundreds of times, any stale pointer has had its chance to show.
+  constexpr size_t PatientMoves = 512;
+  HeapCache::Chain &Before = Cache.chainOf(Old);
+  size_t Moves = Before.Address == Old ? Before.Moves : 0;
+  if (Moves >= PatientMoves && growInPlace(Found, Size, Born))
+    return Pointer;
+  uintptr_t Moved = moveBlock(Cache, Found, Size, Born, By);
+  Before = {};
+  Cache.chainOf(Moved) = {Moved, Moves + 1};
+  return announce(Moved);
+}
+
+size_t sizeOfBlock(const void *Pointer) {
+  Slot Found = slotAt(addressOf(Pointer));
+  Status Now = Found ? Found.meta().load() : Status{};
+  return Now.State == LiveSlot && Found.blockBegin(Now) == addressOf(Pointer)
+             ? Found.blockSize(Now)
+             : 0;
+}
+
+} // namespace deadbyte

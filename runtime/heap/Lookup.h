@@ -1,0 +1,24 @@
+// Finds the blocks around an address that is in none. Lookup.cpp also defines
+// the look-ups of block/Block.h.
+#ifndef DEADBYTE_RUNTIME_HEAP_LOOKUP_H
+#define DEADBYTE_RUNTIME_HEAP_LOOKUP_H
+
+#include "runtime/block/PoolObservers.h"
+#include "runtime/heap/Span.h"
+
+namespace deadbyte {
+
+/// The last block that ends at or before Address, if one is near.
+bool findBlockBefore(uintptr_t Address, Block &Found);
+/// The first block that starts at or after Address, if one is near.
+bool findBlockAfter(uintptr_t Address, Block &Found);
+
+/// True when a range is valid and finding that out needs no call.
+DEADBYTE_INLINE bool isPlainlyValid(uintptr_t Address, size_t Size) {
+  return isValidInHeap(Address, Size) &&
+         !loadRelaxed(PoolObservers.IsValidRange);
+}
+
+} // namespace deadbyte
+
+#endif

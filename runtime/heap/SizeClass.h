@@ -1,0 +1,54 @@
+// The sizes of slots. A slot holds a block and the pad after it, which is also
+// the pad before the next block. No pad is narrower than AddressSanitizer's
+// redzone for a block of that size.
+#ifndef DEADBYTE_RUNTIME_HEAP_SIZECLASS_H
+#define DEADBYTE_RUNTIME_HEAP_SIZECLASS_H
+
+#include "abi/Abi.h"
+#include "runtime/base/Basics.h"
+
+namespace deadbyte {
+
+constexpr size_t BlockAlignment = 16;
+constexpr size_t WidestPad = 2 * KiB;
+
+constexpr size_t padFor(size_t Size) {
+  constexpr size_t LargestSlots[] = {64,       128,      512,     4 * KiB,
+                                     16 * KiB, 32 * KiB, 64 * KiB};
+  size_t Pad = MinPadBytes;
+  for (size_t Slot : LargestSlots)
+    Pad <<= Size + Pad > Slot;
+  return Pad;
+}
+
+/// Slots grow by 16 bytes up to here, then in four steps to each doubling.
+constexpr size_t LargestEvenSlot = 256;
+constexpr unsigned EvenClasses = (LargestEvenSlot / BlockAlignment) - 1;
+constexpr unsigned FirstStep = stepOfSize(LargestEvenSlot + 1);
+
+constexpr unsigned classOfSlot(size_t Slot) {
+  return Slot <= LargestEvenSlot
+             ? ((max<size_t>(Slot, 32) - 1) / BlockAlignment) - 1
+             : EvenClasses + stepOfSize(Slot) - FirstStep;
+}
+constexpr size_t slotOfClass(unsigned Class) {
+  return Class < EvenClasses ? (Class + 2) * BlockAlignment
+                             : sizeOfStep(Class - EvenClasses + FirstStep);
+}
+constexpr unsigned classOfSize(size_t Size) {
+  return classOfSlot(Size + padFor(Size));
+}
+
+/// Anything larger gets a mapping of its own.
+constexpr size_t LargestSlot = 1280 * KiB;
+constexpr size_t LargestSlotted = LargestSlot - WidestPad;
+constexpr unsigned ClassCount = classOfSlot(LargestSlot) + 1;
+
+/// Blocks up to this size take the fastest paths.
+constexpr size_t LargestTinySlot = 512;
+constexpr size_t LargestTiny = 448;
+static_assert(slotOfClass(classOfSize(LargestTiny)) == LargestTinySlot);
+
+} // namespace deadbyte
+
+#endif

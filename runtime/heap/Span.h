@@ -1,0 +1,147 @@
+// The heap's metadata, all of it outside the blocks, and the way from an
+// address to it. A span is a run of equal slots, or one large block. Reading
+// takes no lock, so a check can run in a signal handler.
+#ifndef DEADBYTE_RUNTIME_HEAP_SPAN_H
+#define DEADBYTE_RUNTIME_HEAP_SPAN_H
+
+#include "runtime/block/Block.h"
+#include "runtime/heap/SizeClass.h"
+
+namespace deadbyte {
+
+/// Spans start and end on multiples of this, which no page size exceeds.
+constexpr unsigned GranuleBits = 16;
+constexpr size_t Granule = size_t{1} << GranuleBits;
+
+enum SlotState : unsigned char {
+  /// Holds only pad bytes.
+  UnusedSlot,
+  LiveSlot,
+  DeadSlot,
+  /// Its bytes are being filled, so nobody may verify them.
+  BusySlot,
+};
+
+/// Which calls made a block, and so which must free it.
+enum class Family : unsigned char { Malloc, New, NewArray, Pool };
+
+constexpr unsigned SerialLowBits = 64 - SiteBits;
+
+/// The half of a slot's metadata that changes at free, in one atomic step.
+struct Status {
+  uint64_t State : 2;
+  uint64_t From : 2;
+  /// The block starts at the first multiple of 1 << AlignmentLog in the slot.
+  uint64_t AlignmentLog : 4;
+  uint64_t Flags : 4;
+  uint64_t Size : 21;
+  uint64_t SerialHigh : 5;
+  /// While the block lives, the leak check keeps its mark here.
+  uint64_t Freed : SiteBits;
+};
+
+struct Meta {
+  Status load() const { return __builtin_bit_cast(Status, loadAcquire(Word)); }
+  void store(Status New) {
+    storeRelease(Word, __builtin_bit_cast(uint64_t, New));
+  }
+  /// On failure, Expected becomes the present status.
+  bool exchange(Status &Expected, Status New) {
+    return __atomic_compare_exchange_n(&Word,
+                                       reinterpret_cast<uint64_t *>(&Expected),
+                                       __builtin_bit_cast(uint64_t, New), false,
+                                       __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+  }
+
+  uint64_t Word;
+  uint64_t Allocated : SiteBits;
+  uint64_t SerialLow : SerialLowBits;
+};
+
+struct Span {
+  static constexpr unsigned MagicShift = 42;
+
+  /// The first slot. Pad bytes lie before it.
+  uintptr_t First;
+  /// The bytes in all slots together.
+  size_t Extent;
+  /// Turns an offset into an index with a multiplication.
+  uint64_t Magic;
+  Meta *Metas;
+  size_t SlotSize;
+  /// The size of a large block, which its status has no room for; else 0.
+  size_t LargeSize;
+  uintptr_t Base;
+  unsigned char Class;
+  bool IsLarge;
+  uint32_t SlotCount;
+  size_t Bytes;
+};
+
+/// One slot of a span, or none.
+struct Slot {
+  Span *Owner = nullptr;
+  size_t Index = 0;
+
+  explicit operator bool() const { return Owner; }
+  Meta &meta() const { return Owner->Metas[Index]; }
+  uintptr_t begin() const { return Owner->First + (Index * Owner->SlotSize); }
+  uintptr_t end() const { return begin() + Owner->SlotSize; }
+  uintptr_t blockBegin(Status Now) const {
+    return roundUp(begin(), uintptr_t{1} << Now.AlignmentLog);
+  }
+  size_t blockSize(Status Now) const { return Now.Size + Owner->LargeSize; }
+  uint64_t serial(Status Now) const {
+    return (uint64_t{Now.SerialHigh} << SerialLowBits) | meta().SerialLow;
+  }
+  Block block(Status Now) const;
+  void flag(BlockFlag Flag) const;
+};
+
+/// Two levels, over the 48 bits that Linux hands out unless asked for more.
+constexpr unsigned LeafBits = 16;
+constexpr size_t LeafEntries = size_t{1} << LeafBits;
+constexpr size_t RootEntries = size_t{1} << (48 - LeafBits - GranuleBits);
+extern Span **SpanMap[RootEntries];
+
+DEADBYTE_INLINE Span *spanAt(uintptr_t Address) {
+  uintptr_t Root = Address >> (LeafBits + GranuleBits);
+  Span **Leaf = Root < RootEntries ? loadAcquire(SpanMap[Root]) : nullptr;
+  return Leaf ? loadAcquire(Leaf[(Address >> GranuleBits) % LeafEntries])
+              : nullptr;
+}
+
+DEADBYTE_INLINE Slot slotIn(Span &Owner, uintptr_t Address) {
+  size_t Offset = Address - Owner.First;
+  if (Offset >= Owner.Extent) [[unlikely]]
+    return {};
+  return {&Owner, (Offset * Owner.Magic) >> Span::MagicShift};
+}
+
+DEADBYTE_INLINE Slot slotAt(uintptr_t Address) {
+  Span *Owner = spanAt(Address);
+  return Owner ? slotIn(*Owner, Address) : Slot{};
+}
+
+/// Whether all of a range lies in one live block, or starts outside the heap.
+DEADBYTE_INLINE bool isValidInHeap(uintptr_t Address, size_t Size) {
+  Span *Owner = spanAt(Address);
+  if (!Owner)
+    return true;
+  Slot Found = slotIn(*Owner, Address);
+  if (!Found)
+    return false;
+  Status Now = Found.meta().load();
+  size_t Offset = Address - Found.blockBegin(Now);
+  size_t BlockSize = Found.blockSize(Now);
+  return Now.State == LiveSlot && Offset <= BlockSize &&
+         Size <= BlockSize - Offset;
+}
+
+/// Makes a range of granules lead to Owner, which may be null. Fails only when
+/// there is no memory for the map.
+bool mapSpan(uintptr_t Begin, size_t Bytes, Span *Owner);
+
+} // namespace deadbyte
+
+#endif
