@@ -1,0 +1,3 @@
+#include "plugin/access/LibcCalls.h"
+
+bool deadbyte::checkLibcCall(llvm::CallBase & /*Call*/) { return false; }

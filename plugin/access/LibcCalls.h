@@ -1,0 +1,17 @@
+// Sends calls to the C library functions of abi/LibcCalls.def through the
+// runtime, which checks the memory that each one touches.
+#ifndef DEADBYTE_PLUGIN_ACCESS_LIBCCALLS_H
+#define DEADBYTE_PLUGIN_ACCESS_LIBCCALLS_H
+
+namespace llvm {
+class CallBase;
+} // namespace llvm
+
+namespace deadbyte {
+
+/// Returns whether the IR changed. Call may be gone afterwards; no block is.
+bool checkLibcCall(llvm::CallBase &Call);
+
+} // namespace deadbyte
+
+#endif
