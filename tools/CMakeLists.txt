@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 
 # LLVM is linked statically: loading the shared library would take longer than
 # most runs of these tools.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../common/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/tools/(Main.cpp|wrapper/[^/]*)$")
 add_library(deadbyte-tool-objects OBJECT ${sources})
 target_link_libraries(deadbyte-tool-objects PUBLIC deadbyte-llvm-headers

@@ -11,7 +11,7 @@ from pathlib import Path
 import layers
 
 ROOT = Path(__file__).resolve().parent.parent
-PRODUCT = ("include", "plugin", "runtime", "tools")
+PRODUCT = ("common", "include", "plugin", "runtime", "tools")
 # The other programs under test/ are wrong on purpose.
 TIDY = (*PRODUCT, "test/unit", "test/fuzz")
 FORMATTED = (*TIDY, "bench", "examples")

@@ -1,0 +1,16 @@
+// Suggests the right spelling of a name.
+#ifndef DEADBYTE_COMMON_SPELLING_H
+#define DEADBYTE_COMMON_SPELLING_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace deadbyte {
+
+/// The choice that is nearest to Given, or "" if there is no choice.
+llvm::StringRef nearestSpelling(llvm::StringRef Given,
+                                llvm::ArrayRef<llvm::StringRef> Choices);
+
+} // namespace deadbyte
+
+#endif
