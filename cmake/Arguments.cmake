@@ -35,6 +35,9 @@ function(deadbyte_write_arguments folder)
   # A linker input in a config file makes `cc -v` link, unless it follows `$`.
   if(LLVM_VERSION_MAJOR GREATER 19)
     list(TRANSFORM arg_LINK PREPEND $ REGEX "^-(l|Wl,)")
+    # An older clang stops at these, calling each a missing file. This one
+    # makes its complaint say what is wrong.
+    list(APPEND arg_LINK $-L/deadbyte-needs-clang-${LLVM_VERSION_MAJOR})
   endif()
   deadbyte_write_lines(${folder}/deadbyte.cfg ${compile} ${arg_LINK})
 endfunction()

@@ -1,7 +1,7 @@
 # Sets DEADBYTE_CROSS_TARGETS to the other Linux targets that get a runtime:
 # those whose C library and C++ headers are installed.
 option(DEADBYTE_CROSS "Build runtimes for other targets too"
-  OFF)
+  ${PROJECT_IS_TOP_LEVEL})
 set(DEADBYTE_CROSS_TARGETS)
 if(NOT DEADBYTE_CROSS OR CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   return()

@@ -18,8 +18,3 @@ endfunction()
 deadbyte_ship(include deadbyte*.h include)
 deadbyte_ship(presets *.yaml share/deadbyte/presets)
 deadbyte_ship(share * share/deadbyte)
-
-install(DIRECTORY
-  ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/include
-  ${PROJECT_BINARY_DIR}/lib ${PROJECT_BINARY_DIR}/share
-  DESTINATION . USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)

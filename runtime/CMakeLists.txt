@@ -1,8 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.S)
 list(FILTER sources EXCLUDE REGEX "/(baremetal|preload)/[^/]*$")
-if(NOT sources)
-  return()
-endif()
 
 # The runtime's own frames carry no lines, whatever the build type.
 add_compile_options(-O2 -g0 -fPIC -fvisibility=hidden -fno-rtti
@@ -12,6 +9,13 @@ add_compile_options(-O2 -g0 -fPIC -fvisibility=hidden -fno-rtti
 set(lto -O2 -flto=thin -Wl,--thinlto-cache-dir=${CMAKE_CURRENT_BINARY_DIR}/lto)
 add_link_options(${lto} -nostdlib++ -static-libgcc
   LINKER:-z,now,-z,nodelete,-z,defs)
+
+# LTO would see that the code it calls is "nounwind", and drop its catch.
+set_source_files_properties(entry/CxxLibrary.cpp PROPERTIES
+  COMPILE_OPTIONS "-fexceptions;-fno-lto")
+# CxxLibrary.cpp's weak references take nothing out of a static C++ library.
+# These names are in the same members, and a C program needs neither.
+set(keep_cxx_library "EXTERN(_ZSt16__throw_bad_castv _ZSt7nothrow)")
 
 # Builds libdeadbyte.so and libdeadbyte.a into `folder`. Further arguments
 # choose the target.
@@ -26,7 +30,8 @@ function(deadbyte_add_runtime name folder)
   target_link_options(${name} PRIVATE ${ARGN})
   set_target_properties(${name} PROPERTIES
     OUTPUT_NAME deadbyte NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY ${folder})
-  deadbyte_write_lines(${folder}/libdeadbyte-link.so "INPUT(libdeadbyte.so)")
+  deadbyte_write_lines(${folder}/libdeadbyte-link.so
+    ${keep_cxx_library} "INPUT(libdeadbyte.so)")
 
   add_library(${name}-objects OBJECT ${sources})
   target_compile_options(${name}-objects PRIVATE ${ARGN})
@@ -40,7 +45,7 @@ function(deadbyte_add_runtime name folder)
   set_target_properties(${name}-static PROPERTIES OUTPUT_NAME deadbyte
     LINKER_LANGUAGE CXX ARCHIVE_OUTPUT_DIRECTORY ${folder})
   deadbyte_write_lines(${folder}/libdeadbyte-link.a
-    "EXTERN(__deadbyte_malloc)" "INPUT(libdeadbyte.a)")
+    ${keep_cxx_library} "EXTERN(__deadbyte_malloc)" "INPUT(libdeadbyte.a)")
 endfunction()
 
 # clang-tidy would check each file again for every further way it is compiled.

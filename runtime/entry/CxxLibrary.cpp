@@ -51,15 +51,11 @@ void *nullOnException(FunctionRef<void *()> Allocate) {
   // Naming these here is what makes the compiler's own references weak.
   if (!__gxx_personality_v0 || !__cxa_begin_catch || !__cxa_end_catch)
     return Allocate();
-#ifdef __cpp_exceptions
   try {
     return Allocate();
   } catch (...) {
     return nullptr;
   }
-#else
-  return Allocate();
-#endif
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 

@@ -1,4 +1,5 @@
 // `deadbyte flags` prints the arguments that turn deadbyte on in clang.
+#include "tools/driver/ShellWords.h"
 #include "tools/driver/Target.h"
 #include "tools/support/Command.h"
 
@@ -28,26 +29,35 @@ static cl::opt<std::string>
     TargetName("target", cl::sub(Flags), cl::value_desc("triple"),
                cl::desc("The target, if it is not this machine"));
 
+static Expected<std::string> configPath(const Target &Chosen) {
+  std::string Path = Chosen.configFile();
+  if (isPlainWord(Path))
+    return Path;
+  return writeResponseFile({"@" + Path});
+}
+
+static Expected<std::string> argumentLine(const Target &Chosen) {
+  Expected<Arguments> Words = Chosen.arguments(Compile, Link);
+  if (!Words)
+    return Words.takeError();
+  if (all_of(*Words, isPlainWord))
+    return join(*Words, " ");
+  Expected<std::string> File = writeResponseFile(*Words);
+  if (!File)
+    return File.takeError();
+  return "@" + *File;
+}
+
 static Expected<int> runFlags() {
   if (Config == (Compile || Link))
     return createStringError("give --compile, --link or both, or --config");
   Expected<Target> Chosen = Target::find(TargetName);
   if (!Chosen)
     return Chosen.takeError();
-  if (Config) {
-    outs() << Chosen->configFile() << '\n';
-    return 0;
-  }
-  Arguments All;
-  for (auto [Wanted, Read] : {std::pair(&Compile, &Target::compileArguments),
-                              std::pair(&Link, &Target::linkArguments)}) {
-    if (!*Wanted)
-      continue;
-    Expected<Arguments> Some = (*Chosen.*Read)();
-    if (!Some)
-      return Some.takeError();
-    append_range(All, *Some);
-  }
-  outs() << join(All, " ") << '\n';
+  Expected<std::string> Line =
+      Config ? configPath(*Chosen) : argumentLine(*Chosen);
+  if (!Line)
+    return Line.takeError();
+  outs() << *Line << '\n';
   return 0;
 }

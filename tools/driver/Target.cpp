@@ -47,27 +47,39 @@ Expected<Target> Target::find(StringRef Name) {
       "docs/building.md");
 }
 
-static Error missing(const Twine &What, const Twine &Path) {
+static Error require(StringRef What, const Twine &Path) {
+  if (sys::fs::exists(Path))
+    return Error::success();
   return createStringError(What + " is missing: there is no '" + Path +
                            "'; reinstall deadbyte, or copy its whole folder");
 }
 
-Expected<Arguments> Target::read(StringRef File) const {
-  std::string Path = Folder + "/" + File.str();
-  if (!sys::fs::exists(Path))
-    return missing("a part of deadbyte", Path);
+static Error readArguments(const Twine &Path, Arguments &Into) {
+  if (Error Failure = require("a list of arguments", Path))
+    return Failure;
   BumpPtrAllocator Storage;
   SmallVector<const char *> Words;
-  if (Error Failure = cl::ExpansionContext(Storage, cl::tokenizeConfigFile)
-                          .readConfigFile(Path, Words))
+  Error Failure = cl::ExpansionContext(Storage, cl::tokenizeConfigFile)
+                      .readConfigFile(Path.str(), Words);
+  Into.insert(Into.end(), Words.begin(), Words.end());
+  return Failure;
+}
+
+Expected<Arguments> Target::arguments(bool ToCompile, bool ToLink) const {
+  Arguments Words;
+  if (ToCompile)
+    if (Error Failure = readArguments(Folder + "/compile.args", Words))
+      return Failure;
+  if (!ToLink)
+    return Words;
+  // Bare metal has no shared library.
+  bool IsShared = sys::fs::exists(Folder + "/libdeadbyte-link.so");
+  if (Error Failure = require("the runtime", Folder + "/libdeadbyte" +
+                                                 (IsShared ? ".so" : ".a")))
     return Failure;
-  return Arguments(Words.begin(), Words.end());
+  if (Error Failure = readArguments(Folder + "/link.args", Words))
+    return Failure;
+  return Words;
 }
-
-Expected<Arguments> Target::compileArguments() const {
-  return read("compile.args");
-}
-
-Expected<Arguments> Target::linkArguments() const { return read("link.args"); }
 
 } // namespace deadbyte

@@ -17,15 +17,13 @@ public:
   /// The target that a triple names in any spelling; this machine for "".
   static llvm::Expected<Target> find(llvm::StringRef Name);
 
-  llvm::Expected<Arguments> compileArguments() const;
-  /// Fails when the runtime is missing.
-  llvm::Expected<Arguments> linkArguments() const;
+  /// Fails when a file that the arguments need is missing.
+  llvm::Expected<Arguments> arguments(bool ToCompile, bool ToLink) const;
   std::string configFile() const { return Folder + "/deadbyte.cfg"; }
   const std::string &folder() const { return Folder; }
 
 private:
   explicit Target(std::string Folder) : Folder(std::move(Folder)) {}
-  llvm::Expected<Arguments> read(llvm::StringRef File) const;
 
   std::string Folder;
 };

@@ -57,7 +57,7 @@ Invocation readInvocation(ArrayRef<const char *> Words) {
   Result.Triple = Parsed.getLastArgValue(OPT_target);
   Result.Links = hasLinkerInput(Parsed) && !stopsBeforeLinking(Parsed);
   Result.NeedsRunPath =
-      Parsed.getLastArgValue(OPT_fuse_ld_EQ).ends_with("gold");
+      Result.Links && Parsed.getLastArgValue(OPT_fuse_ld_EQ).ends_with("gold");
   return Result;
 }
 

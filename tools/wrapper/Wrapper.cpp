@@ -19,12 +19,9 @@ int main(int Argc, char **Argv) {
   Invocation Asked = readInvocation(Given);
   Target Chosen = OrExit(Target::find(Asked.Triple));
 
-  Arguments Added = OrExit(Chosen.compileArguments());
-  if (Asked.Links) {
-    append_range(Added, OrExit(Chosen.linkArguments()));
-    if (Asked.NeedsRunPath)
-      Added.insert(Added.end(), {"-rpath", Chosen.folder()});
-  }
+  Arguments Added = OrExit(Chosen.arguments(/*ToCompile=*/true, Asked.Links));
+  if (Asked.NeedsRunPath)
+    Added.insert(Added.end(), {"-rpath", Chosen.folder()});
 
   std::string Clang =
       (clangPath() + (StringRef(Name).contains("++") ? "++" : "")).str();
