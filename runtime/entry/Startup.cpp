@@ -7,6 +7,7 @@
 #include "runtime/heap/Heap.h"
 #include "runtime/platform/Environment.h"
 #include "runtime/platform/Linux.h"
+#include "runtime/record/Sink.h"
 #include "runtime/stack/Modules.h"
 
 #include <pthread.h>
@@ -29,6 +30,7 @@ static void unlockAll() {
 
 static void afterForkInChild() {
   unlockAll();
+  forgetFindings();
   if (ownsMalloc())
     census::afterFork(allocationCount());
 }

@@ -9,6 +9,7 @@ Record::Record(Text Headline) : Headline(Headline) { begin("note"); }
 
 Record::Record(Kind Which, Text Headline)
     : Headline(Headline), Which(Which), IsFinding(true) {
+  beginFinding(Which, Headline);
   begin("finding");
 }
 

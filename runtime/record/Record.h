@@ -16,6 +16,7 @@ class Record {
 public:
   /// A note, which is no finding.
   explicit Record(Text Headline);
+  /// A finding, which must be sent before this thread begins another.
   Record(Kind Which, Text Headline);
 
   Record &text(Text Key, Text Value);

@@ -1,29 +1,186 @@
 #include "runtime/record/Sink.h"
+#include "runtime/base/Bytes.h"
 #include "runtime/base/Options.h"
-#include "runtime/platform/Platform.h"
+#include "runtime/census/Census.h"
+#include "runtime/platform/Linux.h"
+#include "runtime/record/Renderer.h"
+#include "runtime/record/Turn.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+
+/// Unlike `stdout`, which a program can assign, this is never a freed stream.
+// NOLINTNEXTLINE(misc-non-copyable-objects)
+extern "C" FILE _IO_2_1_stdout_;
 
 namespace deadbyte {
 
+namespace {
+struct OpenFinding {
+  const char *Kind = nullptr;
+  Text Headline;
+};
+} // namespace
+
+static constinit thread_local OpenFinding Open;
+/// Headlines and records that wait for the tool. The turn guards them.
+[[clang::no_destroy]] static constinit GrowingOutput Pending;
+static unsigned Batches;
 static uint64_t Findings;
+static unsigned Unsent;
+static uint64_t SeenFaults[4096];
+
+/// Leaks are reported together, and a crash ends by its own signal.
+static bool endsProcess(Kind Which) {
+  return Settings.HaltOnError && Which != Kind::Leak &&
+         Which != Kind::RefCycle && Which != Kind::Crash;
+}
+
+/// What the program printed before the fault belongs before the report, and
+/// would be lost with the process. The report must not wait for it, though.
+static void flushStandardOutput() {
+  FILE *Stream = &_IO_2_1_stdout_;
+  if (!__fpending(Stream) || ftrylockfile(Stream) != 0)
+    return;
+  const int ProgramsError = errno;
+  pollfd Target{fileno_unlocked(Stream), POLLOUT, 0};
+  timespec AtOnce{};
+  if (systemCall(SYS_ppoll, &Target, 1, &AtOnce) == 1 &&
+      Target.revents == POLLOUT) {
+    int Cancellable = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &Cancellable);
+    fflush_unlocked(Stream);
+    pthread_setcancelstate(Cancellable, nullptr);
+  }
+  errno = ProgramsError;
+  funlockfile(Stream);
+}
+
+/// A reader of standard error that has gone must not end the program.
+static void writeWithoutSignal(Text Lines) {
+  if (writeAll(2, Lines))
+    return;
+  const uint64_t Pipe = uint64_t{1} << (SIGPIPE - 1);
+  const timespec AtOnce{};
+  systemCall(SYS_rt_sigtimedwait, &Pipe, 0, &AtOnce, sizeof(Pipe));
+}
+
+static void showPending() {
+  if (!Pending.text().empty() && !render(Pending.text()))
+    writeWithoutSignal(Pending.text());
+  Pending.clear();
+}
+
+static void show(Text Kind, Text Headline, Text Line) {
+  const size_t Before = Pending.text().size();
+  Pending << "deadbyte: " << Kind << ": " << Headline << '\n' << Line;
+  // With no memory left to map, the headline can still be had.
+  if (Pending.text().size() == Before)
+    ErrorOutput() << "deadbyte: " << Kind << ": " << Headline << '\n' << Line;
+  if (!Batches)
+    showPending();
+}
+
+void beginFinding(Kind Which, Text Headline) {
+  if (Open.Kind) {
+    ErrorOutput() << "deadbyte: " << Open.Kind << ": " << Open.Headline
+                  << "\ndeadbyte: error: this report was cut short by another "
+                     "fault: "
+                  << Headline << '\n';
+    endProcess(FindingExitStatus);
+  }
+  holdSignals();
+  Open = {nameOf(Which), Headline};
+  fetchAdd(Unsent, 1);
+  fetchAdd(Findings, 1);
+}
 
 void sendFinding(Kind Which, Text Headline, Text Line) {
-  fetchAdd(Findings, 1);
-  ErrorOutput() << "deadbyte: " << nameOf(Which) << ": " << Headline << '\n';
-  writeError(Line);
+  takeTurn();
+  fetchAdd(Unsent, -1);
+  flushStandardOutput();
+  if (!census::sendFinding(Line))
+    show(nameOf(Which), Headline, Line);
+  Open = {};
+  releaseSignals();
+  // The thread that is about to end the process keeps the turn, so that what
+  // other threads go on to do with the damage is not reported too.
+  if (!endsProcess(Which))
+    endTurn();
 }
 
 void sendNote(Text Headline, Text Line) {
-  ErrorOutput() << "deadbyte: note: " << Headline << '\n';
-  writeError(Line);
+  const Turn Mine;
+  flushStandardOutput();
+  if (!census::sendNote(Line))
+    show("note", Headline, Line);
 }
 
-uint64_t findingCount() { return loadRelaxed(Findings); }
+uint64_t findingCount() {
+  if (!loadRelaxed(Findings))
+    return 0;
+  // Bounded, since a thread that gathers facts may need a lock of our caller's.
+  const timespec Millisecond{0, 1000000};
+  for (int I = 0; I < 1000 && loadRelaxed(Unsent) && !Open.Kind; ++I)
+    systemCall(SYS_nanosleep, &Millisecond, 0);
+  const Turn Mine;
+  return loadRelaxed(Findings);
+}
 
-bool isNewFault(Kind /*Which*/, uint64_t /*Place*/) { return true; }
+bool isNewFault(Kind Which, uint64_t Place) {
+  // A second thread at the same place must stop there as well.
+  if (endsProcess(Which))
+    return true;
+  constexpr size_t Rows = sizeof(SeenFaults) / sizeof(*SeenFaults);
+  const uint64_t Key =
+      ((Place << 5) + static_cast<unsigned>(Which) + 1) * 0x9E3779B97F4A7C15;
+  for (size_t Probe = 0; Probe < Rows; ++Probe) {
+    uint64_t &Row = SeenFaults[((Key >> 40) + Probe) % Rows];
+    uint64_t Held = loadRelaxed(Row);
+    if (!Held &&
+        __atomic_compare_exchange_n(&Row, &Held, Key, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED))
+      return true;
+    if (Held == Key)
+      return false;
+  }
+  // The tool still recognises a fault that it has shown.
+  return true;
+}
 
 void haltIfAsked() {
+  const Turn Mine;
   if (Settings.HaltOnError)
-    endProcess(FindingExitStatus);
+    showPending();
+  stopInDebugger();
+  if (Settings.HaltOnError)
+    endWithFinding();
+}
+
+ReportBatch::ReportBatch() {
+  takeTurn();
+  ++Batches;
+}
+
+ReportBatch::~ReportBatch() {
+  if (--Batches == 0)
+    showPending();
+  endTurn();
+}
+
+void forgetFindings() {
+  // Another thread may have been in a batch.
+  Batches = 0;
+  Pending.clear();
+  if (!Findings)
+    return;
+  Findings = Unsent = 0;
+  fillBytes(addressOf(SeenFaults), sizeof(SeenFaults), 0);
+  forgetRendered();
 }
 
 } // namespace deadbyte

@@ -1,0 +1,62 @@
+#include "runtime/record/Turn.h"
+#include "runtime/platform/Linux.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <time.h>
+
+namespace deadbyte {
+
+static constinit thread_local unsigned Holds;
+static constinit thread_local uint64_t ProgramsMask;
+
+/// The id of the thread whose turn it is, or 0.
+static int Owner;
+static unsigned Depth;
+
+static constexpr uint64_t bitOf(int Signal) {
+  return uint64_t{1} << (Signal - 1);
+}
+
+void holdSignals() {
+  const uint64_t Held = ~(bitOf(SIGSEGV) | bitOf(SIGBUS) | bitOf(SIGILL) |
+                          bitOf(SIGFPE) | bitOf(SIGTRAP) | bitOf(SIGSYS));
+  uint64_t Before = 0;
+  systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &Held, &Before, sizeof(Held));
+  if (Holds++ == 0)
+    ProgramsMask = Before;
+}
+
+void releaseSignals() {
+  if (--Holds == 0)
+    systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &ProgramsMask, 0,
+               sizeof(ProgramsMask));
+}
+
+void takeTurn() {
+  holdSignals();
+  const int Self = threadId();
+  for (int Holder = loadRelaxed(Owner); Holder != Self;
+       Holder = loadRelaxed(Owner)) {
+    if (Holder && systemCall(SYS_tgkill, processId(), Holder, 0) != -ESRCH) {
+      const timespec Recheck{1, 0};
+      systemCall(SYS_futex, &Owner, FUTEX_WAIT_PRIVATE, Holder, &Recheck);
+    } else if (__atomic_compare_exchange_n(&Owner, &Holder, Self, false,
+                                           __ATOMIC_ACQUIRE,
+                                           __ATOMIC_RELAXED)) {
+      Depth = 0;
+    }
+  }
+  ++Depth;
+}
+
+void endTurn() {
+  if (--Depth == 0) {
+    storeRelease(Owner, 0);
+    systemCall(SYS_futex, &Owner, FUTEX_WAKE_PRIVATE, 1);
+  }
+  releaseSignals();
+}
+
+} // namespace deadbyte
