@@ -3,7 +3,7 @@ set(CMAKE_SHARED_MODULE_PREFIX "")
 add_compile_options(-fvisibility-inlines-hidden -ffunction-sections)
 add_link_options(LINKER:-z,defs)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../common/*.cpp)
 list(FILTER sources EXCLUDE REGEX /loader/Loader.cpp$)
 find_library(DEADBYTE_CLANG_LIBRARY clang-cpp REQUIRED
   PATHS ${LLVM_LIBRARY_DIRS} NO_DEFAULT_PATH)
