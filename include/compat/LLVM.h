@@ -9,11 +9,15 @@
 
 #define DEADBYTE_PASS_PLUGIN_HEADER "llvm/Plugins/PassPlugin.h"
 #define DEADBYTE_CLANG_OPTIONS_HEADER "clang/Options/Options.h"
+#define DEADBYTE_EXPANDER_OF(Evolution) Evolution
+#define DEADBYTE_POSITION_OF(Instruction) (Instruction)->getIterator()
 
 #else
 
 #define DEADBYTE_PASS_PLUGIN_HEADER "llvm/Passes/PassPlugin.h"
 #define DEADBYTE_CLANG_OPTIONS_HEADER "clang/Driver/Options.h"
+#define DEADBYTE_EXPANDER_OF(Evolution) Evolution, (Evolution).getDataLayout()
+#define DEADBYTE_POSITION_OF(Instruction) Instruction
 
 // The driver's option table was in clang::driver.
 namespace clang {

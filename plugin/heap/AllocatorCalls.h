@@ -4,13 +4,20 @@
 #ifndef DEADBYTE_PLUGIN_HEAP_ALLOCATORCALLS_H
 #define DEADBYTE_PLUGIN_HEAP_ALLOCATORCALLS_H
 
+#include <cstdint>
+#include <optional>
+
 namespace llvm {
+class CallBase;
 class Module;
 } // namespace llvm
 
 namespace deadbyte {
 
 void rewriteAllocatorCalls(llvm::Module &M);
+
+/// For a rewritten call of malloc or new, the size, or 0 if that varies.
+std::optional<uint64_t> sizeAllocatedBy(const llvm::CallBase &Call);
 
 } // namespace deadbyte
 

@@ -66,10 +66,23 @@ DEADBYTE_CHECKS_OF_SIZE(16)
 DEADBYTE_CHECK(load, false, Size, size_t Size)
 DEADBYTE_CHECK(store, true, Size, size_t Size)
 
+/// A loop that runs wild can cross the heap with neither end in it.
+static DEADBYTE_INLINE bool staysOutsideHeap(uintptr_t Address, size_t Size) {
+  constexpr size_t LongestWalk = 256 * Granule;
+  if (Size > LongestWalk)
+    return false;
+  for (size_t Left = Size; Left; Left -= min(Left, Granule))
+    if (spanAt(Address + Left - 1))
+      return false;
+  return true;
+}
+
 /// Lets a loop run unchecked if all that it can touch is valid. Never reports.
 DEADBYTE_EXPORT DEADBYTE_KEEPS_REGISTERS bool
 __deadbyte_is_valid(uintptr_t Address, size_t Size) {
   if (!isValidInHeap(Address, Size))
+    return false;
+  if (!spanAt(Address) && !staysOutsideHeap(Address, Size))
     return false;
   return !loadRelaxed(PoolObservers.IsValidRange) ||
          isValidSlowly(Address, Size);

@@ -227,7 +227,20 @@ static DEADBYTE_COLD Site internCaller(const Caller &From,
   return Interned;
 }
 
+#ifdef DEADBYTE_STATIC
+/// A static program's C library calls malloc while it builds its own table of
+/// modules, before which there is no looking anything up.
+static bool LibraryIsReady;
+__attribute__((constructor(101))) static void noteLibraryIsReady() {
+  LibraryIsReady = true;
+}
+#else
+static constexpr bool LibraryIsReady = true;
+#endif
+
 Site captureSite(const Caller &From) {
+  if (!LibraryIsReady && From.Foreign) [[unlikely]]
+    return 0;
   ThreadState &Thread = thisThread();
   uint64_t Hash = (loadRelaxed(CodeGeneration) + Thread.Number) << 40;
   walkerFrom(From, Thread)

@@ -1,0 +1,95 @@
+#include "plugin/access/AccessChecks.h"
+#include "plugin/access/Emit.h"
+#include "plugin/access/LibcCalls.h"
+#include "plugin/access/Loops.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+
+/// The attribute of a chosen function. Its value is the form of check.
+static constexpr StringLiteral Chosen = "deadbyte-access";
+static constexpr StringLiteral FormNames[] = {"poison", "address", "call"};
+
+static bool isResolver(const Function &F) {
+  return any_of(F.users(), [](const User *By) { return isa<GlobalIFunc>(By); });
+}
+
+void selectForAccessChecks(Module &M,
+                           function_ref<bool(const Function &)> IsExempt,
+                           bool ByAddress) {
+  CheckForm Form = ByAddress ? CheckForm::PoisonAndAddress : CheckForm::Poison;
+  if (!Triple(M.getTargetTriple()).isOSLinux())
+    Form = CheckForm::Call;
+  for (Function &F : M) {
+    if (F.isDeclaration() || F.hasFnAttribute(Attribute::Naked))
+      continue;
+    if (isResolver(F) || IsExempt(F)) {
+      // Lacking the attribute below, it is inlined only if it always must be.
+      for (Instruction &I : instructions(F))
+        if (I.mayReadOrWriteMemory())
+          leaveUnchecked(I);
+      continue;
+    }
+    F.addFnAttr(Chosen, FormNames[static_cast<unsigned>(Form)]);
+    // Nothing else tells every pass not to speculate loads or widen them.
+    F.addFnAttr(Attribute::SanitizeAddress);
+  }
+}
+
+/// A check reads what the function only wrote, and may report.
+static void dropStaleAttributes(Function &F) {
+  F.removeFnAttr(Attribute::Memory);
+  F.removeFnAttr(Attribute::Speculatable);
+  for (Argument &Parameter : F.args()) {
+    Parameter.removeAttr(Attribute::WriteOnly);
+    Parameter.removeAttr(Attribute::Initializes);
+  }
+}
+
+/// A variable that a split left outside the entry block would become dynamic.
+static void gatherVariables(BasicBlock &Entry) {
+  auto Top = Entry.getFirstNonPHIOrDbgOrAlloca();
+  for (Instruction &I : make_early_inc_range(make_range(Top, Entry.end())))
+    if (auto *Local = dyn_cast<AllocaInst>(&I);
+        Local && Local->isStaticAlloca())
+      I.moveBefore(Entry, Entry.begin());
+}
+
+bool insertAccessChecks(Function &F, FunctionAnalysisManager &FAM) {
+  if (F.isDeclaration() || !F.hasFnAttribute(Chosen))
+    return false;
+  auto Form = static_cast<CheckForm>(
+      find(FormNames, F.getFnAttribute(Chosen).getValueAsString()) - FormNames);
+  F.removeFnAttr(Chosen);
+  F.removeFnAttr(Attribute::SanitizeAddress);
+
+  AccessFinder Finder(F.getParent()->getDataLayout(), Form);
+  gatherVariables(F.getEntryBlock());
+  if (!F.hasOptNone() && Form != CheckForm::Call)
+    hoistLoopChecks(F, Finder, FAM);
+  std::vector<PlannedCheck> Checks =
+      planChecks(F, Finder, FAM.getResult<LoopAnalysis>(F));
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I);
+        Call && !isa<IntrinsicInst>(Call) && !isInlineComparison(*Call) &&
+        !Call->hasMetadata(LLVMContext::MD_nosanitize))
+      Calls.push_back(Call);
+
+  emitChecks(Checks, Form);
+  bool Changed = !Checks.empty();
+  for (CallBase *Call : Calls)
+    Changed |= checkLibcCall(*Call);
+  if (Changed)
+    dropStaleAttributes(F);
+  FAM.invalidate(F, PreservedAnalyses::none());
+  return true;
+}
+
+} // namespace deadbyte

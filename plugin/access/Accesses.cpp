@@ -1,0 +1,207 @@
+#include "plugin/access/Accesses.h"
+#include "abi/Abi.h"
+#include "plugin/heap/AllocatorCalls.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+
+static bool isVirtualTable(const Value *Object) {
+  const auto *Load = dyn_cast<LoadInst>(Object);
+  MDNode *Tag = Load ? Load->getMetadata(LLVMContext::MD_tbaa) : nullptr;
+  return Tag && Tag->isTBAAVtableAccess();
+}
+
+/// Whether anything but loads, stores and intrinsics sees a variable's address.
+static bool isHandedOn(const Value *Pointer) {
+  return any_of(Pointer->uses(), [](const Use &U) {
+    const User *By = U.getUser();
+    if (isa<GEPOperator>(By))
+      return isHandedOn(By);
+    return isa<StoreInst>(By)
+               ? U.getOperandNo() != StoreInst::getPointerOperandIndex()
+               : !isa<LoadInst, MemIntrinsic, ICmpInst>(By) &&
+                     !(isa<Instruction>(By) &&
+                       cast<Instruction>(By)->isLifetimeStartOrEnd());
+  });
+}
+
+/// A pool can be carved out of a variable, if that is an aggregate whose
+/// address reaches the allocator's hooks.
+bool AccessFinder::mayHoldBlocks(const Value *Object) {
+  if (Form == CheckForm::Poison)
+    return false;
+  if (const auto *Global = dyn_cast<GlobalVariable>(Object))
+    return !Global->isConstant() && Global->getValueType()->isAggregateType();
+  const auto *Local = dyn_cast<AllocaInst>(Object);
+  if (!Local || (!Local->isArrayAllocation() &&
+                 !Local->getAllocatedType()->isAggregateType()))
+    return false;
+  auto [Entry, IsNew] = Escapes.try_emplace(Object);
+  if (IsNew)
+    Entry->second = isHandedOn(Object);
+  return Entry->second;
+}
+
+bool AccessFinder::mayBeInBlock(const Value *Address) {
+  if (Address->getType()->getPointerAddressSpace() != 0 ||
+      Address->isSwiftError())
+    return false;
+  if (Address->getType()->isVectorTy())
+    return true;
+  SmallVector<const Value *, 4> Objects;
+  getUnderlyingObjects(Address, Objects);
+  return any_of(Objects, [&](const Value *Object) {
+    if (isa<AllocaInst, GlobalValue>(Object))
+      return mayHoldBlocks(Object);
+    const auto *Parameter = dyn_cast<Argument>(Object);
+    return !(Parameter && Parameter->hasByValAttr()) && !isVirtualTable(Object);
+  });
+}
+
+/// The alignment in the IR is only what the type claims, and programs do cast
+/// odd addresses. It is believed of pointers, atomics and members of structs.
+static bool isSurelyAligned(const MemoryAccess &Made, Align Claimed) {
+  if (Made.At->getFunction()->hasOptNone() ||
+      Made.Offset % static_cast<int64_t>(Claimed.value()))
+    return false;
+  if (const auto *Sum = dyn_cast<GEPOperator>(Made.Base);
+      Sum && Sum->getSourceElementType()->isIntegerTy(8) &&
+      Sum->getNumIndices() == 1 && !Made.At->hasMetadata(LLVMContext::MD_tbaa))
+    return false;
+  if (Made.At->isAtomic() ||
+      Made.At->hasMetadata(LLVMContext::MD_tbaa_struct) ||
+      (Made.Type && Made.Type->isPtrOrPtrVectorTy()))
+    return true;
+  MDNode *Tag = Made.At->getMetadata(LLVMContext::MD_tbaa);
+  if (Tag && Tag->getOperand(0) != Tag->getOperand(1))
+    return true;
+  return Made.Offset > 0 && !isa<GEPOperator>(Made.Base);
+}
+
+void AccessFinder::add(AccessList &List, MemoryAccess Made, Align Claimed) {
+  if (!mayBeInBlock(Made.Address))
+    return;
+  if (Made.Type && !Made.Type->isScalableTy() &&
+      !Made.Address->getType()->isVectorTy())
+    Made.Size = Layout.getTypeStoreSize(Made.Type);
+  if (auto *Constant = dyn_cast_or_null<ConstantInt>(Made.Length))
+    Made.Size = Constant->getValue().isIntN(32) ? Constant->getZExtValue() : 0;
+  if (Made.Length
+          ? Made.Length == Constant::getNullValue(Made.Length->getType())
+          : Layout.getTypeStoreSize(Made.Type).isZero())
+    return;
+
+  Made.Base = Made.Address;
+  if (Made.Size) {
+    APInt Offset(Layout.getIndexSizeInBits(0), 0);
+    Value *Base =
+        Made.Address->stripAndAccumulateConstantOffsets(Layout, Offset, true);
+    if (Offset.isSignedIntN(32) && Base->getType() == Made.Address->getType()) {
+      Made.Base = Base;
+      Made.Offset = Offset.getSExtValue();
+    }
+    // A pool may align its blocks to no more than a word.
+    if (isSurelyAligned(Made, Claimed))
+      Made.AlignedBytes = std::min<uint64_t>(
+          {Claimed.value(), Made.Size, Layout.getPointerSize()});
+  }
+  Made.CanProbe = Form != CheckForm::Call && Made.Size && !Made.Mask &&
+                  Made.Size <= WidestProbed && !Made.At->isVolatile() &&
+                  !Made.At->isAtomic();
+  List.push_back(Made);
+}
+
+bool isInlineComparison(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  if (!Callee || !Callee->isDeclaration() || Call.arg_size() != 3 ||
+      (Callee->getName() != "memcmp" && Callee->getName() != "bcmp") ||
+      !Call.getArgOperand(0)->getType()->isPointerTy() ||
+      !Call.getArgOperand(1)->getType()->isPointerTy())
+    return false;
+  const auto *Length = dyn_cast<ConstantInt>(Call.getArgOperand(2));
+  return Length && Length->getValue().ule(2 * MinPadBytes);
+}
+
+AccessList AccessFinder::accessesOf(Instruction &I) {
+  AccessList List;
+  if (!I.mayReadOrWriteMemory() || I.hasMetadata(LLVMContext::MD_nosanitize))
+    return List;
+  auto AddValue = [&](Value *Address, Type *Moved, bool IsWrite, Align Claimed,
+                      Value *Mask = nullptr) {
+    add(List,
+        {.At = &I,
+         .Address = Address,
+         .Type = Moved,
+         .Mask = Mask,
+         .IsWrite = IsWrite},
+        Claimed);
+  };
+  auto AddRange = [&](Value *Address, Value *Length, bool IsWrite,
+                      MaybeAlign Claimed) {
+    add(List,
+        {.At = &I, .Address = Address, .Length = Length, .IsWrite = IsWrite},
+        Claimed.valueOrOne());
+  };
+
+  if (isa<LoadInst, StoreInst>(I)) {
+    AddValue(getLoadStorePointerOperand(&I), getLoadStoreType(&I),
+             isa<StoreInst>(I), getLoadStoreAlignment(&I));
+  } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I)) {
+    AddValue(I.getOperand(0), I.getOperand(1)->getType(), true, Align());
+  } else if (auto *Range = dyn_cast<MemIntrinsic>(&I)) {
+    if (auto *Copy = dyn_cast<MemTransferInst>(Range))
+      AddRange(Copy->getRawSource(), Copy->getLength(), false,
+               Copy->getSourceAlign());
+    AddRange(Range->getRawDest(), Range->getLength(), true,
+             Range->getDestAlign());
+  } else if (auto *Call = dyn_cast<CallBase>(&I)) {
+    unsigned Count = Call->arg_size();
+    switch (Call->getIntrinsicID()) {
+    case Intrinsic::masked_load:
+    case Intrinsic::masked_gather:
+    case Intrinsic::masked_expandload:
+      AddValue(I.getOperand(0), I.getType(), false, Align(),
+               I.getOperand(Count - 2));
+      break;
+    case Intrinsic::masked_store:
+    case Intrinsic::masked_scatter:
+    case Intrinsic::masked_compressstore:
+      AddValue(I.getOperand(1), I.getOperand(0)->getType(), true, Align(),
+               I.getOperand(Count - 1));
+      break;
+    default:
+      for (unsigned Index = 0; Index < Count; ++Index)
+        if (Call->isByValArgument(Index))
+          AddValue(I.getOperand(Index), Call->getParamByValType(Index), false,
+                   Align());
+        else if (Index < 2 && isInlineComparison(*Call))
+          AddRange(I.getOperand(Index), I.getOperand(2), false, Align());
+    }
+  }
+  return List;
+}
+
+bool mayFree(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return I.isAtomic() ||
+           (I.isVolatile() && I.mayReadFromMemory() && !isa<StoreInst>(I) &&
+            !isa<AllocaInst>(
+                getUnderlyingObject(getLoadStorePointerOperand(&I))));
+  if (Call->onlyReadsMemory() || isa<MemIntrinsic>(Call) ||
+      sizeAllocatedBy(*Call))
+    return false;
+  return !Call->hasFnAttr(Attribute::NoFree) ||
+         (!Call->hasFnAttr(Attribute::NoSync) &&
+          !Call->onlyAccessesArgMemory());
+}
+
+void leaveUnchecked(Instruction &I) {
+  I.setMetadata(LLVMContext::MD_nosanitize, MDNode::get(I.getContext(), {}));
+}
+
+} // namespace deadbyte

@@ -1,0 +1,77 @@
+// Finds the accesses that an instruction makes to memory that may be a block's.
+#ifndef DEADBYTE_PLUGIN_ACCESS_ACCESSES_H
+#define DEADBYTE_PLUGIN_ACCESS_ACCESSES_H
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/IR/Instructions.h"
+
+namespace deadbyte {
+
+/// How the checks of a function tell a bad access from a good one.
+enum class CheckForm : uint8_t {
+  /// By the poison in the bytes that it touches.
+  Poison,
+  /// By that and by the address filter, for memory that holds no poison.
+  PoisonAndAddress,
+  /// By asking the runtime, where any address may be a device's register.
+  Call,
+};
+
+/// Ranges up to this size are probed inline.
+constexpr uint64_t WidestProbed = 64;
+
+struct MemoryAccess {
+  llvm::Instruction *At = nullptr;
+  /// A pointer, or for a gather or a scatter a vector of them.
+  llvm::Value *Address = nullptr;
+  /// Address is Base + Offset.
+  llvm::Value *Base = nullptr;
+  int64_t Offset = 0;
+  /// The most that it touches, or 0 if that is not a constant.
+  uint64_t Size = 0;
+  /// A block cannot start inside this many of its first bytes.
+  uint64_t AlignedBytes = 1;
+  /// The operand that holds the size of a range.
+  llvm::Value *Length = nullptr;
+  /// The type of the value that it moves, unless it is a range.
+  llvm::Type *Type = nullptr;
+  llvm::Value *Mask = nullptr;
+  bool IsWrite = false;
+  /// Whether the memory may be read beforehand to look for poison.
+  bool CanProbe = false;
+
+  int64_t end() const { return Offset + static_cast<int64_t>(Size); }
+};
+
+using AccessList = llvm::SmallVector<MemoryAccess, 2>;
+
+class AccessFinder {
+public:
+  AccessFinder(const llvm::DataLayout &Layout, CheckForm Form)
+      : Layout(Layout), Form(Form) {}
+
+  AccessList accessesOf(llvm::Instruction &I);
+  CheckForm form() const { return Form; }
+
+private:
+  void add(AccessList &List, MemoryAccess Made, llvm::Align Claimed);
+  bool mayBeInBlock(const llvm::Value *Address);
+  bool mayHoldBlocks(const llvm::Value *Object);
+
+  const llvm::DataLayout &Layout;
+  CheckForm Form;
+  llvm::DenseMap<const llvm::Value *, bool> Escapes;
+};
+
+/// Whether this is a memcmp so short that it will be compiled to plain loads.
+bool isInlineComparison(const llvm::CallBase &Call);
+
+/// Whether memory that was valid before I can be freed after it, by this thread
+/// or by one that it synchronises with.
+bool mayFree(const llvm::Instruction &I);
+
+void leaveUnchecked(llvm::Instruction &I);
+
+} // namespace deadbyte
+
+#endif

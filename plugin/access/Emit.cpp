@@ -1,0 +1,279 @@
+#include "plugin/access/Emit.h"
+#include "abi/Abi.h"
+#include "compat/LLVM.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+
+static Module &moduleOf(IRBuilderBase &Builder) {
+  return *Builder.GetInsertBlock()->getModule();
+}
+
+static IntegerType *sizeType(IRBuilderBase &Builder) {
+  return Builder.getIntPtrTy(moduleOf(Builder).getDataLayout());
+}
+
+static CallInst *callRuntime(IRBuilderBase &Builder, const Twine &Name,
+                             Type *Result, ArrayRef<Value *> Arguments,
+                             bool KeepsRegisters = true) {
+  Module &M = moduleOf(Builder);
+  SmallVector<Type *, 3> Types;
+  for (Value *Argument : Arguments)
+    Types.push_back(Argument->getType());
+  FunctionCallee Entry = M.getOrInsertFunction(
+      ("__deadbyte_" + Name).str(), FunctionType::get(Result, Types, false));
+  auto &Declared = *cast<Function>(Entry.getCallee());
+  if (!Declared.doesNotThrow()) {
+    Declared.setDoesNotThrow();
+    // The loader's lazy binding would not keep the registers.
+    Declared.addFnAttr(Attribute::NonLazyBind);
+    if (KeepsRegisters && M.getDataLayout().getPointerSize() == 8)
+      Declared.setCallingConv(CallingConv::PreserveAll);
+  }
+  CallInst *Call = Builder.CreateCall(Entry, Arguments);
+  Call->setCallingConv(Declared.getCallingConv());
+  Call->setTailCallKind(CallInst::TCK_NoTail);
+  Call->addFnAttr(Attribute::NoMerge);
+  return Call;
+}
+
+Value *emitIsValid(IRBuilderBase &Builder, Value *Begin, Value *Size) {
+  return callRuntime(Builder, "is_valid", Builder.getInt1Ty(), {Begin, Size});
+}
+
+/// An access that the optimiser has moved or merged has lost its line. That of
+/// what uses it, or of what follows it, is the best guess.
+static DebugLoc locationOf(const Instruction &I) {
+  auto HasLine = [](const Instruction &Other) {
+    return Other.getDebugLoc() && Other.getDebugLoc().getLine();
+  };
+  if (HasLine(I))
+    return I.getDebugLoc();
+  for (const User *By : I.users())
+    if (HasLine(*cast<Instruction>(By)))
+      return cast<Instruction>(By)->getDebugLoc();
+  for (const Value *Operand : I.operands())
+    if (const auto *From = dyn_cast<Instruction>(Operand);
+        From && From->getParent() == I.getParent() && HasLine(*From))
+      return From->getDebugLoc();
+  for (const Instruction *Next = &I; Next; Next = Next->getNextNode())
+    if (HasLine(*Next))
+      return Next->getDebugLoc();
+  DISubprogram *Scope = I.getFunction()->getSubprogram();
+  return Scope ? DILocation::get(I.getContext(), Scope->getLine(), 0, Scope)
+               : nullptr;
+}
+
+static Value *offsetFrom(IRBuilderBase &Builder, Value *Base, int64_t Offset) {
+  return Offset ? Builder.CreatePtrAdd(
+                      Base, ConstantInt::getSigned(sizeType(Builder), Offset))
+                : Base;
+}
+
+static CallInst *askAbout(IRBuilderBase &Builder, Value *Address, Value *Size,
+                          bool IsWrite) {
+  StringRef Name = IsWrite ? "store" : "load";
+  auto *Constant = dyn_cast<ConstantInt>(Size);
+  uint64_t Bytes = Constant ? Constant->getZExtValue() : 0;
+  if (isPowerOf2_64(Bytes) && Bytes <= 16)
+    return callRuntime(Builder, Name + Twine(Bytes), Builder.getVoidTy(),
+                       Address);
+  return callRuntime(
+      Builder, Name, Builder.getVoidTy(),
+      {Address, Builder.CreateZExtOrTrunc(Size, sizeType(Builder))});
+}
+
+static Value *sizeOf(IRBuilderBase &Builder, Type *Moved) {
+  return Builder.CreateTypeSize(
+      sizeType(Builder),
+      moduleOf(Builder).getDataLayout().getTypeStoreSize(Moved));
+}
+
+static CallInst *askAbout(IRBuilderBase &Builder, const MemoryAccess &Made) {
+  return askAbout(Builder, offsetFrom(Builder, Made.Base, Made.Offset),
+                  Made.Length ? Made.Length : sizeOf(Builder, Made.Type),
+                  Made.IsWrite);
+}
+
+static MDNode *rarely(LLVMContext &Context) {
+  return MDBuilder(Context).createUnlikelyBranchWeights();
+}
+
+/// A lane that is masked off is asked about with a size of 0.
+static void checkLanes(IRBuilderBase &Builder, const MemoryAccess &Made) {
+  auto *Vector = cast<VectorType>(Made.Type);
+  Type *Element = Vector->getElementType();
+  Intrinsic::ID Which = cast<CallBase>(Made.At)->getIntrinsicID();
+  if (Which == Intrinsic::masked_expandload ||
+      Which == Intrinsic::masked_compressstore) {
+    Value *Active = Builder.CreateAddReduce(Builder.CreateZExt(
+        Made.Mask, VectorType::get(sizeType(Builder), Vector)));
+    askAbout(Builder, Made.Address,
+             Builder.CreateMul(Active, sizeOf(Builder, Element)), Made.IsWrite);
+    return;
+  }
+  DebugLoc Where = Builder.getCurrentDebugLocation();
+  bool IsScattered = Made.Address->getType()->isVectorTy();
+  Instruction *Before = Made.At;
+  if (!IsScattered)
+    Before = SplitBlockAndInsertIfThen(
+        Builder.CreateNot(
+            emitIsValid(Builder, Made.Address, sizeOf(Builder, Vector))),
+        Before, false, rarely(Builder.getContext()));
+  Builder.SetInsertPoint(Before);
+  Value *Lanes =
+      Builder.CreateElementCount(sizeType(Builder), Vector->getElementCount());
+  auto [Body, Lane] =
+      SplitBlockAndInsertSimpleForLoop(Lanes, DEADBYTE_POSITION_OF(Before));
+  Builder.SetInsertPoint(Body);
+  Builder.SetCurrentDebugLocation(Where);
+  askAbout(Builder,
+           IsScattered ? Builder.CreateExtractElement(Made.Address, Lane)
+                       : Builder.CreateGEP(Element, Made.Address, Lane),
+           Builder.CreateSelect(Builder.CreateExtractElement(Made.Mask, Lane),
+                                sizeOf(Builder, Element),
+                                ConstantInt::get(sizeType(Builder), 0)),
+           Made.IsWrite);
+}
+
+/// Whether the intrinsic would have become a library call anyway.
+static bool isBulkOperation(const MemoryAccess &Made) {
+  auto *Range = dyn_cast<MemIntrinsic>(Made.At);
+  if (!Range || Range->isVolatile() ||
+      (Made.Size && Made.Size <= 2 * WidestProbed) ||
+      any_of(Range->args(), [](const Value *Argument) {
+        return Argument->getType()->isPointerTy() &&
+               Argument->getType()->getPointerAddressSpace();
+      }))
+    return false;
+  return is_contained(
+      {Intrinsic::memcpy, Intrinsic::memmove, Intrinsic::memset},
+      Range->getIntrinsicID());
+}
+
+static void callCheckedForm(IRBuilderBase &Builder, MemIntrinsic &Range) {
+  Value *Source = Range.getArgOperand(1);
+  if (isa<MemSetInst>(Range))
+    Source = Builder.CreateZExt(Source, Builder.getInt32Ty());
+  callRuntime(Builder,
+              isa<MemSetInst>(Range)   ? "memset"
+              : isa<MemCpyInst>(Range) ? "memcpy"
+                                       : "memmove",
+              Builder.getVoidTy(),
+              {Range.getRawDest(), Source,
+               Builder.CreateZExtOrTrunc(Range.getLength(), sizeType(Builder))},
+              false);
+}
+
+static Value *loadByte(IRBuilderBase &Builder, Value *Address) {
+  LoadInst *Byte = Builder.CreateLoad(Builder.getInt8Ty(), Address);
+  leaveUnchecked(*Byte);
+  return Byte;
+}
+
+/// Link-time optimisation may come to think that the byte is undefined.
+static Value *isPoison(IRBuilderBase &Builder, Value *Byte, bool PadOnly) {
+  if (!PadOnly)
+    Byte = Builder.CreateOr(Byte, PoisonBit);
+  return Builder.CreateFreeze(
+      Builder.CreateICmpEQ(Byte, Builder.getInt8(PadByte)));
+}
+
+static Value *holdsPoison(IRBuilderBase &Builder, LoadInst &Load,
+                          bool PadOnly) {
+  // What these promise of the value does not hold of poison.
+  for (unsigned Promise :
+       {LLVMContext::MD_range, LLVMContext::MD_noundef, LLVMContext::MD_nonnull,
+        LLVMContext::MD_align, LLVMContext::MD_dereferenceable,
+        LLVMContext::MD_dereferenceable_or_null})
+    Load.setMetadata(Promise, nullptr);
+  if (Load.getType()->isPointerTy())
+    return Builder.CreateFreeze(
+        Builder.CreateIsNeg(Builder.CreatePtrToInt(&Load, sizeType(Builder))));
+  unsigned Bits = alignTo(Load.getType()->getIntegerBitWidth(), 8);
+  Value *Last = Bits == 8 ? &Load : Builder.CreateLShr(&Load, Bits - 8);
+  return isPoison(Builder, Builder.CreateZExtOrTrunc(Last, Builder.getInt8Ty()),
+                  PadOnly);
+}
+
+static Value *isInFilter(IRBuilderBase &Builder, Value *Address) {
+  Value *Filter = moduleOf(Builder).getOrInsertGlobal(
+      "__deadbyte_filter", ArrayType::get(Builder.getInt8Ty(), FilterSize));
+  Value *Granule = Builder.CreateLShr(
+      Builder.CreatePtrToInt(Address, sizeType(Builder)), FilterShift);
+  return Builder.CreateIsNotNull(loadByte(
+      Builder, Builder.CreatePtrAdd(
+                   Filter, Builder.CreateAnd(Granule, FilterSize - 1))));
+}
+
+static void emitProbes(IRBuilderBase &Builder, const PlannedCheck &Check,
+                       CheckForm Form) {
+  const MemoryAccess &First = Check.Members.front();
+  LLVMContext &Context = Builder.getContext();
+  BasicBlock *Head = Check.Before->getParent();
+  Function *F = Head->getParent();
+  DebugLoc Where = locationOf(*First.At);
+  BasicBlock *Rest = Head->splitBasicBlock(
+      Check.ProbesResult ? Check.Before->getNextNode() : Check.Before);
+
+  auto *Suspect = BasicBlock::Create(Context, "suspect", F);
+  Builder.SetInsertPoint(Suspect);
+  for (const MemoryAccess &Member : Check.Members) {
+    Builder.SetCurrentDebugLocation(locationOf(*Member.At));
+    askAbout(Builder, Member)->addFnAttr(Attribute::Cold);
+  }
+  Builder.CreateBr(Rest);
+
+  // Each test gets a branch of its own, which fuses with the comparison.
+  Head->getTerminator()->eraseFromParent();
+  Builder.SetInsertPoint(Head);
+  Builder.SetCurrentDebugLocation(Where);
+  size_t Left = Check.Probes.size() * (Form == CheckForm::Poison ? 1 : 2);
+  auto BranchOn = [&](Value *Hit) {
+    BasicBlock *Next = --Left ? BasicBlock::Create(Context, "", F, Rest) : Rest;
+    Builder.CreateCondBr(Hit, Suspect, Next, rarely(Context));
+    Builder.SetInsertPoint(Next);
+  };
+  for (const Probe &Byte : Check.Probes) {
+    auto Address = [&] { return offsetFrom(Builder, First.Base, Byte.Offset); };
+    BranchOn(
+        Check.ProbesResult
+            ? holdsPoison(Builder, *cast<LoadInst>(First.At), Byte.PadOnly)
+            : isPoison(Builder, loadByte(Builder, Address()), Byte.PadOnly));
+    if (Form != CheckForm::Poison)
+      BranchOn(isInFilter(Builder, Address()));
+  }
+}
+
+void emitChecks(ArrayRef<PlannedCheck> Checks, CheckForm Form) {
+  SmallPtrSet<Instruction *, 8> Replaced;
+  // Going backwards, each split moves only the instructions since the last. The
+  // two checks of a copy still have to come out in their order.
+  for (size_t End = Checks.size(), Begin = End; End; End = Begin) {
+    while (Begin && Checks[Begin - 1].Before == Checks[End - 1].Before)
+      --Begin;
+    for (const PlannedCheck &Check : Checks.slice(Begin, End - Begin)) {
+      const MemoryAccess &First = Check.Members.front();
+      IRBuilder<> Builder(Check.Before);
+      Builder.SetCurrentDebugLocation(locationOf(*First.At));
+      if (!Check.Probes.empty())
+        emitProbes(Builder, Check, Form);
+      else if (First.Mask)
+        checkLanes(Builder, First);
+      else if (!isBulkOperation(First))
+        askAbout(Builder, First);
+      else if (Replaced.insert(First.At).second)
+        callCheckedForm(Builder, *cast<MemIntrinsic>(First.At));
+    }
+  }
+  for (Instruction *Old : Replaced)
+    Old->eraseFromParent();
+}
+
+} // namespace deadbyte

@@ -1,0 +1,19 @@
+// Turns planned checks into IR, and knows the runtime's entry points for them.
+#ifndef DEADBYTE_PLUGIN_ACCESS_EMIT_H
+#define DEADBYTE_PLUGIN_ACCESS_EMIT_H
+
+#include "plugin/access/Plan.h"
+#include "llvm/IR/IRBuilder.h"
+
+namespace deadbyte {
+
+/// Splits basic blocks, and may replace the instruction that is checked.
+void emitChecks(llvm::ArrayRef<PlannedCheck> Checks, CheckForm Form);
+
+/// Asks whether a whole range is valid. The answer is never a report.
+llvm::Value *emitIsValid(llvm::IRBuilderBase &Builder, llvm::Value *Begin,
+                         llvm::Value *Size);
+
+} // namespace deadbyte
+
+#endif

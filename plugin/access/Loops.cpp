@@ -1,0 +1,283 @@
+#include "plugin/access/Loops.h"
+#include "abi/Abi.h"
+#include "compat/LLVM.h"
+#include "plugin/access/Emit.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+namespace {
+
+/// On pass N through the loop, accesses fall in [Begin, End) from the address
+/// Start + N * Step.
+struct Sweep {
+  const SCEV *Start;
+  const SCEV *Step;
+  int64_t Begin;
+  int64_t End;
+};
+
+/// A loop to be copied, with the code that computes its ranges in place.
+struct Hoisting {
+  Loop *L = nullptr;
+  /// Whether it runs long enough for the range checks to pay.
+  Value *IsWorthIt = nullptr;
+  SmallVector<std::pair<Value *, Value *>, 4> Ranges;
+  SmallVector<Instruction *> Covered;
+};
+
+class LoopSurvey {
+public:
+  LoopSurvey(Loop &L, ScalarEvolution &Evolution)
+      : L(L), Evolution(Evolution), Assuming(Evolution, L),
+        Expander(DEADBYTE_EXPANDER_OF(Evolution), "sweep", false) {}
+
+  std::optional<Hoisting> run(AccessFinder &Finder);
+
+private:
+  static constexpr size_t MaxSweeps = 12;
+  /// A range check takes about as long as this many probes.
+  static constexpr uint64_t ProbesPerRangeCheck = 8;
+  /// With counts and steps below this, their product cannot wrap.
+  static constexpr uint64_t Huge = uint64_t{1} << 31;
+
+  bool isAvailable(const SCEV *S) {
+    return Evolution.isLoopInvariant(S, &L) &&
+           Expander.isSafeToExpandAt(S, L.getLoopPreheader()->getTerminator());
+  }
+  std::optional<Sweep> sweepOf(const MemoryAccess &Made);
+  bool add(const Sweep &New);
+  Hoisting expand(const SCEV *Repeats, uint64_t MinRepeats);
+
+  Loop &L;
+  ScalarEvolution &Evolution;
+  PredicatedScalarEvolution Assuming;
+  SCEVExpander Expander;
+  SmallVector<Sweep> Sweeps;
+};
+
+} // namespace
+
+std::optional<Sweep> LoopSurvey::sweepOf(const MemoryAccess &Made) {
+  if (!Made.Size)
+    return std::nullopt;
+  const SCEV *Address = Evolution.getSCEV(Made.Address);
+  const SCEV *Still =
+      Evolution.getZero(Evolution.getEffectiveSCEVType(Address->getType()));
+  auto Size = static_cast<int64_t>(Made.Size);
+  if (isAvailable(Address))
+    return Sweep{Address, Still, 0, Size};
+  const SCEV *Table = Evolution.getPointerBase(Address);
+  if (!isa<SCEVAddRecExpr>(Address) && !isAvailable(Table))
+    return std::nullopt;
+  // This also takes a 32-bit index, on condition that it does not wrap.
+  if (const SCEVAddRecExpr *Walk = Assuming.getAsAddRec(Made.Address);
+      Walk && Walk->getLoop() == &L && Walk->isAffine() &&
+      isAvailable(Walk->getStart()) && isAvailable(Walk->getOperand(1)))
+    return Sweep{Walk->getStart(), Walk->getOperand(1), 0, Size};
+
+  // A look-up whose index is a byte, or is masked to few bits.
+  constexpr int64_t WidestTable = 256 * 16;
+  ConstantRange Reach =
+      Evolution.getSignedRange(Evolution.removePointerBase(Address));
+  if (!isAvailable(Table) || Reach.getSignedMin().isNegative() ||
+      Reach.getSignedMax().sgt(Reach.getSignedMin() + WidestTable) ||
+      !Reach.getSignedMax().isSignedIntN(32))
+    return std::nullopt;
+  return Sweep{Table, Still, Reach.getSignedMin().getSExtValue(),
+               Reach.getSignedMax().getSExtValue() + Size};
+}
+
+bool LoopSurvey::add(const Sweep &New) {
+  for (Sweep &Old : Sweeps) {
+    const auto *Apart =
+        dyn_cast<SCEVConstant>(Evolution.getMinusSCEV(New.Start, Old.Start));
+    if (Old.Step != New.Step || !Apart || !Apart->getAPInt().isSignedIntN(32))
+      continue;
+    int64_t Shift = Apart->getAPInt().getSExtValue();
+    Old.Begin = std::min(Old.Begin, New.Begin + Shift);
+    Old.End = std::max(Old.End, New.End + Shift);
+    return true;
+  }
+  if (Sweeps.size() == MaxSweeps)
+    return false;
+  Sweeps.push_back(New);
+  return true;
+}
+
+Hoisting LoopSurvey::expand(const SCEV *Repeats, uint64_t MinRepeats) {
+  Instruction *Before = L.getLoopPreheader()->getTerminator();
+  IRBuilder<> Builder(Before);
+  Type *Word = Sweeps.front().Step->getType();
+  auto Number = [&](int64_t N) { return ConstantInt::getSigned(Word, N); };
+  // A value that only some passes use may be poison.
+  auto Compute = [&](const SCEV *S) {
+    Value *Result = Expander.expandCodeFor(S, S->getType(), Before);
+    return isa<Constant>(Result) ? Result : Builder.CreateFreeze(Result);
+  };
+  Value *Count = Builder.CreateZExt(Compute(Repeats), Word);
+  Hoisting Result;
+  Result.L = &L;
+  Result.IsWorthIt = Builder.CreateICmpULT(
+      Builder.CreateSub(Count, Number(MinRepeats)), Number(Huge - MinRepeats));
+  if (!Assuming.getPredicate().isAlwaysTrue())
+    Result.IsWorthIt = Builder.CreateAnd(
+        Result.IsWorthIt,
+        Builder.CreateNot(Builder.CreateFreeze(Expander.expandCodeForPredicate(
+            &Assuming.getPredicate(), Before))));
+
+  for (const Sweep &Each : Sweeps) {
+    Value *Step = Compute(Each.Step);
+    Value *Descends = Builder.CreateIsNeg(Step);
+    Value *Stride =
+        Builder.CreateSelect(Descends, Builder.CreateNeg(Step), Step);
+    if (Value *IsSmall = Builder.CreateICmpULT(Stride, Number(Huge));
+        IsSmall != Builder.getTrue())
+      Result.IsWorthIt = Builder.CreateAnd(Result.IsWorthIt, IsSmall);
+    Value *Travel = Builder.CreateMul(Count, Stride);
+    Value *Lowest = Number(Each.Begin);
+    if (Descends != Builder.getFalse())
+      Lowest = Builder.CreateSub(
+          Lowest, Builder.CreateSelect(Descends, Travel, Number(0)));
+    Result.Ranges.emplace_back(
+        Builder.CreatePtrAdd(Compute(Each.Start), Lowest),
+        Builder.CreateAdd(Travel, Number(Each.End - Each.Begin)));
+  }
+  return Result;
+}
+
+std::optional<Hoisting> LoopSurvey::run(AccessFinder &Finder) {
+  const SCEV *Repeats = Evolution.getSymbolicMaxBackedgeTakenCount(&L);
+  if (isa<SCEVCouldNotCompute>(Repeats) || !isAvailable(Repeats) ||
+      Repeats->getType()->getIntegerBitWidth() > 64)
+    return std::nullopt;
+  SmallVector<Instruction *> Covered;
+  uint64_t Probes = 0;
+  for (BasicBlock *Block : L.blocks()) {
+    for (Instruction &I : *Block) {
+      AccessList Accesses = Finder.accessesOf(I);
+      if (Accesses.empty() || !all_of(Accesses, [&](const MemoryAccess &Made) {
+            std::optional<Sweep> Found = sweepOf(Made);
+            return Found && add(*Found);
+          }))
+        continue;
+      Covered.push_back(&I);
+      for (const MemoryAccess &Made : Accesses)
+        Probes += Made.CanProbe ? 1 + (Made.Size / (2 * MinPadBytes))
+                                : ProbesPerRangeCheck;
+    }
+  }
+  if (Covered.empty())
+    return std::nullopt;
+  uint64_t MinRepeats = Sweeps.size() * ProbesPerRangeCheck / Probes;
+  if (Evolution.getUnsignedRangeMax(Repeats).ule(2 * MinRepeats))
+    return std::nullopt;
+  if (const auto *Most = dyn_cast<SCEVConstant>(
+          Evolution.getConstantMaxBackedgeTakenCount(&L));
+      Most && Most->getAPInt().ule(2 * MinRepeats))
+    return std::nullopt;
+  Hoisting Result = expand(Repeats, MinRepeats);
+  Result.Covered = std::move(Covered);
+  return Result;
+}
+
+static bool canCopy(const Loop &L) {
+  constexpr size_t MaxInstructions = 1000;
+  size_t Size = 0;
+  for (BasicBlock *Block : L.blocks()) {
+    Size += Block->size();
+    if (Block->hasAddressTaken() || any_of(*Block, mayFree))
+      return false;
+  }
+  return Size <= MaxInstructions && L.isSafeToClone();
+}
+
+/// The loop must be in LCSSA form. It becomes the copy without checks.
+static void addCheckedCopy(const Hoisting &Plan) {
+  Loop &L = *Plan.L;
+  BasicBlock *Header = L.getHeader();
+  BasicBlock *Guard = L.getLoopPreheader();
+  Function *F = Header->getParent();
+  LLVMContext &Context = F->getContext();
+  BasicBlock *Entry = Guard->splitBasicBlock(Guard->getTerminator());
+
+  ValueToValueMapTy Copies;
+  SmallVector<BasicBlock *> Blocks;
+  for (BasicBlock *Block :
+       concat<BasicBlock *const>(ArrayRef(Entry), L.blocks()))
+    Copies[Block] =
+        Blocks.emplace_back(CloneBasicBlock(Block, Copies, ".checked", F));
+  remapInstructionsInBlocks(Blocks, Copies);
+  for (BasicBlock *Block : L.blocks())
+    for (BasicBlock *Exit : successors(Block))
+      if (!L.contains(Exit))
+        for (PHINode &Merge : Exit->phis()) {
+          Value *Old = Merge.getIncomingValueForBlock(Block);
+          Value *New = Copies.lookup(Old);
+          Merge.addIncoming(New ? New : Old, cast<BasicBlock>(Copies[Block]));
+        }
+
+  DebugLoc Where = Guard->getTerminator()->getDebugLoc();
+  Guard->getTerminator()->eraseFromParent();
+  IRBuilder<> Builder(Guard);
+  Builder.SetCurrentDebugLocation(Where);
+  auto Require = [&](Value *Condition, MDNode *Weights) {
+    auto *Next = BasicBlock::Create(Context, "", F, Entry);
+    Builder.CreateCondBr(Condition, Next, Blocks.front(), Weights);
+    Builder.SetInsertPoint(Next);
+  };
+  Require(Plan.IsWorthIt, MDBuilder(Context).createBranchWeights(3, 1));
+  for (auto [Begin, Size] : Plan.Ranges)
+    Require(emitIsValid(Builder, Begin, Size),
+            MDBuilder(Context).createLikelyBranchWeights());
+  Builder.CreateBr(Entry);
+  for (Instruction *I : Plan.Covered)
+    leaveUnchecked(*I);
+}
+
+void hoistLoopChecks(Function &F, AccessFinder &Finder,
+                     FunctionAnalysisManager &FAM) {
+  auto &Loops = FAM.getResult<LoopAnalysis>(F);
+  auto &Dominators = FAM.getResult<DominatorTreeAnalysis>(F);
+  SmallVector<Loop *> Candidates;
+  for (Loop *L : Loops.getLoopsInPreorder()) {
+    if (!L->isInnermost() || !canCopy(*L))
+      continue;
+    if (L->getLoopPreheader() ||
+        InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false))
+      Candidates.push_back(L);
+  }
+  FAM.invalidate(F, [] {
+    PreservedAnalyses Kept;
+    Kept.preserve<LoopAnalysis>();
+    Kept.preserve<DominatorTreeAnalysis>();
+    return Kept;
+  }());
+  if (Candidates.empty() || F.hasOptSize())
+    return;
+
+  // All is computed before any loop is copied, while the analyses hold.
+  auto &Evolution = FAM.getResult<ScalarEvolutionAnalysis>(F);
+  SmallVector<Hoisting> Plans;
+  for (Loop *L : Candidates)
+    if (std::optional<Hoisting> Plan = LoopSurvey(*L, Evolution).run(Finder))
+      Plans.push_back(std::move(*Plan));
+  for (const Hoisting &Plan : Plans)
+    formLCSSA(*Plan.L, Dominators, &Loops, nullptr);
+  for (const Hoisting &Plan : Plans)
+    addCheckedCopy(Plan);
+  if (!Plans.empty())
+    FAM.invalidate(F, PreservedAnalyses::none());
+}
+
+} // namespace deadbyte

@@ -1,0 +1,18 @@
+// Gives a loop one range check in place of a check at each access. When that
+// fails, which proves nothing of a loop that may leave early, a checked copy of
+// the loop runs and finds the very access.
+#ifndef DEADBYTE_PLUGIN_ACCESS_LOOPS_H
+#define DEADBYTE_PLUGIN_ACCESS_LOOPS_H
+
+#include "plugin/access/Accesses.h"
+#include "llvm/IR/PassManager.h"
+
+namespace deadbyte {
+
+/// Leaves the function's analyses invalidated.
+void hoistLoopChecks(llvm::Function &F, AccessFinder &Finder,
+                     llvm::FunctionAnalysisManager &FAM);
+
+} // namespace deadbyte
+
+#endif

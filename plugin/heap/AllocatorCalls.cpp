@@ -1,0 +1,135 @@
+#include "plugin/heap/AllocatorCalls.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+
+/// Shape spells the result and then the parameters: p is a pointer, s a size, i
+/// an int and v nothing.
+static FunctionType *typeOf(StringRef Shape, const Module &M) {
+  LLVMContext &Context = M.getContext();
+  SmallVector<Type *> Types;
+  for (char Letter : Shape)
+    Types.push_back(Letter == 'p'   ? PointerType::getUnqual(Context)
+                    : Letter == 's' ? M.getDataLayout().getIntPtrType(Context)
+                    : Letter == 'i' ? Type::getInt32Ty(Context)
+                                    : Type::getVoidTy(Context));
+  return FunctionType::get(Types.front(), ArrayRef(Types).drop_front(), false);
+}
+
+/// Keeps what describes the block, such as its size for _FORTIFY_SOURCE, and
+/// none of what would let the optimiser reason that nobody can see it.
+static AttributeList withoutAssumptions(AttributeList Old,
+                                        LLVMContext &Context) {
+  AttrBuilder Kept(Context);
+  for (auto Kind : {Attribute::AllocSize, Attribute::NoUnwind})
+    if (Old.hasFnAttr(Kind))
+      Kept.addAttribute(Old.getFnAttr(Kind));
+  return AttributeList::get(
+      Context, AttributeSet::get(Context, Kept),
+      Old.getRetAttrs().removeAttribute(Context, Attribute::NoAlias), {});
+}
+
+static void redirect(CallBase &Old, FunctionCallee Entry) {
+  SmallVector<Value *> Arguments(Old.args());
+  Arguments.push_back(Old.getCalledOperand());
+  SmallVector<OperandBundleDef> Bundles;
+  Old.getOperandBundlesAsDefs(Bundles);
+  CallBase *New = nullptr;
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Old)) {
+    New = InvokeInst::Create(Entry, Invoke->getNormalDest(),
+                             Invoke->getUnwindDest(), Arguments, Bundles, "",
+                             Old.getIterator());
+  } else {
+    New = CallInst::Create(Entry, Arguments, Bundles, "", Old.getIterator());
+    cast<CallInst>(New)->setTailCallKind(CallInst::TCK_NoTail);
+  }
+  New->setAttributes(withoutAssumptions(Old.getAttributes(), Old.getContext()));
+  // Two calls made into one would have no line.
+  New->addFnAttr(Attribute::NoMerge);
+  New->setDebugLoc(Old.getDebugLoc());
+  New->takeName(&Old);
+  Old.replaceAllUsesWith(New);
+  Old.eraseFromParent();
+}
+
+static FunctionCallee entryPointFor(Function &Named) {
+  SmallVector<Type *> Parameters(Named.getFunctionType()->params());
+  Parameters.push_back(Named.getType());
+  LLVMContext &Context = Named.getContext();
+  return Named.getParent()->getOrInsertFunction(
+      ("__deadbyte_" + Named.getName()).str(),
+      FunctionType::get(Named.getReturnType(), Parameters, false),
+      withoutAssumptions(Named.getAttributes(), Context)
+          .addFnAttribute(Context, Attribute::NonLazyBind));
+}
+
+static void rewriteCallsTo(Module &M, const Twine &Name, const Twine &Shape) {
+  Function *Named = M.getFunction(Name.str());
+  if (!Named || Named->hasLocalLinkage() ||
+      Named->getFunctionType() != typeOf(Shape.str(), M))
+    return;
+  // This covers the calls that stay, and those that become direct only later.
+  Named->addFnAttr(Attribute::NoBuiltin);
+  SmallVector<CallBase *> Calls;
+  for (Use &U : Named->uses())
+    if (auto *Call = dyn_cast<CallBase>(U.getUser());
+        Call && Call->isCallee(&U))
+      Calls.push_back(Call);
+  for (CallBase *Call : Calls) {
+    Call->removeFnAttr(Attribute::Builtin);
+    if (!Named->isDeclarationForLinker() || Call->isMustTailCall() ||
+        Call->getFunctionType() != Named->getFunctionType())
+      continue;
+    // The entry point compares the address with that of its own definition,
+    // which a stub in a position-dependent program would not equal.
+    if (Named->hasDefaultVisibility())
+      Named->setDSOLocal(false);
+    redirect(*Call, entryPointFor(*Named));
+  }
+}
+
+void rewriteAllocatorCalls(Module &M) {
+  static constexpr std::pair<StringLiteral, StringLiteral> Family[] = {
+      {"malloc", "ps"},         {"calloc", "pss"},
+      {"realloc", "pps"},       {"reallocarray", "ppss"},
+      {"aligned_alloc", "pss"}, {"memalign", "pss"},
+      {"valloc", "ps"},         {"posix_memalign", "ipss"},
+      {"pvalloc", "ps"},        {"free", "vp"}};
+  for (auto [Name, Shape] : Family)
+    rewriteCallsTo(M, Name, Shape);
+  for (StringRef Name : {"strdup", "strndup"})
+    if (Function *Copier = M.getFunction(Name))
+      Copier->addFnAttr(Attribute::NoBuiltin);
+
+  static constexpr std::pair<StringLiteral, StringLiteral> Forms[] = {
+      {"", ""},
+      {"RKSt9nothrow_t", "p"},
+      {"St11align_val_t", "s"},
+      {"St11align_val_tRKSt9nothrow_t", "sp"}};
+  StringRef Size = M.getDataLayout().getPointerSize() == 8 ? "m" : "j";
+  for (auto [Suffix, More] : Forms) {
+    for (StringRef New : {"_Znw", "_Zna"})
+      rewriteCallsTo(M, New + Size + Suffix, "ps" + More);
+    for (StringRef Delete : {"_ZdlPv", "_ZdaPv"}) {
+      rewriteCallsTo(M, Delete + Suffix, "vp" + More);
+      if (!More.ends_with("p"))
+        rewriteCallsTo(M, Delete + Size + Suffix, "vps" + More);
+    }
+  }
+}
+
+std::optional<uint64_t> sizeAllocatedBy(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  StringRef Name = Callee ? Callee->getName() : "";
+  if (!Name.consume_front("__deadbyte_") ||
+      (Name != "malloc" && !Name.starts_with("_Zn")))
+    return std::nullopt;
+  auto *Size = dyn_cast<ConstantInt>(Call.getArgOperand(0));
+  return Size ? Size->getZExtValue() : 0;
+}
+
+} // namespace deadbyte
