@@ -1,4 +1,4 @@
-// What the rules mean in one source file: symbols, parameter numbers and byte
+// What the rules mean in one source file: marks, parameter numbers and byte
 // offsets in place of names. The front end works this out and leaves it in the
 // IR, so the passes need no AST and can run in another process.
 #ifndef DEADBYTE_PLUGIN_RULES_BINDINGS_H
@@ -64,31 +64,43 @@ struct BoundRule {
   std::optional<BoundCondition> If;
   RuleFlags Flags;
   ObjectLayout Object;
-  /// An index into UserRules, for a rule from the user's own file.
-  std::optional<unsigned> UserRule;
+
+  auto members() { return std::tie(Plays, Owner, Operands, If, Flags, Object); }
+};
+
+/// How a source parameter, or the result, travels in the IR.
+struct ParameterShape {
+  /// An aggregate comes in pieces, or by its address, or if empty not at all.
+  enum PassingKind : uint8_t { Scalar, Pieces, ByAddress };
+  PassingKind Passing = Scalar;
+  unsigned FirstArgument = 0;
+  unsigned Arguments = 1;
+  /// The size of an aggregate, and where in it the first piece belongs.
+  uint64_t Bytes = 0;
+  uint64_t Offset = 0;
 
   auto members() {
-    return std::tie(Plays, Owner, Operands, If, Flags, Object, UserRule);
+    return std::tie(Passing, FirstArgument, Arguments, Bytes, Offset);
   }
 };
 
-/// Enough of a source parameter to find its IR arguments.
-struct ParameterShape {
-  enum PassingKind : uint8_t { Scalar, Aggregate, Empty, ByAddress };
-  PassingKind Passing = Scalar;
-  uint64_t Bytes = 0;
-
-  auto members() { return std::tie(Passing, Bytes); }
-};
-
 struct BoundFunction {
-  std::string Symbol;
+  /// The text of the annotation that marks the function in the IR.
+  std::string Mark;
   std::string SourceName;
   /// `this` comes first, if there is one.
   std::vector<ParameterShape> Parameters;
+  ParameterShape Result;
+  /// Whether a constructor or destructor may take a table after `this`.
+  bool HasVirtualBases = false;
   std::vector<BoundRule> Rules;
+  /// Why rules that name this function were not applied to it.
+  std::vector<std::string> Misses;
 
-  auto members() { return std::tie(Symbol, SourceName, Parameters, Rules); }
+  auto members() {
+    return std::tie(Mark, SourceName, Parameters, Result, HasVirtualBases,
+                    Rules, Misses);
+  }
 };
 
 struct BoundWatch {
@@ -97,9 +109,10 @@ struct BoundWatch {
   unsigned Owner = 0;
   /// Its Count is the watched field.
   ObjectLayout Object;
-  std::optional<unsigned> UserRule;
+  /// From the marked field to the count, which may lie deeper inside it.
+  int64_t CountOffset = 0;
 
-  auto members() { return std::tie(Mark, Owner, Object, UserRule); }
+  auto members() { return std::tie(Mark, Owner, Object, CountOffset); }
 };
 
 struct BoundScheme {
@@ -114,9 +127,10 @@ struct UserRule {
   /// `file:line`
   std::string Place;
   std::string Name;
+  bool Matched = false;
   bool IsMacro = false;
 
-  auto members() { return std::tie(Place, Name, IsMacro); }
+  auto members() { return std::tie(Place, Name, Matched, IsMacro); }
 };
 
 struct Bindings {
@@ -129,14 +143,12 @@ struct Bindings {
   std::vector<HeapSettings> Heaps;
   std::vector<BoundFunction> Functions;
   std::vector<BoundWatch> Watches;
-  /// The symbols of the functions that opted out of access checks.
-  std::vector<std::string> Exempt;
   /// The text of each ignore list.
   std::vector<std::string> IgnoreLists;
 
   auto members() {
     return std::tie(Checks, ManualPoisoning, RuleSources, UserRules, Schemes,
-                    Heaps, Functions, Watches, Exempt, IgnoreLists);
+                    Heaps, Functions, Watches, IgnoreLists);
   }
 };
 
@@ -144,6 +156,8 @@ struct Bindings {
 constexpr llvm::StringLiteral BindingsSymbol = "__deadbyte_bindings";
 /// Every annotation of ours begins with this.
 constexpr llvm::StringLiteral AnnotationPrefix = "deadbyte:";
+/// What DEADBYTE_NO_CHECKS expands to.
+constexpr llvm::StringLiteral NoChecksMark = "deadbyte:no_checks:";
 
 std::string encode(Bindings Bound);
 std::optional<Bindings> decode(llvm::StringRef Text);

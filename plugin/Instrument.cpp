@@ -1,0 +1,57 @@
+#include "plugin/Instrument.h"
+#include "plugin/access/AccessChecks.h"
+#include "plugin/heap/AllocatorCalls.h"
+#include "plugin/hooks/Exemptions.h"
+#include "plugin/hooks/Marks.h"
+#include "plugin/hooks/Registration.h"
+#include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+
+/// Whether the step has yet to run on M. Notes that now it has.
+static bool claim(Module &M, StringRef Step) {
+  // The device half of an offloading build has no runtime to call.
+  Triple Target(M.getTargetTriple());
+  if (Target.isNVPTX() || Target.isAMDGPU() || Target.isSPIRV() ||
+      M.getModuleFlag(Step))
+    return false;
+  M.addModuleFlag(Module::Max, Step, 1);
+  return true;
+}
+
+bool instrumentEarly(Module &M) {
+  if (!claim(M, "deadbyte.early"))
+    return false;
+  const Bindings Bound = takeBindings(M);
+  const FunctionMarks Marks = takeFunctionMarks(M);
+  const Exemptions Exempt(M, Bound, Marks);
+  uint32_t Checks = Bound.Checks;
+
+  if (Checks & HeapChecks)
+    rewriteAllocatorCalls(M);
+  if (Checks & AccessChecks)
+    selectForAccessChecks(
+        M, [&](const Function &F) { return Exempt.contains(F); },
+        Checks & ByAddressChecks);
+  for (Function &F : M)
+    if (!F.isDeclaration() && !F.hasFnAttribute(Attribute::Naked))
+      F.addFnAttr("frame-pointer", "all");
+  registerModule(M, Bound, Checks);
+  return true;
+}
+
+bool instrumentLate(Module &M, ModuleAnalysisManager &Analyses) {
+  if (!claim(M, "deadbyte.late"))
+    return false;
+  FunctionAnalysisManager &PerFunction =
+      Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+  for (Function &F : M)
+    if (!F.isDeclaration() && insertAccessChecks(F, PerFunction))
+      PerFunction.invalidate(F, PreservedAnalyses::none());
+  return true;
+}
+
+} // namespace deadbyte

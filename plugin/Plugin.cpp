@@ -1,0 +1,55 @@
+// The entry point for -fpass-plugin and opt. ClangAction.cpp has -fplugin's.
+#include "plugin/Plugin.h"
+#include "compat/LLVM.h"
+#include "plugin/Instrument.h"
+#include "llvm/Passes/PassBuilder.h"
+
+#include DEADBYTE_PASS_PLUGIN_HEADER
+
+using namespace llvm;
+
+namespace deadbyte {
+namespace {
+
+struct EarlyPass : PassInfoMixin<EarlyPass> {
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    return instrumentEarly(M) ? PreservedAnalyses::none()
+                              : PreservedAnalyses::all();
+  }
+};
+
+struct LatePass : PassInfoMixin<LatePass> {
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    return instrumentLate(M, Analyses) ? PreservedAnalyses::none()
+                                       : PreservedAnalyses::all();
+  }
+};
+
+} // namespace
+
+void registerPasses(PassBuilder &Builder) {
+  Builder.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, auto...) { Passes.addPass(EarlyPass()); });
+  Builder.registerOptimizerLastEPCallback(
+      [](ModulePassManager &Passes, auto...) { Passes.addPass(LatePass()); });
+  Builder.registerPipelineParsingCallback(
+      [](StringRef Name, ModulePassManager &Passes,
+         ArrayRef<PassBuilder::PipelineElement>) {
+        bool Early = Name == "deadbyte" || Name == "deadbyte-early";
+        bool Late = Name == "deadbyte" || Name == "deadbyte-late";
+        if (Early)
+          Passes.addPass(EarlyPass());
+        if (Late)
+          Passes.addPass(LatePass());
+        return Early || Late;
+      });
+}
+
+} // namespace deadbyte
+
+extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "deadbyte", LLVM_VERSION_STRING,
+          deadbyte::registerPasses};
+}

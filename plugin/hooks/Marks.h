@@ -1,0 +1,32 @@
+// Takes out of a module what the front end left there for the passes.
+#ifndef DEADBYTE_PLUGIN_HOOKS_MARKS_H
+#define DEADBYTE_PLUGIN_HOOKS_MARKS_H
+
+#include "plugin/rules/Bindings.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace llvm {
+class Constant;
+class Function;
+class Module;
+class Value;
+} // namespace llvm
+
+namespace deadbyte {
+
+/// IR that our front end did not make gets the defaults.
+Bindings takeBindings(llvm::Module &M);
+
+/// The functions that bear each annotation. One source function can be several
+/// in the IR, as a constructor is.
+using FunctionMarks =
+    llvm::StringMap<llvm::SmallSetVector<llvm::Function *, 2>>;
+FunctionMarks takeFunctionMarks(llvm::Module &M);
+
+/// The text of an annotation if it is one of ours, or else nothing.
+llvm::StringRef markIn(llvm::Value *Annotation);
+
+} // namespace deadbyte
+
+#endif
