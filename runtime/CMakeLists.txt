@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.S)
-list(FILTER sources EXCLUDE REGEX "/(baremetal|preload)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(baremetal|preload|replica)/[^/]*$")
 
 # The runtime's own frames carry no lines, whatever the build type.
 add_compile_options(-O2 -g0 -fPIC -fvisibility=hidden -fno-rtti
@@ -67,3 +67,10 @@ if(preload_sources)
   set_target_properties(deadbyte-preload PROPERTIES EXPORT_COMPILE_COMMANDS ON
     LIBRARY_OUTPUT_DIRECTORY ${DEADBYTE_LIB_DIR})
 endif()
+
+# At an address that no ordinary program uses, since it takes on one's memory.
+add_executable(deadbyte-replica replica/Replica.cpp)
+target_link_options(deadbyte-replica PRIVATE
+  -static -nostdlib -Qunused-arguments LINKER:--image-base=0x68000000)
+set_target_properties(deadbyte-replica PROPERTIES EXPORT_COMPILE_COMMANDS ON
+  RUNTIME_OUTPUT_DIRECTORY ${DEADBYTE_LIB_DIR})

@@ -6,7 +6,7 @@ from pathlib import Path
 # A folder may include those before it in its row, and anything under include/.
 ROWS = {
     "runtime": "base platform stack census record block heap pool refs leak "
-    "entry preload baremetal",
+    "entry preload replica baremetal",
     "tools": "support report census driver wrapper",
     "plugin": "loader rules heap access hooks frontend",
 }

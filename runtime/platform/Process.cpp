@@ -93,14 +93,19 @@ static bool isDebugger(uint64_t Tracer) {
   return Found;
 }
 
-bool stopInDebugger() {
+__attribute__((noinline)) bool stopInDebugger() {
   uint64_t Tracer = 0;
   forEachLine("/proc/thread-self/status", [&](Text Line) {
     return !(Line.takeUntil('\t') == "TracerPid:" && Line.toNumber(Tracer));
   });
   if (!Tracer || !isDebugger(Tracer))
     return false;
+  // The debugger does not hear of a signal that the program has blocked.
+  const uint64_t Trap = uint64_t{1} << (SIGTRAP - 1);
+  uint64_t Before = 0;
+  systemCall(SYS_rt_sigprocmask, SIG_UNBLOCK, &Trap, &Before, sizeof(Trap));
   systemCall(SYS_tgkill, processId(), threadId(), SIGTRAP);
+  systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &Before, 0, sizeof(Before));
   return true;
 }
 

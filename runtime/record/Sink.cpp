@@ -30,6 +30,7 @@ static constinit thread_local OpenFinding Open;
 /// Headlines and records that wait for the tool. The turn guards them.
 [[clang::no_destroy]] static constinit GrowingOutput Pending;
 static unsigned Batches;
+static bool Diverted;
 static uint64_t Findings;
 static unsigned Unsent;
 static uint64_t SeenFaults[4096];
@@ -114,6 +115,10 @@ void sendFinding(Kind Which, Text Headline, Text Line) {
 }
 
 void sendNote(Text Headline, Text Line) {
+  if (Diverted) {
+    writeError(Line);
+    return;
+  }
   const Turn Mine;
   flushStandardOutput();
   if (!census::sendNote(Line))
@@ -171,6 +176,8 @@ ReportBatch::~ReportBatch() {
     showPending();
   endTurn();
 }
+
+void divertNotes() { Diverted = true; }
 
 void forgetFindings() {
   // Another thread may have been in a batch.

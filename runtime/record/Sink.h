@@ -40,6 +40,10 @@ public:
 /// A forked child answers only for its own findings.
 void forgetFindings();
 
+/// From now on a note is only written raw to standard error. For a copy of the
+/// process, which must not wait for threads that it does not have.
+void divertNotes();
+
 // The entry layer defines the rest.
 
 /// Runs the death callback, tells the census, and exits with status 23.

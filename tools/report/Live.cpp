@@ -22,36 +22,36 @@ Error reportLive(StringRef Seen, Symbolizer &Symbols, bool AllFrames) {
   bool Color = wantsColor(STDERR_FILENO);
   bool First = Seen.empty();
   std::string Answer;
+  Error Unreadable = Error::success();
   auto Show = [&](Expected<Record> From) {
-    // One write for each report keeps those of several processes apart.
-    std::string Text = First ? "" : "\n";
-    raw_string_ostream OS(Text);
     Expected<Finding> Found =
         From ? readLive(*From, Symbols) : Expected<Finding>(From.takeError());
     if (!Found) {
-      OS << "deadbyte: error: " << toString(Found.takeError()) << '\n';
-      if (From)
-        OS << From->Text << '\n';
-    } else {
-      if (!Found->isNote() && !Found->Leak) {
-        std::string Fingerprint = Found->fingerprint() + ",";
-        if (Seen.contains(Fingerprint))
-          return;
-        Answer += Fingerprint;
-      }
-      writeText(OS, *Found, Color, AllFrames);
-      if (!Found->MissingSymbols.empty())
-        OS << "  To add the lines later, save this output and run: deadbyte "
-              "report --symbols UNSTRIPPED LOG\n"
-           << From->Text << '\n';
+      Unreadable = joinErrors(std::move(Unreadable), Found.takeError());
+      return;
     }
-    First = false;
+    if (!Found->isNote() && !Found->Leak) {
+      std::string Fingerprint = Found->fingerprint() + ",";
+      if (Seen.contains(Fingerprint))
+        return;
+      Answer += Fingerprint;
+    }
+    // One write for each report keeps those of several processes apart.
+    std::string Text = std::exchange(First, false) ? "" : "\n";
+    raw_string_ostream OS(Text);
+    writeText(OS, *Found, Color, AllFrames);
+    if (!Found->MissingSymbols.empty())
+      OS << "  To add the lines later, save this output and run: deadbyte "
+            "report --symbols UNSTRIPPED LOG\n"
+         << From->Text << '\n';
     errs() << Text;
     // With standard error closed or full there is nobody to tell.
     errs().clear_error();
   };
-  if (Error Failed = readRecords("-", Show))
-    return Failed;
+  Error Failed = readRecords("-", Show);
+  // With no answer, the runtime prints the records raw, so none is lost.
+  if (Failed || Unreadable)
+    return joinErrors(std::move(Failed), std::move(Unreadable));
   outs() << Answer << '\n';
   return Error::success();
 }

@@ -196,7 +196,8 @@ void TextWriter::writeInside(const Stack &Inside) {
                       ? Inside.size() - (2 * KeptAtEachEnd)
                       : 0;
   std::vector<Phrase> Links;
-  if (!Found.Function.empty())
+  if (!Found.Function.empty() &&
+      !(Inside.empty() && StringRef(Found.Headline).contains(Found.Function)))
     Links.push_back({Found.Function});
   for (size_t I = 0; I < Inside.size(); ++I) {
     if (I == KeptAtEachEnd && Hidden) {
@@ -221,7 +222,7 @@ void TextWriter::writeFault() {
         writeSource(*std::exchange(Blamed, nullptr));
     }
     writeInside(Folded.Inside);
-  } else if (Blamed) {
+  } else if (Blamed && (!Found.isNote() || Found.Block->Live)) {
     // The whole of this stack follows, as the block's.
     writeStep({Blamed, 1}, "");
     writeSource(*Blamed);
