@@ -2,13 +2,13 @@
 # as three files in clang's config syntax: compile.args and link.args, which the
 # wrappers and `deadbyte flags` read, and deadbyte.cfg, for --config.
 
-# <LIBDIR> is lib/deadbyte, and <CFGDIR> the target's own folder. -idirafter,
-# unlike -isystem, keeps the search order intact when the prefix is /usr.
+# <LIBDIR> is lib/deadbyte, and <CFGDIR> the target's own folder. The headers
+# have a copy there, since the prefix's include/ may hold anybody's.
 set(DEADBYTE_COMPILE_ARGS
   -fplugin=<LIBDIR>/deadbyte.so
   -fpass-plugin=<LIBDIR>/deadbyte.so
   -D__DEADBYTE__
-  -idirafter<LIBDIR>/../../include)
+  -isystem<LIBDIR>/include)
 
 # One -Wl argument, because build systems reorder and merge separate ones.
 set(DEADBYTE_LINK_ARGS
@@ -32,12 +32,21 @@ function(deadbyte_write_arguments folder)
   deadbyte_write_lines(${folder}/compile.args ${compile})
   deadbyte_write_lines(${folder}/link.args ${arg_LINK})
 
-  # A linker input in a config file makes `cc -v` link, unless it follows `$`.
+  # A bare linker input in a config file makes `cc -v` link.
+  set(input "^-(l|Wl,)")
   if(LLVM_VERSION_MAJOR GREATER 19)
-    list(TRANSFORM arg_LINK PREPEND $ REGEX "^-(l|Wl,)")
+    list(TRANSFORM arg_LINK PREPEND $ REGEX ${input})
     # An older clang stops at these, calling each a missing file. This one
     # makes its complaint say what is wrong.
     list(APPEND arg_LINK $-L/deadbyte-needs-clang-${LLVM_VERSION_MAJOR})
+  else()
+    # 19 has no `$`. The value of -u is no input, and the linker expands it.
+    set(inputs ${arg_LINK})
+    list(FILTER inputs INCLUDE REGEX ${input})
+    list(FILTER arg_LINK EXCLUDE REGEX ${input})
+    string(REGEX REPLACE "(-Wl)?," ";" inputs "${inputs}")
+    deadbyte_write_lines(${folder}/linker.args __deadbyte_malloc ${inputs})
+    list(APPEND arg_LINK -u@<CFGDIR>/linker.args)
   endif()
   deadbyte_write_lines(${folder}/deadbyte.cfg ${compile} ${arg_LINK})
 endfunction()

@@ -16,5 +16,6 @@ function(deadbyte_ship from glob to)
 endfunction()
 
 deadbyte_ship(include deadbyte*.h include)
+deadbyte_ship(include deadbyte*.h lib/deadbyte/include)
 deadbyte_ship(presets *.yaml share/deadbyte/presets)
 deadbyte_ship(share * share/deadbyte)

@@ -47,7 +47,14 @@ def installed_packages():
     return {row[1] for row in rows if row[0] == "installed"}
 
 
-config.available_features.update(installed_packages())
+def listed_packages():
+    lists = [*source.glob("**/packages.txt"), source.parent / "utils/packages.txt"]
+    lines = (line for file in lists for line in file.read_text().splitlines())
+    return {word for line in lines for word in line.partition("#")[0].split()}
+
+
+# A package that no list names would be absent from a fresh machine.
+config.available_features.update(installed_packages() & listed_packages())
 config.available_features.add(f"llvm-major-{config.llvm_major}")
 config.available_features.add(target.split("-")[0] or platform.machine())
 config.available_features.add("qemu" if target else "native")
@@ -66,6 +73,7 @@ commands = {
     "%plugin": [build / "lib/deadbyte/deadbyte.so"],
     "%python": ["/usr/bin/python3"],
     "%run": emulator,
+    "%cmake": [config.cmake],
     "%build": [build],
     "%root": [source.parent],
 }

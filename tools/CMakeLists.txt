@@ -28,6 +28,8 @@ file(GLOB sources CONFIGURE_DEPENDS wrapper/*.cpp)
 add_executable(deadbyte-cc ${sources})
 target_link_libraries(deadbyte-cc PRIVATE
   deadbyte-tools ${DEADBYTE_CLANG_OPTIONS} LLVMOption)
+# Loading the C++ library would take longer than all that a wrapper does.
+target_link_options(deadbyte-cc PRIVATE -static-libstdc++ -static-libgcc)
 # A copy and not a link, so that it knows its name however it is reached.
 add_custom_command(TARGET deadbyte-cc POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E copy

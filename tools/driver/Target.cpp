@@ -19,8 +19,10 @@ static bool isSameTarget(StringRef LeftName, StringRef RightName) {
     return Of.isOSLinux() && !Of.hasEnvironment() ? Triple::GNU
                                                   : Of.getEnvironment();
   };
-  return Left.getArch() == Right.getArch() &&
-         Left.getSubArch() == Right.getSubArch() &&
+  auto Arch = [](const Triple &Of) {
+    return Of.getArch() == Triple::arm ? Triple::thumb : Of.getArch();
+  };
+  return Arch(Left) == Arch(Right) && Left.getSubArch() == Right.getSubArch() &&
          Left.getOS() == Right.getOS() &&
          Environment(Left) == Environment(Right);
 }

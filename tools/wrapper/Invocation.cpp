@@ -6,6 +6,9 @@
 #include "llvm/Option/ArgList.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Path.h"
+#include "llvm/TargetParser/ARMTargetParser.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 using namespace clang::options;
@@ -42,6 +45,37 @@ static bool stopsBeforeLinking(const opt::ArgList &Parsed) {
                        OPT_emit_static_lib);
 }
 
+/// Firmware builds say `--target=arm-none-eabi` and name the core apart.
+static void applyArmOptions(const opt::ArgList &Parsed, Triple &Target) {
+  auto Name = [&](ID Option) {
+    return Parsed.getLastArgValue(Option).split('+').first;
+  };
+  ARM::ArchKind Arch = Parsed.hasArg(OPT_march_EQ)
+                           ? ARM::parseArch(Name(OPT_march_EQ))
+                           : ARM::parseCPUArch(Name(OPT_mcpu_EQ));
+  if (Arch != ARM::ArchKind::INVALID)
+    Target.setArchName(("thumb" + ARM::getSubArch(Arch)).str());
+  if (Parsed.hasArg(OPT_mfloat_abi_EQ) && !Target.isOSLinux())
+    Target.setEnvironment(Name(OPT_mfloat_abi_EQ) == "hard" ? Triple::EABIHF
+                                                            : Triple::EABI);
+}
+
+static std::string effectiveTriple(const opt::ArgList &Parsed) {
+  std::string Given =
+      Parsed.getLastArgValue(OPT_target, sys::getProcessTriple()).str();
+  const Triple Named(Triple::normalize(Given));
+  Triple Target = Named;
+  if (Target.isARM() || Target.isThumb())
+    applyArmOptions(Parsed, Target);
+  if (const opt::Arg *Width = Parsed.getLastArg(OPT_m32, OPT_mx32, OPT_m64)) {
+    if (Width->getOption().matches(OPT_mx32))
+      Target.setEnvironment(Triple::GNUX32);
+    else if (Width->getOption().matches(OPT_m32))
+      Target = Target.get32BitArchVariant();
+  }
+  return Target == Named ? Given : Target.str();
+}
+
 Invocation readInvocation(ArrayRef<const char *> Words) {
   BumpPtrAllocator Storage;
   SmallVector<const char *> Expanded(Words);
@@ -54,10 +88,13 @@ Invocation readInvocation(ArrayRef<const char *> Words) {
       Expanded, MissingAt, MissingCount, opt::Visibility(ClangOption));
 
   Invocation Result;
-  Result.Triple = Parsed.getLastArgValue(OPT_target);
+  Result.Triple = effectiveTriple(Parsed);
   Result.Links = hasLinkerInput(Parsed) && !stopsBeforeLinking(Parsed);
+  StringRef Linker = Parsed.getLastArgValue(
+      OPT_ld_path_EQ, Parsed.getLastArgValue(OPT_fuse_ld_EQ));
   Result.NeedsRunPath =
-      Result.Links && Parsed.getLastArgValue(OPT_fuse_ld_EQ).ends_with("gold");
+      Result.Links && (Linker.ends_with("gold") || Linker.ends_with("mold")) &&
+      !Parsed.hasArg(OPT_static, OPT_static_pie);
   return Result;
 }
 

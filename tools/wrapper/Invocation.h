@@ -10,11 +10,11 @@
 namespace deadbyte {
 
 struct Invocation {
-  /// Empty for this machine.
+  /// With options such as -m32 and -mcpu taken into account.
   std::string Triple;
   /// It makes a program or a shared library.
   bool Links = false;
-  /// The linker is gold, which records no path for a shared library.
+  /// The linker is gold or mold, which record no path for a shared library.
   bool NeedsRunPath = false;
 };
 

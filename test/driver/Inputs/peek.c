@@ -1,0 +1,2 @@
+int peek(const int *);
+int peek(const int *Cell) { return *Cell; }
