@@ -230,7 +230,8 @@ static DEADBYTE_COLD Site internCaller(const Caller &From,
 #ifdef DEADBYTE_STATIC
 /// A static program's C library calls malloc while it builds its own table of
 /// modules, before which there is no looking anything up.
-static bool LibraryIsReady;
+/// Volatile, or the optimiser runs the constructor ahead of time.
+static volatile bool LibraryIsReady;
 __attribute__((constructor(101))) static void noteLibraryIsReady() {
   LibraryIsReady = true;
 }
