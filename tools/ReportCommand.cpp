@@ -54,6 +54,8 @@ struct Format : cl::opt<std::string> {
 
   StringRef Extension;
   Writer Write;
+  /// Its file is among the positional arguments.
+  bool IsNextWord = false;
 };
 
 } // namespace
@@ -81,6 +83,7 @@ static bool claimAsOutput(StringRef Path, unsigned Position) {
         Each.getPosition() + 1 == Position && Path.ends_with(Each.Extension) &&
         !holdsRecords(Path)) {
       Each.setValue(Path.str());
+      Each.IsNextWord = true;
       return true;
     }
   }
@@ -137,6 +140,10 @@ static Expected<bool> writeFormats(const Run &Whole) {
     return createStringError(
         "only one format can go to standard output; name a file for the "
         "others, as in --html=run.html");
+  for (const Format &Each : Formats)
+    for (const std::string &Input : Inputs)
+      if (!Each.IsNextWord && sys::fs::equivalent(Each, Input))
+        return createStringError(Each + " is also an input");
   for (const Format &Each : Formats) {
     if (!Each.getNumOccurrences())
       continue;

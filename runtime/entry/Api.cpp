@@ -13,7 +13,9 @@ DEADBYTE_EXPORT int deadbyte_verify_heap() {
   return static_cast<int>(findingCount() - Before);
 }
 
-DEADBYTE_EXPORT void deadbyte_describe(const volatile void *Address) {
+/// Kept by every link, for the debugger.
+DEADBYTE_EXPORT __attribute__((used, retain)) void
+deadbyte_describe(const volatile void *Address) {
   describeAddress(addressOf(Address));
 }
 // NOLINTEND(readability-identifier-naming)

@@ -129,7 +129,8 @@ std::optional<MD5::MD5Result> ElfFile::checksum(StringRef Name,
 SourceFile &ElfFile::source(StringRef Name, uint64_t Address) {
   std::optional<SourceFile> &Known = Sources[Name];
   if (!Known)
-    Known.emplace(Name, checksum(Name, Address));
+    Known.emplace(Name, checksum(Name, Address),
+                  Opened.getLastModificationTime());
   return *Known;
 }
 

@@ -19,9 +19,12 @@ FoldedStack fold(ArrayRef<const Frame *> Frames, bool AllFrames) {
   while (!Frames.empty()) {
     const Frame *First = Frames.front();
     size_t Library = KeepLibraries ? 0 : Frames.take_until(isUser).size();
-    size_t Repeats =
-        Frames.take_while([&](const Frame *Each) { return Each == First; })
-            .size();
+    auto ReadsAlike = [&](const Frame *Each) {
+      return Each == First || (Each->Line && Each->Line == First->Line &&
+                               Each->Source == First->Source &&
+                               Each->Function == First->Function);
+    };
+    size_t Repeats = Frames.take_while(ReadsAlike).size();
     if (Library > 1)
       Folded.Steps.push_back({nullptr, Library});
     else

@@ -14,8 +14,18 @@ using json::Object;
 
 static constexpr StringLiteral SourceRoot = "SRCROOT";
 
+/// In a message, braces enclose a placeholder and "[text](target)" is a link.
 static Object message(StringRef Text) {
-  return Object{{"text", validUtf8(Text)}};
+  bool LooksLinked = Text.contains("](");
+  std::string Literal;
+  for (char C : validUtf8(Text)) {
+    if (C == '{' || C == '}')
+      Literal += C;
+    else if (LooksLinked && StringRef("[]\\").contains(C))
+      Literal += '\\';
+    Literal += C;
+  }
+  return Object{{"text", std::move(Literal)}};
 }
 
 static std::string uri(StringRef Path) {

@@ -9,8 +9,9 @@ using namespace llvm;
 namespace deadbyte {
 
 SourceFile::SourceFile(StringRef Spelling,
-                       std::optional<MD5::MD5Result> Checksum)
-    : Checksum(Checksum) {
+                       std::optional<MD5::MD5Result> Checksum,
+                       sys::TimePoint<> Built)
+    : Checksum(Checksum), Built(Built) {
   SmallString<256> Tidy(Spelling);
   sys::path::remove_dots(Tidy, /*remove_dot_dot=*/true);
   // ".." after a symbolic link cannot be removed by looking at the text.
@@ -23,7 +24,9 @@ SourceFile::SourceFile(StringRef Spelling,
 
 void SourceFile::load() {
   // Opening a pipe, as in `cc <(generate)`, could block for ever.
-  if (!sys::fs::is_regular_file(Path))
+  sys::fs::file_status Status;
+  if (sys::fs::status(Path, Status) || !sys::fs::is_regular_file(Status) ||
+      (!Checksum && Status.getLastModificationTime() > Built))
     return;
   auto Read = MemoryBuffer::getFile(Path, /*IsText=*/false,
                                     /*RequiresNullTerminator=*/false,

@@ -224,7 +224,9 @@ void TextWriter::writeFault() {
     writeInside(Folded.Inside);
   } else if (Blamed && (!Found.isNote() || Found.Block->Live)) {
     // The whole of this stack follows, as the block's.
-    writeStep({Blamed, 1}, "");
+    writeStep({Blamed, 1}, &Primary == &Found.Block->Freed.Frames
+                               ? "(where the block was freed)"
+                               : "(where the block was allocated)");
     writeSource(*Blamed);
   }
   if (Found.Found.empty())
