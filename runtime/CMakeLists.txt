@@ -16,6 +16,9 @@ set_source_files_properties(entry/CxxLibrary.cpp PROPERTIES
 # CxxLibrary.cpp's weak references take nothing out of a static C++ library.
 # These names are in the same members, and a C program needs neither.
 set(keep_cxx_library "EXTERN(_ZSt16__throw_bad_castv _ZSt7nothrow)")
+# Nothing calls these, so --gc-sections would drop them.
+set(keep_for_debugger
+  "EXTERN(__deadbyte_inspect deadbyte_describe deadbyte_print_history)")
 
 # Builds libdeadbyte.so and libdeadbyte.a into `folder`. Further arguments
 # choose the target.
@@ -45,7 +48,8 @@ function(deadbyte_add_runtime name folder)
   set_target_properties(${name}-static PROPERTIES OUTPUT_NAME deadbyte
     LINKER_LANGUAGE CXX ARCHIVE_OUTPUT_DIRECTORY ${folder})
   deadbyte_write_lines(${folder}/libdeadbyte-link.a
-    ${keep_cxx_library} "EXTERN(__deadbyte_malloc)" "INPUT(libdeadbyte.a)")
+    ${keep_cxx_library} ${keep_for_debugger} "EXTERN(__deadbyte_malloc)"
+    "INPUT(libdeadbyte.a)")
 endfunction()
 
 # clang-tidy would check each file again for every further way it is compiled.

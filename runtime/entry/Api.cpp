@@ -13,9 +13,7 @@ DEADBYTE_EXPORT int deadbyte_verify_heap() {
   return static_cast<int>(findingCount() - Before);
 }
 
-/// Kept by every link, for the debugger.
-DEADBYTE_EXPORT __attribute__((used, retain)) void
-deadbyte_describe(const volatile void *Address) {
+DEADBYTE_EXPORT void deadbyte_describe(const volatile void *Address) {
   describeAddress(addressOf(Address));
 }
 // NOLINTEND(readability-identifier-naming)

@@ -4,9 +4,8 @@
 using namespace deadbyte;
 
 /// Makes a call of deadbyte.h, and writes its notes raw to standard error.
-DEADBYTE_EXPORT __attribute__((used, retain)) void
-__deadbyte_inspect(void (*Function)(const volatile void *),
-                   const volatile void *Argument) {
+DEADBYTE_EXPORT void __deadbyte_inspect(void (*Function)(const volatile void *),
+                                        const volatile void *Argument) {
   divertNotes();
   Function(Argument);
 }
