@@ -32,21 +32,15 @@ function(deadbyte_write_arguments folder)
   deadbyte_write_lines(${folder}/compile.args ${compile})
   deadbyte_write_lines(${folder}/link.args ${arg_LINK})
 
-  # A bare linker input in a config file makes `cc -v` link.
-  set(input "^-(l|Wl,)")
-  if(LLVM_VERSION_MAJOR GREATER 19)
-    list(TRANSFORM arg_LINK PREPEND $ REGEX ${input})
-    # An older clang stops at these, calling each a missing file. This one
-    # makes its complaint say what is wrong.
-    list(APPEND arg_LINK $-L/deadbyte-needs-clang-${LLVM_VERSION_MAJOR})
-  else()
-    # 19 has no `$`. The value of -u is no input, and the linker expands it.
-    set(inputs ${arg_LINK})
-    list(FILTER inputs INCLUDE REGEX ${input})
-    list(FILTER arg_LINK EXCLUDE REGEX ${input})
-    string(REGEX REPLACE "(-Wl)?," ";" inputs "${inputs}")
-    deadbyte_write_lines(${folder}/linker.args __deadbyte_malloc ${inputs})
-    list(APPEND arg_LINK -u@<CFGDIR>/linker.args)
-  endif()
-  deadbyte_write_lines(${folder}/deadbyte.cfg ${compile} ${arg_LINK})
+  # With a linker input in the config file, `cc -v` and precompiling a header
+  # would link. The value of -u is no input, yet the linker expands an @file
+  # there: its first word is the symbol, and the others are arguments.
+  set(inputs ${arg_LINK})
+  list(FILTER inputs INCLUDE REGEX "^-(l|Wl,)")
+  list(FILTER arg_LINK EXCLUDE REGEX "^-(l|Wl,)")
+  string(REGEX REPLACE "(-Wl)?," ";" inputs "${inputs}")
+  list(FILTER inputs INCLUDE REGEX .)
+  deadbyte_write_lines(${folder}/linker.args __deadbyte_malloc ${inputs})
+  deadbyte_write_lines(${folder}/deadbyte.cfg
+    ${compile} ${arg_LINK} -u@<CFGDIR>/linker.args)
 endfunction()

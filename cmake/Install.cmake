@@ -3,7 +3,8 @@ install(DIRECTORY
   ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/include
   ${PROJECT_BINARY_DIR}/lib ${PROJECT_BINARY_DIR}/share
   DESTINATION . USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
-install(FILES CHANGELOG.md README.md DESTINATION share/doc/deadbyte)
+file(GLOB pages CONFIGURE_DEPENDS *.md)
+install(FILES ${pages} DESTINATION share/doc/deadbyte)
 install(FILES LICENSE DESTINATION share/doc/deadbyte RENAME copyright)
 install(DIRECTORY docs examples DESTINATION share/doc/deadbyte)
 

@@ -67,6 +67,11 @@ def run(build: Path, steps: list[Step]) -> list[tuple[str, str]]:
     """Gives each step's output and status. `$?` carries over between steps."""
     ending = f'status=$?; printf "{END}$status{END}"; (exit $status)'
     script = "".join(f"{step.command}\n{ending}\n" for step in steps)
+    # The manual is written for clang-22, whichever this build is for.
+    clang = subprocess.check_output(
+        [build / "bin/deadbyte-cc", "-print-prog-name=clang"], text=True
+    ).strip()
+    script = script.replace("clang-22", clang).replace("clang++-22", f"{clang}++")
     path = f"{build}/bin:{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "examples").symlink_to(ROOT / "examples")

@@ -39,6 +39,12 @@ struct ModuleInfo {
 
 } // namespace deadbyte
 
-extern "C" void __deadbyte_register_v1(const deadbyte::ModuleInfo *Info);
+/// A link without the runtime reports this name as undefined, so it says what
+/// to do.
+#define DEADBYTE_REGISTER_SYMBOL                                               \
+  "__deadbyte_register_v1__link_with_deadbyte_cc_or_deadbyte_flags_link"
+
+extern "C" void __deadbyte_register_v1(
+    const deadbyte::ModuleInfo *Info) __asm__(DEADBYTE_REGISTER_SYMBOL);
 
 #endif

@@ -38,7 +38,7 @@ static void registerText(Module &M, uint32_t Checks, StringRef Text) {
   Info->setComdat(Constructor->getComdat());
 
   Builder.SetInsertPoint(BasicBlock::Create(Context, "", Constructor));
-  Builder.CreateCall(M.getOrInsertFunction("__deadbyte_register_v1",
+  Builder.CreateCall(M.getOrInsertFunction(DEADBYTE_REGISTER_SYMBOL,
                                            Builder.getVoidTy(),
                                            Builder.getPtrTy()),
                      Info);

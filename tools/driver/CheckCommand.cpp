@@ -10,7 +10,6 @@
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FileSystem.h"
 
-#include <map>
 #include <set>
 
 using namespace llvm;
@@ -32,15 +31,15 @@ namespace {
 
 /// What was found in one file, or in all the members of an archive.
 struct Contents {
-  /// The number of source files that were compiled with each set of checks.
-  std::map<uint32_t, uint64_t> Sources;
+  /// Each set of checks that some part was compiled with.
+  std::set<uint32_t> CheckSets;
   std::set<std::string> Rules;
   /// Instrumented bitcode, which shows its checks only once it is linked.
-  uint64_t Bitcodes = 0;
+  bool HasBitcode = false;
   /// The path of the shared runtime, if the file loads it.
   std::string Runtime;
 
-  bool isInstrumented() const { return !Sources.empty() || Bitcodes; }
+  bool isInstrumented() const { return !CheckSets.empty() || HasBitcode; }
 };
 
 } // namespace
@@ -52,7 +51,7 @@ static void addModules(StringRef Bytes, Contents &Into) {
       return;
     uint32_t Checks = support::endian::read32le(Bytes.data());
     if (Checks & AllChecks)
-      ++Into.Sources[Checks & AllChecks];
+      Into.CheckSets.insert(Checks & AllChecks);
     StringRef Text = Bytes.drop_front(sizeof(Checks)).split('\0').first;
     for (StringRef Line : split(Text, '\n'))
       if (Line.consume_front("rules\t"))
@@ -101,7 +100,7 @@ static Error addFile(MemoryBufferRef File, Contents &Into) {
   if (Kind == file_magic::archive)
     return addArchive(File, Into);
   if (Kind == file_magic::bitcode) {
-    Into.Bitcodes += File.getBuffer().contains("__deadbyte_register_v");
+    Into.HasBitcode |= File.getBuffer().contains(DEADBYTE_REGISTER_SYMBOL);
     return Error::success();
   }
   if (File.getBuffer().starts_with("#!"))
@@ -136,13 +135,12 @@ static std::string checkNames(uint32_t Checks) {
 static void print(StringRef Path, const Contents &Found, raw_ostream &OS) {
   OS << printable(Path)
      << (Found.isInstrumented() ? ": instrumented\n" : ": not instrumented\n");
-  for (auto [Checks, Count] : reverse(Found.Sources))
-    OS << "  checks   " << checkNames(Checks) << " in "
-       << counted(Count, "source file") << '\n';
-  if (Found.Bitcodes)
-    OS << "  bitcode  " << counted(Found.Bitcodes, "source file")
-       << "; check the linked program to see the checks and rules\n";
-  if (!Found.Sources.empty())
+  for (uint32_t Checks : reverse(Found.CheckSets))
+    OS << "  checks   " << checkNames(Checks)
+       << (Found.CheckSets.size() > 1 ? " (in part)\n" : "\n");
+  if (Found.HasBitcode)
+    OS << "  bitcode  shows its checks and rules once it is linked\n";
+  if (!Found.CheckSets.empty())
     OS << "  rules    "
        << (Found.Rules.empty() ? "none" : join(Found.Rules, ", ")) << '\n';
   if (!Found.Runtime.empty())
