@@ -27,6 +27,7 @@ include(cmake/ImportLLVM.cmake)
 include(cmake/Layout.cmake)
 include(cmake/Arguments.cmake)
 include(cmake/CrossTargets.cmake)
+include(cmake/Precompile.cmake)
 
 add_compile_options(-Wall -Wextra -Werror -fno-exceptions)
 add_link_options(-fuse-ld=lld LINKER:--build-id,--gc-sections,--as-needed)

@@ -10,6 +10,10 @@ find_library(DEADBYTE_CLANG_LIBRARY clang-cpp REQUIRED
 add_library(deadbyte-passes MODULE ${sources})
 target_link_libraries(deadbyte-passes PRIVATE
   deadbyte-llvm-headers ${DEADBYTE_CLANG_LIBRARY} LLVM)
+deadbyte_precompile(deadbyte-passes clang/AST/ASTContext.h clang/AST/Attr.h
+  clang/AST/ExprCXX.h clang/Lex/Preprocessor.h llvm/Analysis/LoopInfo.h
+  llvm/IR/IRBuilder.h llvm/IR/IntrinsicInst.h llvm/IR/Module.h
+  llvm/IR/PassManager.h)
 
 add_library(deadbyte-plugin MODULE loader/Loader.cpp)
 target_link_libraries(deadbyte-plugin PRIVATE deadbyte-llvm-headers)

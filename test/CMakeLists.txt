@@ -36,6 +36,7 @@ if(GTest_FOUND AND sources)
   target_compile_options(deadbyte-unittests PRIVATE -O0)
   target_link_libraries(deadbyte-unittests PRIVATE
     deadbyte-tools GTest::gtest_main)
+  deadbyte_precompile(deadbyte-unittests gtest/gtest.h llvm/Support/JSON.h)
   set_target_properties(deadbyte-unittests PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY unit)
   add_dependencies(test-programs deadbyte-unittests)

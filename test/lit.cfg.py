@@ -62,7 +62,8 @@ config.available_features.update(
     f"runtime-{args.parent.name}" for args in build.glob("lib/deadbyte/*/link.args")
 )
 
-cross = [f"--target={target}", "-fuse-ld=lld"] if target else []
+lld = ["--start-no-unused-arguments", "-fuse-ld=lld", "--end-no-unused-arguments"]
+cross = [f"--target={target}", *lld] if target else []
 emulator = [f"qemu-{target.split('-')[0]}", "-L", f"/usr/{target}"] if target else []
 commands = {
     "%deadbyte_cxx": [build / "bin/deadbyte-c++", *cross],

@@ -10,6 +10,8 @@ add_library(deadbyte-tool-objects OBJECT ${sources})
 target_link_libraries(deadbyte-tool-objects PUBLIC deadbyte-llvm-headers
   LLVMSymbolize LLVMDebugInfoDWARF LLVMObject LLVMDemangle LLVMSupport
   Threads::Threads)
+deadbyte_precompile(deadbyte-tool-objects llvm/Support/CommandLine.h
+  llvm/Support/FormatVariadic.h llvm/Support/JSON.h)
 set_property(SOURCE support/Install.cpp APPEND PROPERTY COMPILE_DEFINITIONS
   DEADBYTE_CLANG="${DEADBYTE_CLANG}")
 

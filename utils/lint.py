@@ -1,6 +1,7 @@
 """Runs every linter: lint.py BUILD_DIR [FILE or FOLDER...]."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -48,6 +49,11 @@ def check_layers(files: list[Path]) -> bool:
 
 
 def tidy(build: Path, files: list[Path]) -> bool:
+    ninja = ["ninja", "-C", str(build)]
+    targets = subprocess.check_output([*ninja, "-t", "targets", "all"], text=True)
+    precompiled = re.findall(r"^[^:]+\.pch(?=:)", targets, re.MULTILINE)
+    if not run(ninja, list(map(Path, precompiled))):
+        return False
     command = ["clang-tidy-22", "--quiet", f"-p={build}"]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return all(list(pool.map(lambda file: run(command, [file]), files)))
@@ -85,7 +91,11 @@ def lint(build: Path, paths: list[Path]) -> dict[str, bool]:
         passed["ruff"] = False
     else:
         print("ruff was SKIPPED: neither it nor micromamba is installed")
-    passed["clang-tidy"] = tidy(build, within(units, TIDY))
+    # clang-tidy reads only the precompiled headers of its own version.
+    if 'llvm_major = "22"' in (build / "test/lit.site.cfg.py").read_text():
+        passed["clang-tidy"] = tidy(build, within(units, TIDY))
+    else:
+        print("clang-tidy runs only on a build for LLVM 22")
     for name, clean in passed.items():
         print(f"{name}: {'clean' if clean else 'FAILED'}", flush=True)
     return passed

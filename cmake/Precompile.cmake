@@ -1,0 +1,11 @@
+# Parsing LLVM's headers is most of the time that compiling and clang-tidy take,
+# so they are precompiled. A compiler cache could not share the result.
+function(deadbyte_precompile target)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(headers map set llvm/ADT/StringExtras.h llvm/ADT/StringMap.h
+      llvm/Support/Error.h llvm/Support/FileSystem.h llvm/Support/Path.h
+      llvm/Support/raw_ostream.h ${ARGN})
+    list(TRANSFORM headers REPLACE ".+" "<\\0>")
+    target_precompile_headers(${target} PRIVATE ${headers})
+  endif()
+endfunction()
