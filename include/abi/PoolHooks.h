@@ -1,4 +1,12 @@
-// What the plugin tells the runtime about a custom allocator and its calls.
+// What the plugin tells the runtime about a custom allocator and its calls. A
+// function that has a rule becomes:
+//
+//   PoolCall Call = {its operands};
+//   if (__deadbyte_pool_enter(&Rule, &Call))
+//     do
+//       run the body, with the pointer and the sizes that Call now holds;
+//     while (__deadbyte_pool_leave(&Rule, &Call));
+//   return Call.Result;
 #ifndef DEADBYTE_ABI_POOLHOOKS_H
 #define DEADBYTE_ABI_POOLHOOKS_H
 
@@ -8,6 +16,8 @@ namespace deadbyte {
 
 enum class HeapMode : uint8_t { Wrap, Replace, Observe };
 enum class HeapPads : uint8_t { Tail, Both, None };
+/// `runtime`: support for one library that is built into the runtime.
+enum class HeapLibrary : uint32_t { None, CPython, Pmr, Talloc };
 
 struct HeapTraits {
   static constexpr uint32_t Unlimited = UINT32_MAX;
@@ -24,6 +34,92 @@ struct HeapTraits {
   /// The most that one pool's quarantine holds.
   uint32_t BudgetBytes = Unlimited;
   uint32_t BudgetBlocks = Unlimited;
+  HeapLibrary Library = HeapLibrary::None;
+};
+
+enum class PoolRole : uint8_t {
+  Alloc,
+  Free,
+  Realloc,
+  SizeOf,
+  Reset,
+  Create,
+  Destroy,
+  Move,
+  Walker,
+};
+
+enum PoolRuleFlag : uint32_t {
+  // Which operands the rule has, apart from those that its role requires.
+  HasPool = 1U << 0,
+  HasPtr = 1U << 1,
+  HasOldSize = 1U << 2,
+  HasOther = 1U << 3,
+  // What the runtime can change.
+  CanSetPtr = 1U << 4,
+  CanSetSize = 1U << 5,
+  CanSetOldSize = 1U << 6,
+  CanSetResult = 1U << 7,
+  // What the function is like.
+  IsZeroed = 1U << 8,
+  KeepsAtZero = 1U << 9,
+  NeverReturnsNull = 1U << 10,
+  /// Its definition was built without the rules, so some calls may go unseen.
+  IsPrebuilt = 1U << 11,
+  /// The pool, or whether the call counts, is known only when it returns.
+  PoolComesLater = 1U << 12,
+  CanRefuse = 1U << 13,
+  /// A free that never reads its block can be handed one full of poison.
+  IgnoresBytes = 1U << 14,
+};
+
+constexpr unsigned MaxSavedArguments = 6;
+
+/// The part of a rule that is laid out alike on every target.
+struct PoolRuleFacts {
+  HeapTraits Traits;
+  uint32_t Flags = 0;
+  PoolRole Role = PoolRole::Alloc;
+  /// The size parameter holds values below 1 << SizeBits.
+  uint8_t SizeBits = 0;
+  uint8_t SavedArguments = 0;
+  /// A bit for each saved argument that is a pointer, but not the pool.
+  uint8_t SavedPointers = 0;
+};
+
+/// Makes the real free that a call put off. Saved has its other arguments.
+using PoolReplay = void (*)(uintptr_t Ptr, uintptr_t Size,
+                            const uintptr_t *Saved);
+
+struct PoolRule {
+  /// The runtime's own, and null at first.
+  void *State;
+  const char *Heap;
+  const char *Function;
+  /// Null unless the function frees, and can do that later just as well.
+  PoolReplay Replay;
+  PoolRuleFacts Facts;
+};
+
+/// The plugin writes only the fields whose operands the rule has.
+struct PoolCall {
+  uintptr_t Pool;
+  uintptr_t Ptr;
+  uintptr_t Size;
+  /// What a free or a realloc says of the size of Ptr.
+  uintptr_t OldSize;
+  /// Size can change only in steps of this. Always set for an allocation.
+  uintptr_t Unit;
+  /// The alignment, or 0. Always set for an allocation or a free.
+  uintptr_t Align;
+  /// `parent` or `to`.
+  uintptr_t Other;
+  uintptr_t Result;
+  /// Whether an `if` that mentions the result holds.
+  uintptr_t Accepted;
+  uintptr_t Saved[MaxSavedArguments];
+  /// What the runtime keeps from one hook to the next.
+  uintptr_t Scratch[14];
 };
 
 } // namespace deadbyte

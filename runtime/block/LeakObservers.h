@@ -18,6 +18,9 @@ struct LivePoolBlock {
   Block Facts;
   /// Whether it is a leak once nothing points to it. An arena's block is not.
   bool NeedsFree = false;
+  /// It is freed, but kept from its allocator. So the memory around it is no
+  /// leak of the program's.
+  bool Held = false;
   /// The pool's own object, where known. Its pointer to the start of its memory
   /// does not keep the first block there alive.
   uintptr_t Pool = 0;

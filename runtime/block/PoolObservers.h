@@ -15,9 +15,16 @@ struct PoolObserverTable {
   bool (*Blame)(const Access &Made, Block &Found);
   /// Finds the innermost pool block that starts at or contains Address.
   bool (*Find)(uintptr_t Address, Block &Found);
+  /// Finds a freed block whose memory its pool has since unmapped.
+  bool (*FindUnmapped)(uintptr_t Address, Block &Found);
+  /// Says which allocator a block that the main heap served belongs to.
+  void (*Name)(Block &Served);
   void (*Flag)(const Block &Owner, BlockFlag Flag);
   /// A block with the flag PoolMemory is being freed. Its bytes are intact.
   void (*MemoryFreed)(const Block &Dying);
+  /// Memory from outside the main heap is about to go back to where it came
+  /// from, such as the host's own malloc.
+  void (*MemoryGone)(uintptr_t Begin, size_t Size);
   /// Checks the pads and poison of all pool blocks.
   void (*Verify)(const struct Occasion &When);
 };
