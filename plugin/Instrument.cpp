@@ -1,6 +1,7 @@
 #include "plugin/Instrument.h"
 #include "plugin/access/AccessChecks.h"
 #include "plugin/heap/AllocatorCalls.h"
+#include "plugin/heap/TailCalls.h"
 #include "plugin/hooks/Exemptions.h"
 #include "plugin/hooks/Marks.h"
 #include "plugin/hooks/Registration.h"
@@ -46,6 +47,7 @@ bool instrumentEarly(Module &M) {
 bool instrumentLate(Module &M, ModuleAnalysisManager &Analyses) {
   if (!claim(M, "deadbyte.late"))
     return false;
+  keepCallersInStacks(M);
   FunctionAnalysisManager &PerFunction =
       Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   for (Function &F : M)

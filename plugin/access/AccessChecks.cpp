@@ -88,7 +88,6 @@ bool insertAccessChecks(Function &F, FunctionAnalysisManager &FAM) {
     Changed |= checkLibcCall(*Call);
   if (Changed)
     dropStaleAttributes(F);
-  FAM.invalidate(F, PreservedAnalyses::none());
   return true;
 }
 
