@@ -34,6 +34,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp)
 if(GTest_FOUND AND sources)
   add_executable(deadbyte-unittests EXCLUDE_FROM_ALL ${sources} ${parsers})
   target_compile_options(deadbyte-unittests PRIVATE -O0)
+  # With libc++ installed, its cxxabi.h lies among LLVM's headers and clashes.
+  target_compile_definitions(deadbyte-unittests PRIVATE GTEST_HAS_CXXABI_H_=0)
   target_link_libraries(deadbyte-unittests PRIVATE
     deadbyte-tools GTest::gtest_main)
   deadbyte_precompile(deadbyte-unittests gtest/gtest.h llvm/Support/JSON.h)

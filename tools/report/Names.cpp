@@ -1,6 +1,7 @@
 #include "tools/report/Names.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Path.h"
 #include <cstdlib>
@@ -40,6 +41,10 @@ std::string shortFunctionName(StringRef Symbol) {
                                "operator->", "operator<", "operator>"})
       if (Rest.starts_with(Operator))
         Length = std::max(Length, Operator.size());
+    // In "operator<<int>", the second one opens the template's arguments.
+    if (Rest.starts_with("operator<<") && Rest.size() > Length &&
+        (isAlpha(Rest[Length]) || Rest[Length] == '_'))
+      --Length;
     if (Rest.front() == '<')
       ++Depth;
     else if (Rest.front() == '>' && Depth > 0)
