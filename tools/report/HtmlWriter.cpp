@@ -6,6 +6,7 @@
 #include "tools/report/Wording.h"
 #include "tools/report/Writers.h"
 #include "llvm/Support/Format.h"
+#include <map>
 
 using namespace llvm;
 
@@ -20,11 +21,14 @@ static constexpr size_t MaxOpenChildren = 12;
 /// Browsers stop nesting elements at a depth of a few hundred.
 static constexpr unsigned MaxTreeDepth = 100;
 
-static void writeSource(raw_ostream &OS, const Twine &Heading,
+/// Tint is the class that colours the line.
+static void writeSource(raw_ostream &OS, const Twine &Role, StringRef Tint,
                         const Frame *At) {
   if (!At)
     return;
-  OS << "<div><h3>" << escaped((Heading + " " + At->str()).str()) << "</h3>";
+  OS << R"(<div class=")" << Tint << R"("><h3><b>)" << escaped(Role.str())
+     << R"(</b> <code title=")" << escaped(At->File) << "\">"
+     << escaped(At->str()) << "</code></h3>";
   if (At->Source && At->Source->line(At->Line)) {
     OS << "<pre>";
     for (unsigned Number = At->Line - std::min(At->Line - 1, ContextLines);
@@ -33,8 +37,8 @@ static void writeSource(raw_ostream &OS, const Twine &Heading,
       if (!Line)
         break;
       bool Marked = Number == At->Line;
-      OS << (Marked ? "<mark>" : "") << R"(<span class="dim">)"
-         << format_decimal(Number, 5) << "</span>  "
+      OS << (Marked ? "<mark>" : "") << "<i>" << format_decimal(Number, 5)
+         << "  </i>"
          << escaped(makeExcerpt(*Line, Marked ? At->Column : 0).Text)
          << (Marked ? "</mark>\n" : "\n");
     }
@@ -56,6 +60,13 @@ static bool writeRow(raw_ostream &OS, const Twine &Html, size_t Children,
   return Nests;
 }
 
+static std::string netChange(const RefStory::Call &Made) {
+  if (Made.Taken < Made.Dropped)
+    return "-" + std::to_string(Made.Dropped - Made.Taken);
+  return (Made.Taken > Made.Dropped ? "+" : "") +
+         std::to_string(Made.Taken - Made.Dropped);
+}
+
 static void writeCalls(raw_ostream &OS, ArrayRef<RefStory::Call> Calls,
                        unsigned Depth) {
   for (const RefStory::Call &Each : Calls) {
@@ -63,10 +74,12 @@ static void writeCalls(raw_ostream &OS, ArrayRef<RefStory::Call> Calls,
     StringRef Class = Balanced ? "dim" : "";
     bool Nests = writeRow(
         OS,
-        R"(<span class=")" + (Each.IsSuspect ? "suspect" : Class) + "\">" +
-            escaped(Each.Label) + R"(</span> <span class="dim">+)" +
-            Twine(Each.Taken) + " -" + Twine(Each.Dropped) + "</span>",
-        Each.Callees.size(), !Balanced || Depth == 0, Depth);
+        R"(<span class="sums"><span>)" + Twine(Each.Taken) + "</span><span>" +
+            Twine(Each.Dropped) + "</span><b>" + netChange(Each) +
+            R"(</b></span><span class=")" +
+            (Each.IsSuspect ? "suspect" : Class) + "\">" + escaped(Each.Label) +
+            "</span>",
+        Each.Callees.size(), !Balanced || Each.IsSuspect || Depth == 0, Depth);
     writeCalls(OS, Each.Callees, Depth + 1);
     OS << (Nests ? "</details>" : "");
   }
@@ -74,17 +87,19 @@ static void writeCalls(raw_ostream &OS, ArrayRef<RefStory::Call> Calls,
 
 static void writePictures(raw_ostream &OS, const RefStory &Story) {
   if (!Story.Cycle.empty()) {
-    OS << "<div><h3>the cycle</h3>";
+    OS << "<div><h3><b>the cycle</b></h3>";
     drawCycle(OS, Story.Cycle);
     OS << "</div>";
   }
   if (!Story.Plot.empty()) {
-    OS << "<div><h3>count over time</h3>";
+    OS << "<div><h3><b>count over time</b></h3>";
     drawPlot(OS, Story.Plot);
     OS << "</div>";
   }
   if (!Story.Tree.empty()) {
-    OS << R"(<div class="tree"><h3>balance by caller: taken, dropped</h3>)";
+    OS << R"(<div class="tree"><h3><span class="sums"><span>taken</span>)"
+          "<span>dropped</span><span>net</span></span>"
+          "<b>balance by caller</b></h3>";
     writeCalls(OS, Story.Tree, 0);
     OS << "</div>";
   }
@@ -92,44 +107,75 @@ static void writePictures(raw_ostream &OS, const RefStory &Story) {
 
 static void writeSummary(raw_ostream &OS, const Run::Group &Group, bool Fails) {
   const Finding &Found = Group.Example;
-  OS << R"(<summary><b class=")" << (Fails ? "bad" : "dim") << "\">"
-     << kindName(Found) << "</b> " << escaped(Found.Headline)
-     << R"( <span class="dim">)";
+  OS << R"(<summary><span class="where dim">)";
+  if (!Group.Owner.empty())
+    OS << R"(<span class="good">allowed by )" << escaped(Group.Owner)
+       << "</span> ";
+  if (Group.Count > 1)
+    OS << counted(Group.Count, "time") << ' ';
   if (const Frame *Blamed = blamedFrame(Found.primaryStack()))
     OS << "<code>" << escaped(Blamed->place()) << "</code>";
-  if (Group.Count > 1)
-    OS << ", " << counted(Group.Count, "time");
-  OS << "</span>";
-  if (!Group.Owner.empty())
-    OS << R"( <span class="good">allowed by )" << escaped(Group.Owner)
-       << "</span>";
-  OS << "</summary>";
+  OS << R"(</span> <b class=")" << (Fails ? "bad" : "dim") << "\">"
+     << kindName(Found) << "</b> " << escaped(Found.Headline) << "</summary>";
+}
+
+static void writeSuspects(raw_ostream &OS, const RefStory &Story) {
+  for (const RefStory::Suspect &Suspect : Story.Suspects)
+    OS << R"(<p><b class="suspect">suspect</b> )" << escaped(describe(Suspect))
+       << "</p>";
+  if (!Story.Caveat.empty())
+    OS << R"(<p class="dim">)" << escaped(Story.Caveat) << "</p>";
 }
 
 static void writeFinding(raw_ostream &OS, const Run::Group &Group, bool Fails,
                          bool Open) {
   const Finding &Found = Group.Example;
-  OS << R"(<details class="finding")" << (Open ? " open>" : ">");
+  OS << R"(<details class="finding" data-kind=")" << kindName(Found)
+     << (Open ? "\" open>" : "\">");
   writeSummary(OS, Group, Fails);
-  ArrayRef<RefStory::Suspect> Suspects;
   if (Found.Refs)
-    Suspects = Found.Refs->Suspects;
-  for (const RefStory::Suspect &Suspect : Suspects)
-    OS << R"(<p class="suspect">suspect: )" << escaped(describe(Suspect))
-       << "</p>";
+    writeSuspects(OS, *Found.Refs);
   OS << R"(<div class="columns">)";
   writeSource(OS, Found.Found.empty() ? "in" : "found " + Found.Found + " by",
+              Found.Found.empty() && !Found.isNote() ? "faulty" : "plain",
               blamedFrame(Found.At.Frames));
-  if (!Suspects.empty())
-    writeSource(OS, "first suspect", Suspects.front().At);
+  if (Found.Refs && !Found.Refs->Suspects.empty())
+    writeSource(OS, "first suspect", "suspected",
+                Found.Refs->Suspects.front().At);
   for (const Role &Each : blockRoles(Found))
-    writeSource(OS, Each.Name, blamedFrame(Each.What->Frames));
+    writeSource(OS, Each.Name, "plain", blamedFrame(Each.What->Frames));
   OS << R"(</div><div class="columns">)";
   if (Found.Refs)
     writePictures(OS, *Found.Refs);
   OS << R"(</div><details class="more")" << (Found.Refs ? ">" : " open>")
      << R"(<summary class="dim">The whole report</summary><pre>)"
      << escaped(plainText(Group)) << "</pre></details></details>\n";
+}
+
+/// Hidden until the page's script, which makes them work, has run.
+static void writeFilters(raw_ostream &OS, ArrayRef<Run::Group> Groups) {
+  std::map<StringRef, size_t> Kinds;
+  for (const Run::Group &Each : Groups)
+    ++Kinds[kindName(Each.Example)];
+  OS << R"(<div id="filters" hidden><input type="search" aria-label="Filter" )"
+        R"(placeholder="Filter by function, file or any text">)";
+  for (auto [Kind, Count] : Kinds)
+    OS << R"(<button aria-pressed="false" value=")" << Kind << "\">" << Kind
+       << R"( <span class="dim">)" << Count << "</span></button>";
+  OS << R"(<output class="dim"></output></div>)";
+}
+
+static void writeFindings(raw_ostream &OS, const Run &Whole) {
+  OS << "<h2>Findings";
+  if (Whole.Groups.size() > MaxOpenFindings && !Whole.Processes.empty())
+    OS << R"( <a href="#processes">Skip to the processes</a>)";
+  OS << "</h2>";
+  if (Whole.Groups.size() > MaxOpenFindings)
+    writeFilters(OS, Whole.Groups);
+  for (bool Fails : {true, false})
+    for (const Run::Group &Each : Whole.Groups)
+      if (Whole.fails(Each) == Fails)
+        writeFinding(OS, Each, Fails, Whole.Groups.size() <= MaxOpenFindings);
 }
 
 static void writeProcesses(raw_ostream &OS, ArrayRef<Run::Process> Processes) {
@@ -142,7 +188,7 @@ static void writeProcesses(raw_ostream &OS, ArrayRef<Run::Process> Processes) {
     if (Each.Parent && (Each.Failed || HoldsFailure[I]))
       HoldsFailure[*Each.Parent] = true;
   }
-  OS << "<h2>Processes</h2><div class=\"tree\">";
+  OS << R"(<h2 id="processes">Processes</h2><div class="tree">)";
   // A work list, as a chain of forks can be as deep as it likes.
   constexpr size_t Close = ~size_t{0};
   std::vector<size_t> Pending = std::move(Roots);
@@ -156,7 +202,8 @@ static void writeProcesses(raw_ostream &OS, ArrayRef<Run::Process> Processes) {
       continue;
     }
     const Run::Process &Each = Processes[I];
-    std::string Row = std::to_string(Each.Pid) + " " + escaped(Each.Command) +
+    std::string Row = R"(<span class="dim">)" + std::to_string(Each.Pid) +
+                      "</span> " + escaped(Each.Command) +
                       (Each.Checked ? R"( <span class="good">checked)"
                                     : R"( <span class="dim">not checked)") +
                       R"(</span> <span class=")" +
@@ -176,32 +223,24 @@ static void writeProcesses(raw_ostream &OS, ArrayRef<Run::Process> Processes) {
 static void writeVerdict(raw_ostream &OS, const Run &Whole) {
   StringRef Verdict = Whole.Passed ? "passed" : "failed";
   OS << "<title>deadbyte: " << Verdict << "</title></head><body>\n"
-     << R"(<h1>deadbyte: <span class=")" << (Whole.Passed ? "good" : "bad")
-     << "\">" << Verdict << "</span></h1><p>" << escaped(Whole.Cause)
-     << "</p><p><code>" << escaped(Whole.Command)
-     << R"(</code></p><p class="counters dim">)";
+     << R"(<header class=")" << Verdict << R"("><h1>deadbyte: <span>)"
+     << Verdict << "</span></h1><p>" << escaped(Whole.Cause) << "</p><p><code>"
+     << escaped(Whole.Command) << R"(</code></p><p class="counters dim">)";
   for (const auto &[Name, Count] : Whole.Counters)
     OS << "<code>" << escaped(Name) << '=' << Count << "</code> ";
-  OS << "</p>\n";
+  OS << "</p></header>\n";
+  if (!Whole.Problems.empty())
+    OS << "<h2>Problems with the run</h2>";
   for (const Run::Problem &Each : Whole.Problems)
-    OS << R"(<p><b class="bad">)" << escaped(Each.Rule) << "</b> "
-       << escaped(Each.Message) << "</p>\n";
+    OS << R"(<p class="problem"><b class="bad">)" << escaped(Each.Rule)
+       << "</b> " << escaped(Each.Message) << "</p>\n";
 }
 
 void writeHtml(raw_ostream &OS, const Run &Whole) {
   OS << PageHead;
   writeVerdict(OS, Whole);
   if (!Whole.Groups.empty())
-    OS << "<h2>Findings</h2>";
-  OS << R"(<input id="filter" type="search" aria-label="Filter" hidden )"
-        R"(placeholder="Filter by kind, function or file">)";
-  bool First = true;
-  for (bool Fails : {true, false})
-    for (const Run::Group &Each : Whole.Groups)
-      if (Whole.fails(Each) == Fails)
-        writeFinding(OS, Each, Fails,
-                     std::exchange(First, false) ||
-                         Whole.Groups.size() <= MaxOpenFindings);
+    writeFindings(OS, Whole);
   if (!Whole.Processes.empty())
     writeProcesses(OS, Whole.Processes);
   OS << PageFoot;
