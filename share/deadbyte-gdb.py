@@ -101,7 +101,6 @@ def ask_runtime(function: str, address: int) -> bytes:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=records,
-            env={},
         ) as replica:
             try:
                 serve_pages(replica, request)

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/auxv.h>
@@ -103,17 +104,27 @@ static long connectDescriptors() {
   return Ours;
 }
 
-/// The answer is one line, which the tool writes when all else is done.
+/// True while a pager, say, keeps the tool waiting.
+static bool isErrorOutputFull() {
+  pollfd Target{2, POLLOUT, 0};
+  timespec AtOnce{};
+  return systemCall(SYS_ppoll, &Target, 1, &AtOnce) == 0;
+}
+
+/// The answer is one line, which the tool ends when all else is done. Spaces in
+/// it are only signs of life.
 static bool readAnswer(long Socket, Exchange &With) {
   for (;;) {
     char Piece[256] = {};
     const long Size = systemCall(SYS_read, Socket, Piece, sizeof(Piece));
-    if (Size <= 0 && Size != -EINTR)
+    if (Size == -EINTR || (Size == -EAGAIN && isErrorOutputFull()))
+      continue;
+    if (Size <= 0)
       return false;
     for (long I = 0; I < Size; ++I) {
       if (Piece[I] == '\n')
         return true;
-      if (With.AnswerSize < sizeof(With.Answer))
+      if (Piece[I] != ' ' && With.AnswerSize < sizeof(With.Answer))
         With.Answer[With.AnswerSize++] = Piece[I];
     }
   }

@@ -9,6 +9,7 @@
 namespace deadbyte {
 
 static constinit thread_local unsigned Holds;
+static constinit thread_local int HoldingThread;
 static constinit thread_local uint64_t ProgramsMask;
 
 /// The id of the thread whose turn it is, or 0.
@@ -24,6 +25,11 @@ void holdSignals() {
                           bitOf(SIGFPE) | bitOf(SIGTRAP) | bitOf(SIGSYS));
   uint64_t Before = 0;
   systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &Held, &Before, sizeof(Held));
+  // A child of vfork that a finding has ended leaves its holds in our memory.
+  if (const int Self = threadId(); HoldingThread != Self) {
+    HoldingThread = Self;
+    Holds = 0;
+  }
   if (Holds++ == 0)
     ProgramsMask = Before;
 }

@@ -47,6 +47,7 @@ Error reportLive(StringRef Seen, Symbolizer &Symbols, bool AllFrames) {
     errs() << Text;
     // With standard error closed or full there is nobody to tell.
     errs().clear_error();
+    (outs() << ' ').flush();
   };
   Error Failed = readRecords("-", Show);
   // With no answer, the runtime prints the records raw, so none is lost.

@@ -32,7 +32,7 @@ Expected<Run> readLogs(ArrayRef<std::string> Paths, Symbolizer &Symbols) {
       return Failed;
   if (Records == 0)
     return createStringError(
-        join(Paths, ", ") +
+        (Paths.front() == "-" ? "<stdin>" : join(Paths, ", ")) +
         R"(: no records; a record is a line that holds {"deadbyte":1,...})");
 
   size_t Findings = count_if(

@@ -1,6 +1,6 @@
-// Frees a block twice, in the circumstances that the first argument names. With
-// a second argument it frees the block once.
+// Frees a block twice, as the first argument says; with a second, only once.
 #define _GNU_SOURCE
+#include <deadbyte.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -130,6 +130,18 @@ static void forks(void) {
   }
 }
 
+static void vforks(void) {
+  if (vfork() == 0) {
+    freeTwice();
+    _exit(0);
+  }
+  wait(NULL);
+  deadbyte_describe(NULL);
+  signal(SIGUSR1, countSignal);
+  raise(SIGUSR1);
+  fprintf(stderr, "signals=%d\n", Signals);
+}
+
 int main(int Argc, char **Argv) {
   Correct = Argc > 2;
 #define IS(Name) (strcmp(Argv[1], Name) == 0)
@@ -141,6 +153,8 @@ int main(int Argc, char **Argv) {
     return repeats(), 0;
   if (IS("locked-output"))
     return lockedOutput(), 0;
+  if (IS("vforks"))
+    return vforks(), 0;
   if (IS("forks"))
     return forks(), 0;
 
