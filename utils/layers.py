@@ -5,8 +5,8 @@ from pathlib import Path
 
 # A folder may include those before it in its row, and anything under include/.
 ROWS = {
-    "runtime": "base platform stack census record block heap pool refs leak "
-    "entry preload replica baremetal",
+    "runtime": "base platform stack census record block heap libc pool refs "
+    "leak entry preload replica baremetal",
     "tools": "support report census driver wrapper",
     "plugin": "loader rules heap access hooks frontend",
 }

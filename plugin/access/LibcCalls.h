@@ -9,7 +9,8 @@ class CallBase;
 
 namespace deadbyte {
 
-/// Returns whether the IR changed. Call may be gone afterwards; no block is.
+/// Returns whether the IR changed. Call may be gone afterwards, and the normal
+/// edge of an invoke may have been split.
 bool checkLibcCall(llvm::CallBase &Call);
 
 } // namespace deadbyte

@@ -1,0 +1,45 @@
+// The C library's versions of the functions that the shared runtime replaces.
+// The runtime's own calls go there, past the checks.
+#ifndef DEADBYTE_RUNTIME_LIBC_NEXT_H
+#define DEADBYTE_RUNTIME_LIBC_NEXT_H
+
+#include "runtime/base/Basics.h"
+
+#if defined(__linux__) && !defined(DEADBYTE_STATIC)
+#define DEADBYTE_REPLACES_LIBC
+
+namespace deadbyte::libc {
+
+// NOLINTBEGIN(readability-identifier-naming)
+enum Replaced : unsigned {
+#define DEADBYTE_BASIC(Name, ...) Index_##Name,
+#define DEADBYTE_COMMON DEADBYTE_BASIC
+#define DEADBYTE_FORMAT(Name, NameWithList, ...)                               \
+  Index_##Name, Index_##NameWithList,
+#include "abi/LibcCalls.def"
+  ReplacedCount
+};
+// NOLINTEND(readability-identifier-naming)
+
+extern __attribute__((visibility("hidden"))) void *NextFunctions[ReplacedCount];
+
+/// The definition that a name would have without the runtime.
+void *findNext(const char *Name);
+/// Runs at start-up, or at the first call that comes sooner.
+__attribute__((cold, preserve_most)) void findNextFunctions();
+
+template <typename Pointer> DEADBYTE_INLINE Pointer next(Replaced Index) {
+  if (!loadRelaxed(NextFunctions[Index])) [[unlikely]]
+    findNextFunctions();
+  return reinterpret_cast<Pointer>(loadRelaxed(NextFunctions[Index]));
+}
+
+} // namespace deadbyte::libc
+
+#define DEADBYTE_NEXT(Name)                                                    \
+  ::deadbyte::libc::next<decltype(&::Name)>(::deadbyte::libc::Index_##Name)
+#else
+#define DEADBYTE_NEXT(Name) ::Name
+#endif
+
+#endif

@@ -1,0 +1,197 @@
+#include "runtime/libc/SystemCheck.h"
+#include "runtime/libc/Next.h"
+#include "runtime/platform/Linux.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <wctype.h>
+
+namespace deadbyte::libc {
+
+void SystemCheck::strings(char *const *Array) const {
+  for (; !isNowhere(Array); ++Array) {
+    reads(Array);
+    if (!*Array || !reachOf(Array))
+      return;
+    string(*Array);
+  }
+}
+
+template <typename Char>
+void SystemCheck::wroteString(const Char *Begin, size_t Limit) const {
+  if (!Begin || room(Begin) >= times(Limit, sizeof(Char)))
+    return;
+  size_t Length = 0;
+  while (Length < Limit && Begin[Length])
+    ++Length;
+  writes(Begin, min(Length + 1, Limit) * sizeof(Char));
+}
+template void SystemCheck::wroteString(const char *, size_t) const;
+template void SystemCheck::wroteString(const wchar_t *, size_t) const;
+
+void SystemCheck::comparesFolded(const char *Left, const char *Right,
+                                 size_t Limit) const {
+  compares(Left, Right, Limit,
+           [](int Each) { return tolower(static_cast<unsigned char>(Each)); });
+}
+
+void SystemCheck::comparesFolded(const wchar_t *Left, const wchar_t *Right,
+                                 size_t Limit) const {
+  compares(Left, Right, Limit, [](int Each) -> int { return towlower(Each); });
+}
+
+/// Outside ASCII this assumes the longest encoding, so the fewest characters.
+void SystemCheck::encodes(const wchar_t *Begin, size_t Bytes) const {
+  if (!Begin || room(Begin) == Unlimited)
+    return;
+  size_t Reach = reachOf(Begin) / sizeof(wchar_t);
+  size_t Count = 0;
+  for (size_t Made = 0; Made < Bytes;) {
+    if (++Count > Reach || !Begin[Count - 1])
+      break;
+    Made += static_cast<unsigned>(Begin[Count - 1]) < 0x80 ? 1 : MB_CUR_MAX;
+  }
+  reads(Begin, wide(Count));
+}
+
+/// When nothing was converted, End does not show the space that was skipped.
+void SystemCheck::parsed(const char *Begin, const char *End) const {
+  if (End == Begin && reachOf(Begin)) {
+    while (isspace(static_cast<unsigned char>(*End)))
+      ++End;
+    End += *End == '+' || *End == '-';
+  }
+  // A call that refuses its base leaves the caller's End as it was.
+  if (End >= Begin && (End == Begin || errno != EINVAL))
+    scanned(Begin, End - Begin + 1);
+}
+
+/// Where no end is given back, this parses the number a second time.
+template <typename Parser>
+static void checkNumber(const SystemCheck &Call, const char *Begin,
+                        Parser Parse) {
+  size_t Room = Call.starts(Begin);
+  if (Room == Unlimited || endsWithin(Begin, Room) || !reachOf(Begin))
+    return;
+  int Saved = errno;
+  errno = 0;
+  char *End = nullptr;
+  Parse(&End);
+  Call.parsed(Begin, End);
+  errno = Saved;
+}
+
+void SystemCheck::integer(const char *Begin) const {
+  checkNumber(*this, Begin,
+              [&](char **End) { DEADBYTE_NEXT(strtol)(Begin, End, 10); });
+}
+
+void SystemCheck::real(const char *Begin) const {
+  checkNumber(*this, Begin,
+              [&](char **End) { DEADBYTE_NEXT(strtod)(Begin, End); });
+}
+
+void SystemCheck::fortified(void *Begin, size_t Size, size_t ObjectSize) const {
+  if (Size > ObjectSize)
+    writes(Begin, Size);
+}
+
+/// The kernel refuses freed memory whose pages were given back to it.
+static bool hitBadMemory(long Result) { return Result < 0 && errno == EFAULT; }
+
+void SystemCheck::received(void *Begin, size_t Size, long Result) const {
+  if (Result > 0)
+    writes(Begin, min<size_t>(Result, Size));
+  else if (hitBadMemory(Result))
+    writes(Begin, Size);
+}
+
+static void checkVectors(const SystemCheck &Call, const void *Array, long Count,
+                         long Result, bool IsWrite) {
+  if (Count <= 0 || Count > IOV_MAX)
+    return;
+  size_t ArraySize = Count * sizeof(iovec);
+  Call.reads(Array, ArraySize);
+  size_t Left = max(Result, 0L);
+  if (hitBadMemory(Result) && isReadable(roundDown(addressOf(Array), 8)))
+    Left = Unlimited;
+  const auto *Vectors = static_cast<const iovec *>(Array);
+  for (long I = 0; I < Count && Left; ++I) {
+    size_t Size = min(Left, Vectors[I].iov_len);
+    if (IsWrite)
+      Call.writes(Vectors[I].iov_base, Size);
+    else
+      Call.reads(Vectors[I].iov_base, Size);
+    Left -= Size;
+  }
+}
+
+void SystemCheck::scattered(const void *Vectors, long Count,
+                            long Result) const {
+  checkVectors(*this, Vectors, Count, Result, true);
+}
+
+void SystemCheck::gathered(const void *Vectors, long Count, long Result) const {
+  checkVectors(*this, Vectors, Count, Result, false);
+}
+
+size_t SystemCheck::offered(const void *Buffer, const void *Length) const {
+  if (!Buffer || isNowhere(Length))
+    return 0;
+  writes(Length, sizeof(socklen_t));
+  return room(Buffer) == Unlimited ? 0
+                                   : *static_cast<const socklen_t *>(Length);
+}
+
+void SystemCheck::answered(void *Buffer, const void *Length,
+                           size_t Offered) const {
+  if (Offered)
+    writes(Buffer,
+           min<size_t>(Offered, *static_cast<const socklen_t *>(Length)));
+}
+
+size_t SystemCheck::offeredIn(const void *Message) const {
+  writes(Message, sizeof(msghdr));
+  return isNowhere(Message) ? 0
+                            : static_cast<const msghdr *>(Message)->msg_namelen;
+}
+
+void SystemCheck::receivedMessage(const void *Message, long Result,
+                                  size_t Offered) const {
+  if (Result < 0)
+    return;
+  const auto &Header = *static_cast<const msghdr *>(Message);
+  answered(Header.msg_name, &Header.msg_namelen, Offered);
+  scattered(Header.msg_iov, Header.msg_iovlen, Result);
+  writes(Header.msg_control, Header.msg_controllen);
+}
+
+void SystemCheck::sentMessage(const void *Message, long Result) const {
+  if (Result < 0)
+    return;
+  const auto &Header = *static_cast<const msghdr *>(Message);
+  reads(Header.msg_name, Header.msg_namelen);
+  gathered(Header.msg_iov, Header.msg_iovlen, Result);
+  reads(Header.msg_control, Header.msg_controllen);
+}
+
+void SystemCheck::receivedMessages(const void *Messages, int Count) const {
+  const auto *Each = static_cast<const mmsghdr *>(Messages);
+  for (; Count > 0; --Count, ++Each) {
+    writes(&Each->msg_len);
+    receivedMessage(&Each->msg_hdr, Each->msg_len, 0);
+  }
+}
+
+void SystemCheck::sentMessages(const void *Messages, int Count) const {
+  const auto *Each = static_cast<const mmsghdr *>(Messages);
+  for (; Count > 0; --Count, ++Each) {
+    writes(&Each->msg_len);
+    sentMessage(&Each->msg_hdr, Each->msg_len);
+  }
+}
+
+} // namespace deadbyte::libc
