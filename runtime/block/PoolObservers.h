@@ -12,7 +12,7 @@ struct PoolObserverTable {
   /// False if the range touches a pad or a freed block of some pool.
   bool (*IsValidRange)(uintptr_t Address, size_t Size);
   /// Finds the pool block against which an access is at fault, if there is one.
-  bool (*Blame)(const Access &Made, Block &Found);
+  bool (*Blame)(const Access &Made, const Caller &From, Block &Found);
   /// Finds the innermost pool block that starts at or contains Address.
   bool (*Find)(uintptr_t Address, Block &Found);
   /// Finds a freed block whose memory its pool has since unmapped.

@@ -327,6 +327,13 @@ void release(void *Pointer, Family From, const Caller &By, size_t Size,
     releaseAny(Cache, Address, From, Where, By, Size, Alignment);
 }
 
+void releaseAt(void *Pointer, Family From, Site Where, const Caller &By) {
+  HeapCache &Cache = cacheOf(thisThread());
+  uintptr_t Address = addressOf(Pointer);
+  if (!releaseTiny(Cache, Address, From, Where, Unstated))
+    releaseAny(Cache, Address, From, Where, By, Unstated, Unstated);
+}
+
 /// Lengthens a block into the slack of its slot, keeping the full pad.
 static bool growInPlace(Slot Found, size_t Size, Birth Born) {
   Status Now = Found.meta().load();

@@ -24,6 +24,9 @@ void *reallocate(void *Pointer, size_t Size, const Caller &By);
 void release(void *Pointer, Family From, const Caller &By,
              size_t Size = Unstated, size_t Alignment = Unstated);
 
+/// The same, for one of many blocks that one call frees.
+void releaseAt(void *Pointer, Family From, Site Where, const Caller &By);
+
 /// The size that was asked for, or 0 if no live block starts at Pointer.
 size_t sizeOfBlock(const void *Pointer);
 

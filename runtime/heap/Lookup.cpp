@@ -95,7 +95,7 @@ void checkAccess(const Access &Made, const Caller &From) {
     return;
   Block Blamed;
   if (loadAcquire(PoolObservers.IsValidRange) &&
-      PoolObservers.Blame(Made, Blamed)) {
+      PoolObservers.Blame(Made, From, Blamed)) {
     reportBadAccess(Made, Blamed, From);
     return;
   }

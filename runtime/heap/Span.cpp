@@ -1,4 +1,5 @@
 #include "runtime/heap/Span.h"
+#include "runtime/block/PoolObservers.h"
 #include "runtime/platform/Platform.h"
 
 namespace deadbyte {
@@ -37,14 +38,17 @@ bool mapSpan(uintptr_t Begin, size_t Bytes, Span *Owner) {
 Block Slot::block(Status Now) const {
   static constexpr const char *Names[] = {"malloc", "new", "new[]", "a pool"};
   bool Live = Now.State == LiveSlot;
-  return {.Address = blockBegin(Now),
-          .Size = blockSize(Now),
-          .Serial = serial(Now),
-          .Allocated = static_cast<Site>(meta().Allocated),
-          .Freed = Live ? 0 : static_cast<Site>(Now.Freed),
-          .Heap = Names[Now.From],
-          .Flags = static_cast<unsigned char>(Now.Flags),
-          .Live = Live};
+  Block Facts = {.Address = blockBegin(Now),
+                 .Size = blockSize(Now),
+                 .Serial = serial(Now),
+                 .Allocated = static_cast<Site>(meta().Allocated),
+                 .Freed = Live ? 0 : static_cast<Site>(Now.Freed),
+                 .Heap = Names[Now.From],
+                 .Flags = static_cast<unsigned char>(Now.Flags),
+                 .Live = Live};
+  if (static_cast<Family>(Now.From) == Family::Pool) [[unlikely]]
+    PoolObservers.Name(Facts);
+  return Facts;
 }
 
 void Slot::flag(BlockFlag Flag) const {

@@ -1,0 +1,111 @@
+// The hooked calls that a thread is inside. A call that was left by longjmp or
+// by an exception is dropped when its frame is found to be gone.
+#ifndef DEADBYTE_RUNTIME_POOL_ACTIVECALLS_H
+#define DEADBYTE_RUNTIME_POOL_ACTIVECALLS_H
+
+#include "runtime/platform/Thread.h"
+#include "runtime/pool/Pools.h"
+
+namespace deadbyte {
+
+namespace pool {
+
+constexpr Ending endingOf(PoolRole Role) {
+  if (Role == PoolRole::Reset)
+    return Ending::Reset;
+  return Role == PoolRole::Destroy ? Ending::Destroy : Ending::Free;
+}
+
+struct ActiveCall {
+  uintptr_t Frame;
+  uintptr_t ReturnAddress;
+  const PoolRule *Rule;
+  Heap *Of;
+  uintptr_t Key;
+  /// The pointer that the real function was given.
+  uintptr_t Ptr;
+  /// The root of the pools that end with this call.
+  Pool *Closing;
+  Site Where;
+  PoolRole Role;
+  /// Whether its allocator's calls to itself are part of this one event.
+  bool HidesCalls;
+  /// Whether the code that runs is the allocator's, and not a callback.
+  bool HidesAccesses;
+};
+
+} // namespace pool
+
+struct PoolThread {
+  Vector<pool::ActiveCall> Calls;
+  /// A signal handler that finds this set must not wait for PoolLock.
+  bool HoldsLock;
+};
+
+namespace pool {
+
+PoolThread &startPoolThread(ThreadState &Thread);
+DEADBYTE_INLINE PoolThread &poolThreadOf(ThreadState &Thread) {
+  return Thread.Pools ? *Thread.Pools : startPoolThread(Thread);
+}
+
+DEADBYTE_INLINE void lockPools(PoolThread &Thread) {
+  storeRelaxed(Thread.HoldsLock, true);
+  PoolLock.lock();
+}
+DEADBYTE_INLINE void unlockPools(PoolThread &Thread) {
+  PoolLock.unlock();
+  storeRelaxed(Thread.HoldsLock, false);
+}
+
+class PoolLocked {
+public:
+  explicit PoolLocked(PoolThread &Thread) : Thread(Thread) {
+    lockPools(Thread);
+  }
+  ~PoolLocked() { unlockPools(Thread); }
+  PoolLocked(const PoolLocked &) = delete;
+  PoolLocked &operator=(const PoolLocked &) = delete;
+
+private:
+  PoolThread &Thread;
+};
+
+/// Runs Work under PoolLock, unless a signal has interrupted this thread while
+/// it holds the lock.
+template <typename Callable> void withPoolsLocked(Callable Work) {
+  PoolThread &Thread = poolThreadOf(thisThread());
+  if (loadRelaxed(Thread.HoldsLock))
+    return;
+  PoolLocked Hold(Thread);
+  Work();
+}
+
+/// Drops the calls that were left without a return, now that the function with
+/// this frame starts one for Rule.
+void dropFinishedCalls(PoolThread &Thread, uintptr_t Frame,
+                       const PoolRule &Rule);
+
+/// The innermost call of an allocator that this thread is inside, or null.
+const ActiveCall *innermostCallOf(const Heap &Of);
+/// The call of which one to the same pool, made by the function with this
+/// frame, is only a part. Null if there is none.
+const ActiveCall *enclosingCall(const PoolThread &Thread, const Heap &Of,
+                                uintptr_t Key, uintptr_t Frame);
+/// Whether any thread is inside any allocator.
+bool isAnyCallActive();
+/// Whether the code that is running is an allocator's own.
+bool isInsideAllocator(const Heap &Of);
+/// Whether one of this thread's calls is about to reset or end the pool.
+bool isBeingClosed(const Pool &Doomed);
+
+/// The allocator calls through a pointer. Unless Argument shows the callee to
+/// be part of the allocator, it is the program's own code. Returns what
+/// leaveCallback needs.
+uintptr_t enterCallback(uintptr_t Argument);
+void leaveCallback(uintptr_t Token);
+
+} // namespace pool
+} // namespace deadbyte
+
+#endif

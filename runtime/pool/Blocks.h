@@ -1,0 +1,66 @@
+// The life of a pool's block: its entry, its fill bytes, and what becomes of
+// the entries around it. All of it needs PoolLock.
+#ifndef DEADBYTE_RUNTIME_POOL_BLOCKS_H
+#define DEADBYTE_RUNTIME_POOL_BLOCKS_H
+
+#include "runtime/block/Verify.h"
+#include "runtime/pool/Pools.h"
+
+namespace deadbyte::pool {
+
+Block factsOf(const Entry &Subject);
+const char *nameOf(Ending How);
+
+/// The innermost of a heap's entries that starts at Address.
+Entry *findEntryAt(const Heap &Of, uintptr_t Address);
+
+/// Calls Visit(Begin, End) with each part of a block that `keep` leaves to us.
+template <typename Visitor>
+DEADBYTE_INLINE void forEachUnkept(const Entry &Subject, Visitor Visit) {
+  const HeapTraits &Traits = Subject.Owner->Of->Traits;
+  if (Traits.KeepBegin == Traits.KeepEnd) [[likely]] {
+    Visit(Subject.Address, Subject.end());
+    return;
+  }
+  if (Traits.KeepBegin)
+    Visit(Subject.Address,
+          Subject.Address + min(Traits.KeepBegin, Subject.Size));
+  if (Traits.KeepEnd < Subject.Size)
+    Visit(Subject.Address + Traits.KeepEnd, Subject.end());
+}
+
+/// Records a block that its allocator has just handed out, in place of whatever
+/// was recorded there. Returns null if there is no room for the record.
+Entry *admit(const Entry &Wanted);
+/// Writes a new block's pads, and Byte over all but its first Skipped bytes.
+void fillNew(const Entry &Fresh, size_t Skipped, unsigned char Byte);
+
+/// Whether the pads, or the poison of a held block, have been overwritten.
+bool isDamaged(const Entry &Subject);
+/// Reports that damage.
+void verify(const Entry &Subject, const Occasion &When);
+
+/// Ends a live block and all that was carved out of it, and leaves its state to
+/// one of the two calls below.
+void noteFreed(Entry &Dying, Site Where, Ending How);
+void poison(Entry &Freed, Life State);
+/// The allocator has it back. From now on accesses are found by address.
+void handBack(Entry &Freed);
+/// Ends the blocks of a pool whose reset or destroy has returned.
+void retireBlocksOf(Pool &Owner, Site Where, Ending How);
+/// Checks the pads of a pool's live blocks, before its reset or destroy starts.
+void prepareToRetire(Pool &Owner, const Caller &From);
+
+/// Drops a record that no longer says what its memory holds.
+void forget(Entry &Stale);
+/// The same for a freed block. A live one stays, but is no longer guarded.
+void distrust(Entry &Doubtful);
+/// Forgets the freed blocks in a range.
+void forgetFreed(uintptr_t Begin, uintptr_t End);
+/// Ends the blocks and pools in memory that goes away. Around is the block that
+/// held it, if any.
+void forgetMemory(uintptr_t Begin, uintptr_t End, const Block *Around);
+
+} // namespace deadbyte::pool
+
+#endif

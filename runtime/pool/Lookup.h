@@ -1,0 +1,29 @@
+// What the entries say of an address or an access. PoolObservers lead here.
+#ifndef DEADBYTE_RUNTIME_POOL_LOOKUP_H
+#define DEADBYTE_RUNTIME_POOL_LOOKUP_H
+
+#include "runtime/block/Verify.h"
+#include "runtime/pool/Entry.h"
+
+namespace deadbyte::pool {
+
+/// Whether a range touches no pad and no freed block.
+bool isValidInEntries(uintptr_t Address, size_t Size);
+bool findInEntries(uintptr_t Address, Block &Found);
+/// False if the block has no entry.
+bool flagEntry(const Block &Owner, BlockFlag Flag);
+
+// The rest needs PoolLock.
+
+/// Finds the block against which the program's access is an error. Entries that
+/// turn out to be stale are dropped. ByPrebuilt says who made the access.
+bool blameEntry(const Access &Made, bool ByPrebuilt, Block &Found);
+void verifyEntries(const Occasion &When);
+
+/// The program writes to a variable by its name, so not through a block. What
+/// that would be an error against is out of date.
+void noteOverwritten(uintptr_t Address, size_t Size);
+
+} // namespace deadbyte::pool
+
+#endif

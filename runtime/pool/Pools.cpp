@@ -1,0 +1,191 @@
+#include "runtime/pool/Pools.h"
+#include "runtime/pool/Blocks.h"
+#include "runtime/pool/Surroundings.h"
+
+namespace deadbyte::pool {
+
+constinit Mutex PoolLock;
+
+static Heap *Heaps;
+/// A pool's memory is never used for anything else, so a look-up that races
+/// with its end reads nothing worse than another pool.
+static Pool *AllPools;
+static Pool *UnusedPools;
+
+Heap &heapOf(const PoolRule &Rule) {
+  Text Name = Rule.Heap;
+  for (Heap *Each = Heaps; Each; Each = Each->Next)
+    if (Name == Each->Name) {
+      // A source file may have seen only some of the annotations.
+      Each->Traits.NeedsFrees |= Rule.Facts.Traits.NeedsFrees;
+      return *Each;
+    }
+  // The module that has the rule can be unloaded.
+  char *Copy = allocateZeroed<char>(Name.size() + 1);
+  copyBytes(Copy, Name.data(), Name.size());
+  Heap *Added = allocateZeroed<Heap>();
+  Added->Name = Copy;
+  Added->Traits = Rule.Facts.Traits;
+  Added->Next = Heaps;
+  return *(Heaps = Added);
+}
+
+/// A map takes no zero, and a key of all ones is nobody's address.
+static uintptr_t mapKey(uintptr_t Key) { return max<uintptr_t>(Key + 1, 1); }
+
+Pool *findPool(Heap &Of, uintptr_t Key) {
+  if (Of.LatestPool && Of.LatestPool->Key == Key) [[likely]]
+    return Of.LatestPool;
+  Pool **Found = Of.Pools.find(mapKey(Key));
+  return Found ? Of.LatestPool = *Found : nullptr;
+}
+
+static Pool &unusedPool() {
+  Pool *Found = UnusedPools;
+  if (Found) {
+    UnusedPools = Found->NextUnused;
+    Pool *Next = Found->NextOfAll;
+    *Found = {};
+    Found->NextOfAll = Next;
+    return *Found;
+  }
+  Found = allocateZeroed<Pool>();
+  Found->NextOfAll = AllPools;
+  return *(AllPools = Found);
+}
+
+static Pool *ownerOfBlock(const Heap &Of, uintptr_t Address) {
+  Pool *Owner = nullptr;
+  Block Served;
+  if (const Entry *Own = findEntryAt(Of, Address))
+    return Own->State == Life::Live ? Own->Owner : nullptr;
+  findServed(Of, Address, Served, Owner);
+  return Owner;
+}
+
+static __attribute__((noinline)) Pool &makePool(Heap &Of, uintptr_t Key,
+                                                bool WasCreated) {
+  Pool &Made = unusedPool();
+  Made.Of = &Of;
+  Made.Mode = Of.Traits.Mode;
+  Made.Pads = Of.Traits.Pads;
+  // A pool that prebuilt code made is likely to be reset there too.
+  Made.IsIgnored = Of.IsPrebuilt && !WasCreated && !Of.Traits.BlocksArePools &&
+                   Of.Traits.Mode == HeapMode::Replace && Key != NoKey &&
+                   Of.HasCreate;
+  setKey(Made, Key);
+  if (Of.Traits.BlocksArePools)
+    if (Pool *Owner = ownerOfBlock(Of, Key); Owner && !Owner->HasEnded)
+      setParent(Made, Owner);
+  adaptToLibrary(Made);
+  return Made;
+}
+
+Pool &poolOf(Heap &Of, uintptr_t Key, bool WasCreated) {
+  Pool *Found = findPool(Of, Key);
+  if (Found && isSamePool(*Found)) [[likely]]
+    return *Found;
+  if (Found)
+    endPool(*Found);
+  return makePool(Of, Key, WasCreated);
+}
+
+void forEachPool(FunctionRef<void(Pool &)> Visit) {
+  for (Pool *Each = AllPools; Each; Each = Each->NextOfAll)
+    if (Each->Users)
+      Visit(*Each);
+}
+
+void setParent(Pool &Child, Pool *Parent) {
+  // Only a pool with children can be an ancestor.
+  for (const Pool *Up = Parent; Up;
+       Up = Child.FirstChild ? Up->Parent : nullptr)
+    if (Up == &Child)
+      return;
+  if (Child.Parent) {
+    *Child.SiblingLink = Child.NextSibling;
+    if (Child.NextSibling)
+      Child.NextSibling->SiblingLink = Child.SiblingLink;
+  }
+  Child.Parent = Parent;
+  if (!Parent)
+    return;
+  Child.NextSibling = Parent->FirstChild;
+  Child.SiblingLink = &Parent->FirstChild;
+  if (Child.NextSibling)
+    Child.NextSibling->SiblingLink = &Child.NextSibling;
+  Parent->FirstChild = &Child;
+}
+
+void forEachInTree(Pool &Root, FunctionRef<void(Pool &)> Visit) {
+  if (!Root.FirstChild) {
+    Visit(Root);
+    return;
+  }
+  // A visit can end other pools than its own, whose objects lay in its blocks.
+  Vector<Pool *> Members;
+  Members.push(&Root);
+  for (size_t I = 0; I < Members.size(); ++I) {
+    retain(*Members[I]);
+    for (Pool *Each = Members[I]->FirstChild; Each; Each = Each->NextSibling)
+      Members.push(Each);
+  }
+  while (!Members.empty()) {
+    Pool &Each = *Members.pop();
+    Visit(Each);
+    release(Each);
+  }
+  Members.release();
+}
+
+void setKey(Pool &Moved, uintptr_t Key) {
+  retain(Moved);
+  forgetKey(Moved);
+  if (Pool *Old = findPool(*Moved.Of, Key))
+    endPool(*Old);
+  Moved.Key = Key;
+  Moved.IsKnown = true;
+  Moved.Of->Pools[mapKey(Key)] = &Moved;
+  watchPoolObject(Moved);
+}
+
+void forgetKey(Pool &Old) {
+  if (!Old.IsKnown)
+    return;
+  Old.IsKnown = false;
+  unwatchPoolObject(Old);
+  Old.Of->Pools.erase(mapKey(Old.Key));
+  if (Old.Of->LatestPool == &Old)
+    Old.Of->LatestPool = nullptr;
+  release(Old);
+}
+
+void endPool(Pool &Old) {
+  retain(Old);
+  Old.HasEnded = true;
+  while (Old.FirstChild)
+    setParent(*Old.FirstChild, nullptr);
+  setParent(Old, nullptr);
+  Old.Delayed.forEach([](DelayedFree &Each) {
+    if (Each.Held->is(Each.Serial))
+      Each.Held->State = Life::Poisoned;
+  });
+  Old.Delayed.clear();
+  forgetKey(Old);
+  release(Old);
+}
+
+void release(Pool &Used) {
+  if (--Used.Users)
+    return;
+  // Its key may have gone during a call that then never returned.
+  while (Used.FirstChild)
+    setParent(*Used.FirstChild, nullptr);
+  setParent(Used, nullptr);
+  Used.Delayed.clear();
+  releaseTablesOf(Used);
+  Used.NextUnused = UnusedPools;
+  UnusedPools = &Used;
+}
+
+} // namespace deadbyte::pool

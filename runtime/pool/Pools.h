@@ -1,0 +1,116 @@
+// The allocators that rules describe, and the tree of each one's pools. All of
+// it needs PoolLock.
+#ifndef DEADBYTE_RUNTIME_POOL_POOLS_H
+#define DEADBYTE_RUNTIME_POOL_POOLS_H
+
+#include "runtime/platform/Containers.h"
+#include "runtime/pool/Quarantine.h"
+
+namespace deadbyte::pool {
+
+/// Taken before the main heap's locks. The allocator's own code never runs
+/// under it.
+extern Mutex PoolLock;
+
+/// Stands for the pool of a call whose rule names none.
+constexpr uintptr_t NoKey = UINTPTR_MAX - 1;
+
+/// All that the rules with one name describe, in whatever module.
+struct Heap {
+  const char *Name;
+  HeapTraits Traits;
+  Heap *Next;
+  /// By key plus one.
+  Map<Pool *> Pools;
+  Pool *LatestPool;
+  /// A block of no bytes can share its address with another, so it has no
+  /// entry. This counts them at each address.
+  Map<uint32_t> EmptyBlocks;
+  uint32_t LargestSeen;
+
+  // What its calls have shown so far.
+  bool IsPrebuilt;
+  bool HasAlloc;
+  bool HasFree;
+  bool HasCreate;
+  bool HasTree;
+  /// Some block was all of a block from malloc.
+  bool PassesMallocOn;
+
+  bool isArena() const { return !Traits.NeedsFrees && !HasFree; }
+};
+
+struct ServedBlock {
+  uintptr_t Address;
+  uint64_t Serial;
+};
+
+struct Pool {
+  Heap *Of;
+  uintptr_t Key;
+  HeapMode Mode;
+  HeapPads Pads;
+  /// In this pool a free gives nothing back, whatever the others do.
+  bool FreesNothing;
+  /// Its calls pass through, and its blocks get no entries.
+  bool IsIgnored;
+  /// Its key still leads to it.
+  bool IsKnown;
+  /// It was destroyed, or its own object went away. Its live blocks are no
+  /// longer judged, and the memory of its freed ones may have a new use.
+  bool HasEnded;
+  /// Its entries, its key, and the calls that are closing it.
+  size_t Users;
+
+  Pool *Parent;
+  Pool *FirstChild;
+  Pool *NextSibling;
+  Pool **SiblingLink;
+  Pool *NextOfAll;
+  Pool *NextUnused;
+
+  Quarantine Delayed;
+
+  bool needsFrees() const { return Of->Traits.NeedsFrees && !FreesNothing; }
+
+#ifdef __linux__
+  Vector<Entry *> Listed;
+  /// How many of those are null.
+  size_t Holes;
+  /// The blocks that the main heap served, and some that are freed by now.
+  Vector<ServedBlock> Served;
+  size_t ServedLimit;
+  /// What the pads have cost a full arena, less what it has borrowed since.
+  intptr_t Credit;
+  bool HasCredit;
+  Pool *NextOnPage;
+  Pool **LinkOnPage;
+  /// The first word of its own object, where a library's support needs that.
+  uintptr_t Signature;
+#endif
+};
+
+Heap &heapOf(const PoolRule &Rule);
+
+Pool *findPool(Heap &Of, uintptr_t Key);
+/// Makes the pool if there is none. WasCreated says that a `create` did.
+Pool &poolOf(Heap &Of, uintptr_t Key, bool WasCreated = false);
+/// Visits the pools that have ended too, while something still refers to them.
+void forEachPool(FunctionRef<void(Pool &)> Visit);
+
+/// Does nothing if that would close a ring.
+void setParent(Pool &Child, Pool *Parent);
+/// Visits children before their parents. Visit may end the pool it is given.
+void forEachInTree(Pool &Root, FunctionRef<void(Pool &)> Visit);
+
+void setKey(Pool &Moved, uintptr_t Key);
+void forgetKey(Pool &Old);
+/// Its children become roots, and its delayed frees are never made.
+void endPool(Pool &Old);
+
+inline void retain(Pool &Used) { ++Used.Users; }
+void release(Pool &Used);
+
+} // namespace deadbyte::pool
+
+#endif

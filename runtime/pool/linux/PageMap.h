@@ -1,0 +1,84 @@
+// A value for each 4 KiB of the address space, made on first use and zero at
+// first. Tables are never freed, so reading takes no lock. Writers need one.
+#ifndef DEADBYTE_RUNTIME_POOL_LINUX_PAGEMAP_H
+#define DEADBYTE_RUNTIME_POOL_LINUX_PAGEMAP_H
+
+#include "runtime/platform/Platform.h"
+
+namespace deadbyte::pool {
+
+constexpr unsigned PageBits = 12;
+constexpr size_t PageBytes = size_t{1} << PageBits;
+/// Linux hands out no address from here on, unless it is asked to.
+constexpr uintptr_t AddressLimit = uintptr_t{1} << 48;
+
+template <typename Value> class PageMap {
+public:
+  DEADBYTE_INLINE Value *find(uintptr_t Address) const {
+    Value **Middle = Address < AddressLimit
+                         ? loadAcquire(Root[Address >> RootShift])
+                         : nullptr;
+    Value *Leaf =
+        Middle ? loadAcquire(Middle[(Address >> MiddleShift) % Fan]) : nullptr;
+    return Leaf ? &Leaf[(Address >> PageBits) % Fan] : nullptr;
+  }
+
+  /// Address is below AddressLimit.
+  DEADBYTE_INLINE Value &operator[](uintptr_t Address) {
+    Value *Found = find(Address);
+    return Found ? *Found : make(Address);
+  }
+
+  /// The value of the highest page that has one, from At down to Begin. At
+  /// becomes the last address on that page that is not above it.
+  DEADBYTE_INLINE Value *findDownwards(uintptr_t &At, uintptr_t Begin) const {
+    At = min(At, AddressLimit - 1);
+    while (At >= Begin) {
+      if (Value *Found = find(At))
+        return Found;
+      unsigned Shift =
+          loadRelaxed(Root[At >> RootShift]) ? MiddleShift : RootShift;
+      if (!(At >> Shift))
+        break;
+      At = (At >> Shift << Shift) - 1;
+    }
+    return nullptr;
+  }
+
+  /// Calls Visit(Value &, Begin, End) with the part of a range on each page
+  /// that has a value, until it returns true. Says whether it did.
+  template <typename Visitor>
+  bool search(uintptr_t Begin, uintptr_t End, Visitor Visit) const {
+    while (Begin < End) {
+      uintptr_t Last = End - 1;
+      Value *Found = findDownwards(Last, Begin);
+      if (!Found)
+        break;
+      End = max(roundDown(Last, PageBytes), Begin);
+      if (Visit(*Found, End, Last + 1))
+        return true;
+    }
+    return false;
+  }
+
+private:
+  static constexpr unsigned FanBits = 12;
+  static constexpr size_t Fan = size_t{1} << FanBits;
+  static constexpr unsigned MiddleShift = PageBits + FanBits;
+  static constexpr unsigned RootShift = MiddleShift + FanBits;
+
+  DEADBYTE_COLD Value &make(uintptr_t Address) {
+    Value **&Middle = Root[Address >> RootShift];
+    if (!Middle)
+      storeRelease(Middle, allocateZeroed<Value *>(Fan));
+    storeRelease(Middle[(Address >> MiddleShift) % Fan],
+                 allocateZeroed<Value>(Fan));
+    return *find(Address);
+  }
+
+  Value **Root[Fan] = {};
+};
+
+} // namespace deadbyte::pool
+
+#endif
