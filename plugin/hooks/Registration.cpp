@@ -1,4 +1,5 @@
 #include "plugin/hooks/Registration.h"
+#include "plugin/hooks/Home.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -59,6 +60,7 @@ void registerModule(Module &M, const Bindings &Bound, uint32_t Checks) {
     else if (Rule.IsMacro)
       Own += "macro" + Fields;
   }
+  recordHome(M);
   registerText(M, Checks, Shared);
   if (!Own.empty())
     registerText(M, Checks, Own);

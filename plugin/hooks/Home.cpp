@@ -1,0 +1,34 @@
+#include "plugin/hooks/Home.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/TargetParser/Triple.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+
+namespace deadbyte {
+
+std::string pluginFolder() {
+  static char InThisFile;
+  Dl_info Self;
+  dladdr(&InThisFile, &Self);
+  SmallString<256> Folder(sys::path::parent_path(Self.dli_fname));
+  (void)sys::fs::make_absolute(Folder);
+  return std::string(Folder);
+}
+
+void recordHome(Module &M) {
+  constexpr StringLiteral Name = "__deadbyte_home";
+  if (!Triple(M.getTargetTriple()).isOSLinux())
+    return;
+  Constant *Path = ConstantDataArray::getString(M.getContext(), pluginFolder());
+  auto *Home = new GlobalVariable(M, Path->getType(), /*isConstant=*/true,
+                                  GlobalValue::WeakAnyLinkage, Path, Name);
+  Home->setVisibility(GlobalValue::HiddenVisibility);
+  Home->setComdat(M.getOrInsertComdat(Name));
+}
+
+} // namespace deadbyte
