@@ -29,7 +29,7 @@
 // A stripped program gives the kind, the sizes and frames to resolve later.
 // RUN: llvm-strip app -o stripped
 // RUN: not %run ./stripped 2>stripped.log
-// RUN: FileCheck %s --check-prefix=BARE < stripped.log
+// RUN: FileCheck %s --check-prefixes=BARE,STRIPPED < stripped.log
 // RUN: %deadbyte report --symbols app stripped.log | FileCheck %s
 // RUN: %deadbyte report --symbols symbols stripped.log | FileCheck %s
 // RUN: %deadbyte report stripped.log app | FileCheck %s
@@ -51,7 +51,7 @@
 // CHECK: deadbyte: overflow: write of 1 byte, 0 bytes after a 8-byte block
 // BARE:  deadbyte: overflow: write of 1 byte, 0 bytes after a 8-byte block
 // BARE:  {{^}} {{stripped|app}}+0x{{[0-9a-f]+$}}
-// BARE-NEXT: allocated by {{stripped|app}}+0x{{[0-9a-f]+}} block
+// STRIPPED-NEXT: allocated by {{stripped|app}}+0x{{[0-9a-f]+}} block
 // BARE:  No source lines for {{.*}} (build ID {{[0-9a-f]+}}):
 // REBUILT-SAME: is another build
 // REMOVED-SAME: No such file or directory

@@ -20,6 +20,9 @@ using PathKind = DILineInfoSpecifier::FileLineInfoKind;
 /// A smaller file is copied, so that it survives even being written over.
 static constexpr uint64_t MapFromBytes = 2 << 20;
 
+/// The C library's _start makes its one call within this many bytes.
+static constexpr uint64_t StartBytes = 64;
+
 ElfFile::ElfFile() = default;
 ElfFile::~ElfFile() = default;
 
@@ -105,9 +108,15 @@ DIInliningInfo ElfFile::lookUp(uint64_t Address) {
     }
     Symbols = std::move(*Created);
   }
-  return Symbols->symbolizeInlinedCode(
+  DIInliningInfo Found = Symbols->symbolizeInlinedCode(
       {Address}, {PathKind::AbsoluteFilePath, DINameKind::LinkageName},
       /*UseSymbolTable=*/true);
+  // Even a stripped program says where it starts.
+  std::string &Name = Found.getMutableFrame(0)->FunctionName;
+  uint64_t Entry = expectedToStdOptional(Object->getStartAddress()).value_or(0);
+  if (Name == DILineInfo::BadString && Entry && Address - Entry < StartBytes)
+    Name = "_start";
+  return Found;
 }
 
 std::optional<MD5::MD5Result> ElfFile::checksum(StringRef Name,

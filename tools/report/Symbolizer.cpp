@@ -221,12 +221,6 @@ static void dropStartUpFrames(Stack &Frames) {
     Frames.erase(Main.base(), Frames.end());
     return;
   }
-  // In a stripped program, _start is known only by what it calls.
-  Frames.erase(find_if(Frames,
-                       [](const Frame *Each) {
-                         return Each->Function == "__libc_start_main";
-                       }),
-               Frames.end());
   auto Last = find_if(reverse(Frames), [](const Frame *Each) {
     return !isRuntimeModule(Each->ModulePath) &&
            !isOwnFunction(Each->Function) && Each->Function != "_start";
