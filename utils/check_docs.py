@@ -93,7 +93,9 @@ def run(build: Path, steps: list[Step]) -> list[tuple[str, str]]:
 def check(build: Path, page: Path) -> bool:
     steps = list(steps_of(page))
     for step, (output, status) in zip(steps, run(build, steps), strict=False):
-        passed = matches(step.expected, output) if step.expected.strip() else status == "0"
+        passed = (
+            matches(step.expected, output) if step.expected.strip() else status == "0"
+        )
         if not passed or status == "none":
             print(f"{page}:{step.line}: $ {step.command}")
             print(f"--- the page shows:\n{step.expected}", end="")

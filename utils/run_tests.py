@@ -12,7 +12,7 @@ from pathlib import Path
 import lint
 
 # The features that tell one suite or machine from another. A test that lacks
-# any other is missing something that should have been installed.
+# only others is missing something that should have been installed.
 PLATFORM = re.compile(r"native|qemu|x86_64|aarch64|llvm-major-\d+")
 
 
@@ -29,9 +29,7 @@ def outcome(test: dict[str, str]) -> str:
         return "passed" if test["code"] == "PASS" else "failed"
     features = re.findall(r"[\w.+-]+", test["output"].partition(": ")[2])
     emulated = not test["name"].startswith("deadbyte ::")
-    if features and all(map(PLATFORM.fullmatch, features)):
-        return "elsewhere"
-    if emulated and (not features or "native" in features):
+    if any(map(PLATFORM.fullmatch, features)) or (emulated and not features):
         return "elsewhere"
     print(f"SKIPPED: {test['name']}: {test['output']}")
     return "failed" if os.environ.get("CI") == "true" else "skipped"

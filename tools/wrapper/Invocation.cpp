@@ -5,6 +5,7 @@
 #include DEADBYTE_CLANG_OPTIONS_HEADER
 #include "llvm/Option/ArgList.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/TargetParser/ARMTargetParser.h"
 #include "llvm/TargetParser/Host.h"
@@ -41,6 +42,9 @@ static bool hasLinkerInput(const opt::ArgList &Parsed) {
 }
 
 static bool stopsBeforeLinking(const opt::ArgList &Parsed) {
+  for (const opt::Arg *Each : Parsed.filtered(OPT_Wl_COMMA, OPT_Xlinker))
+    if (Each->containsValue("-r") || Each->containsValue("--relocatable"))
+      return true;
   return Parsed.hasArg(OPT_Action_Group, OPT_M, OPT_MM, OPT__analyze, OPT_r,
                        OPT_emit_static_lib);
 }
@@ -76,6 +80,11 @@ static std::string effectiveTriple(const opt::ArgList &Parsed) {
   return Target == Named ? Given : Target.str();
 }
 
+static bool namesPipe(StringRef Word) {
+  return Word.consume_front("@") && sys::fs::exists(Word) &&
+         !sys::fs::is_regular_file(Word);
+}
+
 Invocation readInvocation(ArrayRef<const char *> Words) {
   BumpPtrAllocator Storage;
   SmallVector<const char *> Expanded(Words);
@@ -88,6 +97,9 @@ Invocation readInvocation(ArrayRef<const char *> Words) {
       Expanded, MissingAt, MissingCount, opt::Visibility(ClangOption));
 
   Invocation Result;
+  if (any_of(Words, namesPipe))
+    Words = Expanded;
+  Result.Words.assign(Words.begin(), Words.end());
   Result.Triple = effectiveTriple(Parsed);
   Result.Links = hasLinkerInput(Parsed) && !stopsBeforeLinking(Parsed);
   StringRef Linker = Parsed.getLastArgValue(

@@ -6,10 +6,13 @@
 #include "llvm/ADT/ArrayRef.h"
 
 #include <string>
+#include <vector>
 
 namespace deadbyte {
 
 struct Invocation {
+  /// What to pass on. A response file that can be read only once is expanded.
+  std::vector<std::string> Words;
   /// With options such as -m32 and -mcpu taken into account.
   std::string Triple;
   /// It makes a program or a shared library.

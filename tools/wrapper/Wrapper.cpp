@@ -12,26 +12,37 @@
 using namespace llvm;
 using namespace deadbyte;
 
+static Expected<Arguments> argumentsFor(const Invocation &Asked) {
+  // These must come first, and are whole commands that the driver has made.
+  if (!Asked.Words.empty() && Asked.Words.front().starts_with("-cc1"))
+    return Arguments();
+  Expected<Target> Chosen = Target::find(Asked.Triple);
+  if (!Chosen)
+    return Chosen.takeError();
+  Expected<Arguments> Added =
+      Chosen->arguments(/*ToCompile=*/true, Asked.Links);
+  if (!Added)
+    return Added;
+  if (Asked.NeedsRunPath)
+    Added->insert(Added->end(), {"-rpath", Chosen->folder()});
+  Added->insert(Added->begin(), "--start-no-unused-arguments");
+  Added->push_back("--end-no-unused-arguments");
+  return Added;
+}
+
 int main(int Argc, char **Argv) {
   std::string Name = sys::path::filename(toolPath()).str();
   ExitOnError OrExit(Name + ": error: ");
-  ArrayRef<const char *> Given(Argv + 1, Argv + Argc);
-  Invocation Asked = readInvocation(Given);
-  Target Chosen = OrExit(Target::find(Asked.Triple));
-
-  Arguments Added = OrExit(Chosen.arguments(/*ToCompile=*/true, Asked.Links));
-  if (Asked.NeedsRunPath)
-    Added.insert(Added.end(), {"-rpath", Chosen.folder()});
+  Invocation Asked = readInvocation({Argv + 1, Argv + Argc});
+  Arguments Added = OrExit(argumentsFor(Asked));
 
   std::string Clang =
       (clangPath() + (StringRef(Name).contains("++") ? "++" : "")).str();
-  SmallVector<const char *> Words{Clang.c_str(), "--start-no-unused-arguments"};
-  for (const std::string &Word : Added)
-    Words.push_back(Word.c_str());
-  Words.push_back("--end-no-unused-arguments");
-  append_range(Words, Given);
+  SmallVector<char *> Words{Clang.data()};
+  for (std::string &Word : concat<std::string>(Added, Asked.Words))
+    Words.push_back(Word.data());
   Words.push_back(nullptr);
-  execv(Clang.c_str(), const_cast<char *const *>(Words.data()));
+  execv(Clang.c_str(), Words.data());
   OrExit(createStringError("cannot run " + Clang + ": " + sys::StrError() +
                            "; install the clang that deadbyte was built for"));
 }
