@@ -12,7 +12,7 @@ namespace llvm {
 class DWARFContext;
 namespace symbolize {
 class SymbolizableModule;
-}
+} // namespace symbolize
 } // namespace llvm
 
 namespace deadbyte {
