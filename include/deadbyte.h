@@ -64,7 +64,32 @@ void deadbyte_count(const char *Name, unsigned long Amount);
 /// Leaves a function's own loads, stores and libc calls unchecked.
 #define DEADBYTE_NO_CHECKS DEADBYTE_ANNOTATE("no_checks", "")
 
+// Each of these says what a function does, as an entry of a rules file would.
+// The name of the scheme or the heap comes first, and then key=value pairs:
+//
+//   DEADBYTE_RETAIN(obj, object=o, count=rc) void hold(struct obj *o);
+//   DEADBYTE_ALLOC(slab, size=n, pool=s) void *get(struct slab *s, size_t n);
 #define DEADBYTE_RETAIN(...) DEADBYTE_ANNOTATE("retain", #__VA_ARGS__)
 #define DEADBYTE_RELEASE(...) DEADBYTE_ANNOTATE("release", #__VA_ARGS__)
+#define DEADBYTE_RETURNS(...) DEADBYTE_ANNOTATE("returns", #__VA_ARGS__)
+#define DEADBYTE_STEALS(...) DEADBYTE_ANNOTATE("steals", #__VA_ARGS__)
+#define DEADBYTE_TEARDOWN(...) DEADBYTE_ANNOTATE("teardown", #__VA_ARGS__)
+#define DEADBYTE_COLLECT(...) DEADBYTE_ANNOTATE("collect", #__VA_ARGS__)
+#define DEADBYTE_AUDIT(...) DEADBYTE_ANNOTATE("audit", #__VA_ARGS__)
+#define DEADBYTE_IGNORE(...) DEADBYTE_ANNOTATE("ignore", #__VA_ARGS__)
+#define DEADBYTE_ALLOC(...) DEADBYTE_ANNOTATE("alloc", #__VA_ARGS__)
+#define DEADBYTE_FREE(...) DEADBYTE_ANNOTATE("free", #__VA_ARGS__)
+#define DEADBYTE_REALLOC(...) DEADBYTE_ANNOTATE("realloc", #__VA_ARGS__)
+#define DEADBYTE_SIZE_OF(...) DEADBYTE_ANNOTATE("size_of", #__VA_ARGS__)
+#define DEADBYTE_RESET(...) DEADBYTE_ANNOTATE("reset", #__VA_ARGS__)
+#define DEADBYTE_MOVE(...) DEADBYTE_ANNOTATE("move", #__VA_ARGS__)
+#define DEADBYTE_WALKER(...) DEADBYTE_ANNOTATE("walkers", #__VA_ARGS__)
+// These are about a counted object if they have `object=`, or else a pool.
+#define DEADBYTE_CREATE(...) DEADBYTE_ANNOTATE("create", #__VA_ARGS__)
+#define DEADBYTE_DESTROY(...) DEADBYTE_ANNOTATE("destroy", #__VA_ARGS__)
+
+// These go on a field:  struct cell { DEADBYTE_WATCH(cell) int uses; };
+#define DEADBYTE_WATCH(...) DEADBYTE_ANNOTATE("watch", #__VA_ARGS__)
+#define DEADBYTE_WEAK_LINK(...) DEADBYTE_ANNOTATE("weak_links", #__VA_ARGS__)
 
 #endif

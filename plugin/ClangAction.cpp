@@ -2,6 +2,7 @@
 // has the rules bound to the source before the IR is made.
 #include "plugin/Plugin.h"
 #include "plugin/frontend/Consumer.h"
+#include "plugin/frontend/Diagnostics.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/Preprocessor.h"

@@ -3,8 +3,9 @@
 #include "plugin/heap/AllocatorCalls.h"
 #include "plugin/heap/TailCalls.h"
 #include "plugin/hooks/Exemptions.h"
-#include "plugin/hooks/Marks.h"
+#include "plugin/hooks/HookedFunctions.h"
 #include "plugin/hooks/Registration.h"
+#include "plugin/hooks/Remarks.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -23,13 +24,32 @@ static bool claim(Module &M, StringRef Step) {
   return true;
 }
 
+static void dropUncheckedRules(Bindings &Bound) {
+  for (BoundFunction &Each : Bound.Functions)
+    erase_if(Each.Rules, [&](const BoundRule &Rule) {
+      bool IsRefs = sectionOf(Rule.Plays) == Section::Refs;
+      return !(Bound.Checks & (IsRefs ? RefsChecks : HeapChecks));
+    });
+  if (!(Bound.Checks & RefsChecks))
+    Bound.Watches.clear();
+  if (!(Bound.Checks & HeapChecks))
+    Bound.Heaps.clear();
+}
+
 bool instrumentEarly(Module &M) {
   if (!claim(M, "deadbyte.early"))
     return false;
-  const Bindings Bound = takeBindings(M);
+  Bindings Bound = takeBindings(M);
+  dropUncheckedRules(Bound);
   const FunctionMarks Marks = takeFunctionMarks(M);
   const Exemptions Exempt(M, Bound, Marks);
   uint32_t Checks = Bound.Checks;
+
+  const std::vector<WatchedWrite> Writes = takeWatchedWrites(M, Bound, Marks);
+  remarkOnMisses(M, Bound, Marks);
+  HookedFunctions Hooked(M, Bound, Marks);
+  remarkOnHooks(Bound, Hooked.sites(), Writes);
+  Hooked.finish();
 
   if (Checks & HeapChecks)
     rewriteAllocatorCalls(M);

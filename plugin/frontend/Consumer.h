@@ -5,7 +5,6 @@
 
 #include "plugin/rules/Arguments.h"
 #include "clang/AST/ASTConsumer.h"
-#include "clang/Basic/Diagnostic.h"
 
 namespace clang {
 class CompilerInstance;
@@ -15,14 +14,6 @@ namespace deadbyte {
 
 std::unique_ptr<clang::ASTConsumer>
 createConsumer(clang::CompilerInstance &Compiler, Request Asked);
-
-inline void reportError(clang::DiagnosticsEngine &Diagnostics,
-                        clang::SourceLocation Where, const llvm::Twine &Cause) {
-  Diagnostics.Report(
-      Where, Diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error,
-                                         "deadbyte: %0"))
-      << Cause.str();
-}
 
 } // namespace deadbyte
 

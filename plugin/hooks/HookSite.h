@@ -45,7 +45,11 @@ public:
 
 private:
   llvm::Value *root(llvm::IRBuilderBase &Builder, const BoundTerm &Term) const;
-  llvm::Value *parameter(llvm::IRBuilderBase &Builder, unsigned Index) const;
+  llvm::Value *global(llvm::IRBuilderBase &Builder,
+                      const BoundTerm &Term) const;
+  /// The IR arguments that make up a source parameter.
+  llvm::MutableArrayRef<llvm::Argument> argumentsOf(unsigned Index) const;
+  llvm::ReturnInst *onlyReturn() const;
 
   llvm::Function *F;
   const BoundFunction *Bound;

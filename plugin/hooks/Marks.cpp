@@ -19,6 +19,13 @@ StringRef markIn(Value *Annotation) {
   return Text.starts_with(AnnotationPrefix) ? Text : "";
 }
 
+SmallVector<Function *, 2> functionsOf(const BoundFunction &Bound, Module &M,
+                                       const FunctionMarks &Marks) {
+  if (Function *BySymbol = M.getFunction(Bound.Mark))
+    return {BySymbol};
+  return Marks.lookup(Bound.Mark).takeVector();
+}
+
 Bindings takeBindings(Module &M) {
   GlobalVariable *Carrier = M.getNamedGlobal(BindingsSymbol);
   if (!Carrier)

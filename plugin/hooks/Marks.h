@@ -24,6 +24,11 @@ using FunctionMarks =
     llvm::StringMap<llvm::SmallSetVector<llvm::Function *, 2>>;
 FunctionMarks takeFunctionMarks(llvm::Module &M);
 
+/// What a bound function became in the IR, which may be nothing.
+llvm::SmallVector<llvm::Function *, 2> functionsOf(const BoundFunction &Bound,
+                                                   llvm::Module &M,
+                                                   const FunctionMarks &Marks);
+
 /// The text of an annotation if it is one of ours, or else nothing.
 llvm::StringRef markIn(llvm::Value *Annotation);
 

@@ -2,7 +2,7 @@
 #ifndef DEADBYTE_PLUGIN_HOOKS_WATCHEDWRITES_H
 #define DEADBYTE_PLUGIN_HOOKS_WATCHEDWRITES_H
 
-#include "plugin/rules/Bindings.h"
+#include "plugin/hooks/Marks.h"
 #include "llvm/IR/Module.h"
 
 namespace deadbyte {
@@ -18,7 +18,8 @@ struct WatchedWrite {
 /// are inlined where they are called on a watched field. Writes made by a
 /// function with the same scheme's retain, release or ignore role are left out.
 std::vector<WatchedWrite> takeWatchedWrites(llvm::Module &M,
-                                            const Bindings &Bound);
+                                            const Bindings &Bound,
+                                            const FunctionMarks &Marks);
 
 } // namespace deadbyte
 

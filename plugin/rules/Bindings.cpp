@@ -92,6 +92,12 @@ struct Decoder : Walker<Decoder> {
 
 } // namespace
 
+StringRef ownerOf(const BoundRule &Rule, const Bindings &Bound) {
+  return sectionOf(Rule.Plays) == Section::Refs
+             ? Bound.Schemes[Rule.Owner].Settings.Name
+             : Bound.Heaps[Rule.Owner].Name;
+}
+
 std::string encode(Bindings Bound) {
   Encoder Codec;
   Codec.visit(Bound);

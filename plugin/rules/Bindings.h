@@ -15,6 +15,7 @@ struct Step {
   bool IsPointer = false;
 
   auto members() { return std::tie(Field, IsPointer); }
+  bool operator==(const Step &) const = default;
 };
 
 struct BoundTerm {
@@ -25,13 +26,17 @@ struct BoundTerm {
   int64_t Number = 0;
   std::string Symbol;
   bool IsThreadLocal = false;
+  /// Whether another file may define the global.
+  bool IsExternal = false;
   std::vector<Step> Steps;
   /// Whether the final value has a signed type.
   bool IsSigned = false;
 
   auto members() {
-    return std::tie(Root, Number, Symbol, IsThreadLocal, Steps, IsSigned);
+    return std::tie(Root, Number, Symbol, IsThreadLocal, IsExternal, Steps,
+                    IsSigned);
   }
+  bool operator==(const BoundTerm &) const = default;
 };
 
 using BoundOperand = std::vector<BoundTerm>;
@@ -85,9 +90,12 @@ struct ParameterShape {
 };
 
 struct BoundFunction {
-  /// The text of the annotation that marks the function in the IR.
+  /// The text of the annotation that marks the function in the IR, or else its
+  /// symbol.
   std::string Mark;
   std::string SourceName;
+  std::string File;
+  unsigned Line = 0;
   /// `this` comes first, if there is one.
   std::vector<ParameterShape> Parameters;
   ParameterShape Result;
@@ -98,8 +106,8 @@ struct BoundFunction {
   std::vector<std::string> Misses;
 
   auto members() {
-    return std::tie(Mark, SourceName, Parameters, Result, HasVirtualBases,
-                    Rules, Misses);
+    return std::tie(Mark, SourceName, File, Line, Parameters, Result,
+                    HasVirtualBases, Rules, Misses);
   }
 };
 
@@ -119,8 +127,10 @@ struct BoundScheme {
   SchemeSettings Settings;
   /// The offsets of those `weak_links` whose struct this source file defines.
   std::vector<int64_t> WeakLinks;
+  /// Whether the first has "next" in its name, and so lists all the objects.
+  bool FirstLinkIsList = false;
 
-  auto members() { return std::tie(Settings, WeakLinks); }
+  auto members() { return std::tie(Settings, WeakLinks, FirstLinkIsList); }
 };
 
 struct UserRule {
@@ -151,6 +161,9 @@ struct Bindings {
                     Heaps, Functions, Watches, IgnoreLists);
   }
 };
+
+/// The name of the scheme or the heap that a rule belongs to.
+llvm::StringRef ownerOf(const BoundRule &Rule, const Bindings &Bound);
 
 /// The global variable whose text carries the bindings.
 constexpr llvm::StringLiteral BindingsSymbol = "__deadbyte_bindings";

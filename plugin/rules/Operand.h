@@ -2,7 +2,8 @@
 //
 //   condition := operand ("==" | "!=" | "<" | "<=" | ">" | ">=") integer
 //   operand   := term ("*" term)*
-//   term      := "*"* "&"? root (("." | "->") field)*
+//   term      := path | "sizeof(" (path | type) ")"
+//   path      := "*"* "&"? root (("." | "->") field)*
 //   root      := name | "$" position | "this" | "result" | integer
 //
 // Nothing here knows the program: plugin/frontend/ gives the names a meaning.
@@ -26,6 +27,9 @@ struct Term {
   std::vector<std::string> Fields;
   unsigned Dereferences = 0;
   bool AddressOf = false;
+  bool SizeOf = false;
+  /// Whether the name came after `struct`, `union` or `class`.
+  bool IsType = false;
 };
 
 /// The product of its terms.
@@ -40,6 +44,8 @@ struct Condition {
 };
 
 llvm::Expected<Operand> parseOperand(llvm::StringRef Text);
+/// A name and the fields after it, as in `obj.header.count`.
+llvm::Expected<std::vector<std::string>> parsePath(llvm::StringRef Text);
 llvm::Expected<Condition> parseCondition(llvm::StringRef Text);
 /// Accepts C's bases, and all of both int64_t and uint64_t.
 llvm::Expected<int64_t> parseInteger(llvm::StringRef Text);

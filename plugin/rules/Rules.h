@@ -26,13 +26,17 @@ enum class Key : uint8_t {
 Section sectionOf(Role Which);
 llvm::StringRef nameOf(Role Which);
 llvm::StringRef nameOf(Key Which);
+/// Whether the key's value is a number, and not an address.
+bool isQuantity(Key Which);
 
 /// Where something was written.
 struct Origin {
-  std::string File;
-  unsigned Line = 0;
-  unsigned Column = 0;
-  bool IsPreset = false;
+  enum SourceKind : uint8_t { File, Preset, Annotation };
+  SourceKind Source = File;
+  /// `file:line`, for a file or a preset.
+  std::string Place;
+  /// Clang's encoding of an annotation's location.
+  uint64_t Location = 0;
 };
 
 template <typename T> struct Written {
@@ -52,11 +56,15 @@ struct CountField {
   auto members() {
     return std::tie(Offset, Bytes, IsSigned, BitOffset, BitWidth);
   }
+  bool operator==(const CountField &) const = default;
 };
 
-/// `field`, `struct.field`, or with an empty Path `{offset, type}`.
+/// Fields, perhaps after the name of their struct.
+using FieldPath = std::vector<std::string>;
+
+/// A Path, or else `{offset, type}`, where 0 Bytes means a pointer's size.
 struct CountRule {
-  std::string Path;
+  FieldPath Path;
   CountField Explicit;
 };
 
@@ -79,17 +87,16 @@ struct SchemeSettings {
   std::vector<CountRange> Immortal;
   /// Globs for the functions that are skipped when naming the responsible line.
   std::vector<std::string> Wrappers;
-  /// `environment`: NAME=value settings that make a library show its objects.
-  std::vector<std::string> Environment;
   /// `runtime`: names support for one library that is built into the runtime.
   std::string Runtime;
   /// Whether any rule has the role, even one that matched nothing here.
   bool HasDestroy = false;
   bool HasTeardown = false;
+  bool HasCollect = false;
 
   auto members() {
-    return std::tie(Name, Bias, Initial, Immortal, Wrappers, Environment,
-                    Runtime, HasDestroy, HasTeardown);
+    return std::tie(Name, Bias, Initial, Immortal, Wrappers, Runtime,
+                    HasDestroy, HasTeardown, HasCollect);
   }
 };
 
@@ -97,21 +104,23 @@ struct Scheme {
   SchemeSettings Settings;
   std::optional<Written<CountRule>> Count;
   /// Each is `struct.field`.
-  std::vector<Written<std::string>> Watch;
-  std::vector<Written<std::string>> WeakLinks;
+  std::vector<Written<FieldPath>> Watch;
+  std::vector<Written<FieldPath>> WeakLinks;
   /// A path of fields from the object to a C string or an integer.
-  std::optional<Written<std::string>> TypeName;
+  std::optional<Written<FieldPath>> TypeName;
 };
 
 /// The part of a `heaps` entry that means the same in every source file.
 struct HeapSettings {
   std::string Name;
   HeapTraits Traits;
+  /// As for a scheme.
+  std::vector<std::string> Wrappers;
 
   auto members() {
-    return std::tie(Name, Traits.Mode, Traits.Pads, Traits.NeedsFrees,
+    return std::tie(Name, Wrappers, Traits.Mode, Traits.Pads, Traits.NeedsFrees,
                     Traits.BlocksArePools, Traits.KeepBegin, Traits.KeepEnd,
-                    Traits.BudgetBytes, Traits.BudgetBlocks);
+                    Traits.BudgetBytes, Traits.BudgetBlocks, Traits.Library);
   }
 };
 
@@ -130,10 +139,10 @@ struct FunctionRule {
   Role Plays = Role::Retain;
   /// An index into Schemes or Heaps, by the role's section.
   unsigned Owner = 0;
-  /// A source name, qualified as far as needed. It may be a glob.
+  /// A NamePattern. An annotation needs none.
   std::string Function;
   /// In place of Function: those that an initializer puts in `struct.field`.
-  std::string StoredIn;
+  FieldPath StoredIn;
   std::map<Key, Written<Operand>> Operands;
   std::optional<Written<Condition>> If;
   /// Overrides the scheme's.
@@ -142,9 +151,15 @@ struct FunctionRule {
   Origin Where;
 };
 
+struct Heap {
+  HeapSettings Settings;
+  /// `needs_frees`, which otherwise follows from having a `free` rule.
+  std::optional<bool> NeedsFrees;
+};
+
 struct Rules {
   std::vector<Scheme> Schemes;
-  std::vector<HeapSettings> Heaps;
+  std::vector<Heap> Heaps;
   std::vector<FunctionRule> Functions;
 };
 

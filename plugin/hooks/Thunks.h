@@ -1,0 +1,33 @@
+// Stand-ins for the functions that have a rule but are defined elsewhere.
+//
+// That definition may turn out to be prebuilt, or to have hooks of its own. One
+// with hooks bears a stamp just before its first instruction, which survives
+// version scripts and hidden visibility, and a thunk that finds the stamp only
+// passes the call on.
+#ifndef DEADBYTE_PLUGIN_HOOKS_THUNKS_H
+#define DEADBYTE_PLUGIN_HOOKS_THUNKS_H
+
+#include "plugin/rules/Bindings.h"
+#include "llvm/IR/GlobalValue.h"
+
+namespace deadbyte {
+
+struct Thunk {
+  llvm::Function *StandIn;
+  llvm::Function *Real;
+  /// Whether other files may hold its address, and so need the same one.
+  bool IsShared;
+};
+
+/// Sends the calls to Real, and its address, to thunks that only call it.
+llvm::SmallVector<Thunk, 2> createThunks(llvm::Function &Real,
+                                         const BoundFunction &Bound);
+/// Once the hooks are in, adds the way round them.
+void finishThunk(const Thunk &Made);
+
+/// Tells the thunks in other files that they are not needed.
+void stamp(llvm::Function &Definition);
+
+} // namespace deadbyte
+
+#endif
