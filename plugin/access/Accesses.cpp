@@ -2,6 +2,7 @@
 #include "abi/Abi.h"
 #include "plugin/heap/AllocatorCalls.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
@@ -62,24 +63,11 @@ bool AccessFinder::mayBeInBlock(const Value *Address) {
   });
 }
 
-/// The alignment in the IR is only what the type claims, and programs do cast
-/// odd addresses. It is believed of pointers, atomics and members of structs.
-static bool isSurelyAligned(const MemoryAccess &Made, Align Claimed) {
-  if (Made.At->getFunction()->hasOptNone() ||
-      Made.Offset % static_cast<int64_t>(Claimed.value()))
-    return false;
-  if (const auto *Sum = dyn_cast<GEPOperator>(Made.Base);
-      Sum && Sum->getSourceElementType()->isIntegerTy(8) &&
-      Sum->getNumIndices() == 1 && !Made.At->hasMetadata(LLVMContext::MD_tbaa))
-    return false;
-  if (Made.At->isAtomic() ||
-      Made.At->hasMetadata(LLVMContext::MD_tbaa_struct) ||
-      (Made.Type && Made.Type->isPtrOrPtrVectorTy()))
-    return true;
+/// Whether the source names an atomic or a member of a struct.
+static bool hasStrictType(const MemoryAccess &Made) {
   MDNode *Tag = Made.At->getMetadata(LLVMContext::MD_tbaa);
-  if (Tag && Tag->getOperand(0) != Tag->getOperand(1))
-    return true;
-  return Made.Offset > 0 && !isa<GEPOperator>(Made.Base);
+  return Made.At->isAtomic() ||
+         (Tag && Tag->getOperand(0) != Tag->getOperand(1));
 }
 
 void AccessFinder::add(AccessList &List, MemoryAccess Made, Align Claimed) {
@@ -95,19 +83,15 @@ void AccessFinder::add(AccessList &List, MemoryAccess Made, Align Claimed) {
           : Layout.getTypeStoreSize(Made.Type).isZero())
     return;
 
-  Made.Base = Made.Address;
   if (Made.Size) {
-    APInt Offset(Layout.getIndexSizeInBits(0), 0);
-    Value *Base =
-        Made.Address->stripAndAccumulateConstantOffsets(Layout, Offset, true);
-    if (Offset.isSignedIntN(32) && Base->getType() == Made.Address->getType()) {
-      Made.Base = Base;
-      Made.Offset = Offset.getSExtValue();
-    }
+    Made.Start = Places.placeOf(Made.Address);
     // A pool may align its blocks to no more than a word.
-    if (isSurelyAligned(Made, Claimed))
-      Made.AlignedBytes = std::min<uint64_t>(
-          {Claimed.value(), Made.Size, Layout.getPointerSize()});
+    Claimed = std::min(
+        {Claimed, Align(bit_floor(Made.Size)), Align(Layout.getPointerSize())});
+    // The IR only repeats what a type claims, and programs cast odd addresses.
+    if (!Made.At->getFunction()->hasOptNone() &&
+        (hasStrictType(Made) || !Places.mayBeMisaligned(Made.Address, Claimed)))
+      Made.AlignedBytes = Claimed.value();
   }
   Made.CanProbe = Form != CheckForm::Call && Made.Size && !Made.Mask &&
                   Made.Size <= WidestProbed && !Made.At->isVolatile() &&
@@ -192,8 +176,10 @@ bool mayFree(const Instruction &I) {
            (I.isVolatile() && I.mayReadFromMemory() && !isa<StoreInst>(I) &&
             !isa<AllocaInst>(
                 getUnderlyingObject(getLoadStorePointerOperand(&I))));
+  if (const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand()))
+    return StringRef(Assembly->getConstraintString()).contains("~{memory}");
   if (Call->onlyReadsMemory() || isa<MemIntrinsic>(Call) ||
-      sizeAllocatedBy(*Call))
+      Call->getIntrinsicID() == Intrinsic::prefetch || sizeAllocatedBy(*Call))
     return false;
   return !Call->hasFnAttr(Attribute::NoFree) ||
          (!Call->hasFnAttr(Attribute::NoSync) &&

@@ -2,6 +2,7 @@
 #ifndef DEADBYTE_PLUGIN_ACCESS_ACCESSES_H
 #define DEADBYTE_PLUGIN_ACCESS_ACCESSES_H
 
+#include "plugin/access/Places.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/IR/Instructions.h"
 
@@ -24,9 +25,7 @@ struct MemoryAccess {
   llvm::Instruction *At = nullptr;
   /// A pointer, or for a gather or a scatter a vector of them.
   llvm::Value *Address = nullptr;
-  /// Address is Base + Offset.
-  llvm::Value *Base = nullptr;
-  int64_t Offset = 0;
+  Place Start = {};
   /// The most that it touches, or 0 if that is not a constant.
   uint64_t Size = 0;
   /// A block cannot start inside this many of its first bytes.
@@ -40,7 +39,7 @@ struct MemoryAccess {
   /// Whether the memory may be read beforehand to look for poison.
   bool CanProbe = false;
 
-  int64_t end() const { return Offset + static_cast<int64_t>(Size); }
+  int64_t end() const { return Start.Offset + static_cast<int64_t>(Size); }
 };
 
 using AccessList = llvm::SmallVector<MemoryAccess, 2>;
@@ -48,7 +47,7 @@ using AccessList = llvm::SmallVector<MemoryAccess, 2>;
 class AccessFinder {
 public:
   AccessFinder(const llvm::DataLayout &Layout, CheckForm Form)
-      : Layout(Layout), Form(Form) {}
+      : Layout(Layout), Places(Layout), Form(Form) {}
 
   AccessList accessesOf(llvm::Instruction &I);
   CheckForm form() const { return Form; }
@@ -59,6 +58,7 @@ private:
   bool mayHoldBlocks(const llvm::Value *Object);
 
   const llvm::DataLayout &Layout;
+  PlaceFinder Places;
   CheckForm Form;
   llvm::DenseMap<const llvm::Value *, bool> Escapes;
 };

@@ -70,10 +70,14 @@ static DebugLoc locationOf(const Instruction &I) {
                : nullptr;
 }
 
-static Value *offsetFrom(IRBuilderBase &Builder, Value *Base, int64_t Offset) {
+/// The address with that offset from the access's Place::Base.
+static Value *beside(IRBuilderBase &Builder, const MemoryAccess &Made,
+                     int64_t Offset) {
+  Offset -= Made.Start.Offset;
   return Offset ? Builder.CreatePtrAdd(
-                      Base, ConstantInt::getSigned(sizeType(Builder), Offset))
-                : Base;
+                      Made.Address,
+                      ConstantInt::getSigned(sizeType(Builder), Offset))
+                : Made.Address;
 }
 
 static CallInst *askAbout(IRBuilderBase &Builder, Value *Address, Value *Size,
@@ -95,8 +99,9 @@ static Value *sizeOf(IRBuilderBase &Builder, Type *Moved) {
       moduleOf(Builder).getDataLayout().getTypeStoreSize(Moved));
 }
 
-static CallInst *askAbout(IRBuilderBase &Builder, const MemoryAccess &Made) {
-  return askAbout(Builder, offsetFrom(Builder, Made.Base, Made.Offset),
+static CallInst *askAbout(IRBuilderBase &Builder, Value *Address,
+                          const MemoryAccess &Made) {
+  return askAbout(Builder, Address,
                   Made.Length ? Made.Length : sizeOf(Builder, Made.Type),
                   Made.IsWrite);
 }
@@ -185,6 +190,39 @@ static Value *isPoison(IRBuilderBase &Builder, Value *Byte, bool PadOnly) {
       Builder.CreateICmpEQ(Byte, Builder.getInt8(PadByte)));
 }
 
+/// Whether the probed byte is the top one of a float, a pointer or an index,
+/// and so seldom as high as poison. One comparison then settles most cases.
+static bool isSeldomHigh(const PlannedCheck &Check, const Probe &Byte) {
+  auto IsIndexing = [](const User *By) {
+    return isa<GetElementPtrInst>(By) ||
+           (isa<SExtInst, ZExtInst>(By) &&
+            any_of(By->users(), IsaPred<GetElementPtrInst>));
+  };
+  return any_of(Check.Members, [&](const MemoryAccess &Made) {
+    return Made.end() == Byte.Offset + 1 && Made.Type &&
+           (Made.Type->isFPOrFPVectorTy() || Made.Type->isPtrOrPtrVectorTy() ||
+            (Made.Size >= 4 && any_of(Made.At->users(), IsIndexing)));
+  });
+}
+
+static Value *isHigh(IRBuilderBase &Builder, Value *Address) {
+  return Builder.CreateFreeze(Builder.CreateICmpUGE(loadByte(Builder, Address),
+                                                    Builder.getInt8(DeadByte)));
+}
+
+/// Puts the exact test on the way from a rough one to the runtime.
+static void confirmPoison(BranchInst &Rough, const MemoryAccess &Made,
+                          const Probe &Byte) {
+  LLVMContext &Context = Rough.getContext();
+  IRBuilder<> Builder(BasicBlock::Create(Context, "high", Rough.getFunction(),
+                                         Rough.getSuccessor(0)));
+  Builder.SetCurrentDebugLocation(Rough.getDebugLoc());
+  Value *Again = loadByte(Builder, beside(Builder, Made, Byte.Offset));
+  Builder.CreateCondBr(isPoison(Builder, Again, false), Rough.getSuccessor(0),
+                       Rough.getSuccessor(1), rarely(Context));
+  Rough.setSuccessor(0, Builder.GetInsertBlock());
+}
+
 static Value *holdsPoison(IRBuilderBase &Builder, LoadInst &Load,
                           bool PadOnly) {
   // What these promise of the value does not hold of poison.
@@ -226,7 +264,8 @@ static void emitProbes(IRBuilderBase &Builder, const PlannedCheck &Check,
   Builder.SetInsertPoint(Suspect);
   for (const MemoryAccess &Member : Check.Members) {
     Builder.SetCurrentDebugLocation(locationOf(*Member.At));
-    askAbout(Builder, Member)->addFnAttr(Attribute::Cold);
+    askAbout(Builder, beside(Builder, First, Member.Start.Offset), Member)
+        ->addFnAttr(Attribute::Cold);
   }
   Builder.CreateBr(Rest);
 
@@ -237,15 +276,19 @@ static void emitProbes(IRBuilderBase &Builder, const PlannedCheck &Check,
   size_t Left = Check.Probes.size() * (Form == CheckForm::Poison ? 1 : 2);
   auto BranchOn = [&](Value *Hit) {
     BasicBlock *Next = --Left ? BasicBlock::Create(Context, "", F, Rest) : Rest;
-    Builder.CreateCondBr(Hit, Suspect, Next, rarely(Context));
+    BranchInst *Branch =
+        Builder.CreateCondBr(Hit, Suspect, Next, rarely(Context));
     Builder.SetInsertPoint(Next);
+    return Branch;
   };
   for (const Probe &Byte : Check.Probes) {
-    auto Address = [&] { return offsetFrom(Builder, First.Base, Byte.Offset); };
-    BranchOn(
-        Check.ProbesResult
-            ? holdsPoison(Builder, *cast<LoadInst>(First.At), Byte.PadOnly)
-            : isPoison(Builder, loadByte(Builder, Address()), Byte.PadOnly));
+    auto Address = [&] { return beside(Builder, First, Byte.Offset); };
+    if (Check.ProbesResult)
+      BranchOn(holdsPoison(Builder, *cast<LoadInst>(First.At), Byte.PadOnly));
+    else if (Byte.PadOnly || !isSeldomHigh(Check, Byte))
+      BranchOn(isPoison(Builder, loadByte(Builder, Address()), Byte.PadOnly));
+    else
+      confirmPoison(*BranchOn(isHigh(Builder, Address())), First, Byte);
     if (Form != CheckForm::Poison)
       BranchOn(isInFilter(Builder, Address()));
   }
@@ -267,7 +310,7 @@ void emitChecks(ArrayRef<PlannedCheck> Checks, CheckForm Form) {
       else if (First.Mask)
         checkLanes(Builder, First);
       else if (!isBulkOperation(First))
-        askAbout(Builder, First);
+        askAbout(Builder, First.Address, First);
       else if (Replaced.insert(First.At).second)
         callCheckedForm(Builder, *cast<MemIntrinsic>(First.At));
     }

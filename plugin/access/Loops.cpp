@@ -32,6 +32,8 @@ struct Hoisting {
   Loop *L = nullptr;
   /// Whether it runs long enough for the range checks to pay.
   Value *IsWorthIt = nullptr;
+  /// Whether the data decides when it ends, so that its bound says little.
+  bool MayLeaveEarly = false;
   SmallVector<std::pair<Value *, Value *>, 4> Ranges;
   SmallVector<Instruction *> Covered;
 };
@@ -47,7 +49,7 @@ public:
 private:
   static constexpr size_t MaxSweeps = 12;
   /// A range check takes about as long as this many probes.
-  static constexpr uint64_t ProbesPerRangeCheck = 8;
+  static constexpr uint64_t ProbesPerRangeCheck = 12;
   /// With counts and steps below this, their product cannot wrap.
   static constexpr uint64_t Huge = uint64_t{1} << 31;
 
@@ -188,6 +190,7 @@ std::optional<Hoisting> LoopSurvey::run(AccessFinder &Finder) {
     return std::nullopt;
   Hoisting Result = expand(Repeats, MinRepeats);
   Result.Covered = std::move(Covered);
+  Result.MayLeaveEarly = !Evolution.hasLoopInvariantBackedgeTakenCount(&L);
   return Result;
 }
 
@@ -196,27 +199,23 @@ static bool canCopy(const Loop &L) {
   size_t Size = 0;
   for (BasicBlock *Block : L.blocks()) {
     Size += Block->size();
-    if (Block->hasAddressTaken() || any_of(*Block, mayFree))
+    if (Block->hasAddressTaken() || Block->isEHPad() || any_of(*Block, mayFree))
       return false;
   }
   return Size <= MaxInstructions && L.isSafeToClone();
 }
 
-/// The loop must be in LCSSA form. It becomes the copy without checks.
-static void addCheckedCopy(const Hoisting &Plan) {
-  Loop &L = *Plan.L;
-  BasicBlock *Header = L.getHeader();
-  BasicBlock *Guard = L.getLoopPreheader();
-  Function *F = Header->getParent();
-  LLVMContext &Context = F->getContext();
-  BasicBlock *Entry = Guard->splitBasicBlock(Guard->getTerminator());
-
+/// Copies a loop in LCSSA form, with its preheader, and returns the latter.
+static BasicBlock *copyLoop(const Loop &L, BasicBlock *Entry) {
   ValueToValueMapTy Copies;
-  SmallVector<BasicBlock *> Blocks;
-  for (BasicBlock *Block :
-       concat<BasicBlock *const>(ArrayRef(Entry), L.blocks()))
-    Copies[Block] =
-        Blocks.emplace_back(CloneBasicBlock(Block, Copies, ".checked", F));
+  SmallVector<BasicBlock *> Blocks = {Entry};
+  append_range(Blocks, L.blocks());
+  for (BasicBlock *&Block : Blocks) {
+    BasicBlock *Copy =
+        CloneBasicBlock(Block, Copies, ".checked", Entry->getParent());
+    Copies[Block] = Copy;
+    Block = Copy;
+  }
   remapInstructionsInBlocks(Blocks, Copies);
   for (BasicBlock *Block : L.blocks())
     for (BasicBlock *Exit : successors(Block))
@@ -226,23 +225,82 @@ static void addCheckedCopy(const Hoisting &Plan) {
           Value *New = Copies.lookup(Old);
           Merge.addIncoming(New ? New : Old, cast<BasicBlock>(Copies[Block]));
         }
+  return Blocks.front();
+}
 
-  DebugLoc Where = Guard->getTerminator()->getDebugLoc();
-  Guard->getTerminator()->eraseFromParent();
+/// Ends Guard with the range checks, which lead to one block or the other.
+static void branchOnRanges(const Hoisting &Plan, BasicBlock *Guard,
+                           BasicBlock *Valid, BasicBlock *Otherwise) {
+  LLVMContext &Context = Guard->getContext();
   IRBuilder<> Builder(Guard);
-  Builder.SetCurrentDebugLocation(Where);
+  Builder.SetCurrentDebugLocation(Valid->getTerminator()->getDebugLoc());
   auto Require = [&](Value *Condition, MDNode *Weights) {
-    auto *Next = BasicBlock::Create(Context, "", F, Entry);
-    Builder.CreateCondBr(Condition, Next, Blocks.front(), Weights);
+    auto *Next = BasicBlock::Create(Context, "", Guard->getParent(), Valid);
+    Builder.CreateCondBr(Condition, Next, Otherwise, Weights);
     Builder.SetInsertPoint(Next);
   };
   Require(Plan.IsWorthIt, MDBuilder(Context).createBranchWeights(3, 1));
   for (auto [Begin, Size] : Plan.Ranges)
     Require(emitIsValid(Builder, Begin, Size),
             MDBuilder(Context).createLikelyBranchWeights());
-  Builder.CreateBr(Entry);
+  Builder.CreateBr(Valid);
+}
+
+/// Makes the checked copy stop once, after some passes, at an empty block.
+/// Returns that block, and the one from which the copy can go on.
+static std::pair<BasicBlock *, BasicBlock *> addStop(BasicBlock *CopyEntry) {
+  constexpr uint64_t Passes = 24;
+  BasicBlock *Header = CopyEntry->getSingleSuccessor();
+  LLVMContext &Context = Header->getContext();
+  BasicBlock *Body = Header->splitBasicBlock(Header->getFirstNonPHIIt());
+  auto *Stop = BasicBlock::Create(Context, "stop", Header->getParent());
+  Header->getTerminator()->eraseFromParent();
+  IRBuilder<> Builder(Header);
+  PHINode *Left = Builder.CreatePHI(Builder.getInt32Ty(), 2);
+  Value *Next = Builder.CreateSub(Left, Builder.getInt32(1));
+  for (BasicBlock *From : predecessors(Header))
+    Left->addIncoming(From == CopyEntry ? Builder.getInt32(Passes) : Next,
+                      From);
+  Builder.CreateCondBr(Builder.CreateIsNull(Next), Stop, Body,
+                       MDBuilder(Context).createBranchWeights(1, 4 * Passes));
+  return {Stop, Body};
+}
+
+/// Moves what only the blocks from First to Last use out of From, to First.
+static void sink(BasicBlock &From, BasicBlock &First, BasicBlock &Last) {
+  SmallPtrSet<const BasicBlock *, 8> Chain;
+  for (BasicBlock *Each = &First; Each != &Last;
+       Each = Each->getTerminator()->getSuccessor(0))
+    Chain.insert(Each);
+  for (Instruction &I : make_early_inc_range(reverse(From)))
+    if (!I.mayReadOrWriteMemory() && !isa<PHINode, AllocaInst>(I) &&
+        !I.use_empty() && all_of(I.users(), [&](const User *By) {
+          return Chain.contains(cast<Instruction>(By)->getParent());
+        }))
+      I.moveBefore(First, First.begin());
+}
+
+/// The loop itself becomes the version without checks.
+static void addCheckedCopy(const Hoisting &Plan) {
+  BasicBlock *Guard = Plan.L->getLoopPreheader();
+  BasicBlock *Entry = Guard->splitBasicBlock(Guard->getTerminator());
+  BasicBlock *CopyEntry = copyLoop(*Plan.L, Entry);
   for (Instruction *I : Plan.Covered)
     leaveUnchecked(*I);
+  if (!Plan.MayLeaveEarly) {
+    Guard->getTerminator()->eraseFromParent();
+    branchOnRanges(Plan, Guard, Entry, CopyEntry);
+    return;
+  }
+  // A search often ends at once. It starts in the checked copy, and changes
+  // over, with its variables, only when it has shown that it is long.
+  Guard->getTerminator()->setSuccessor(0, CopyEntry);
+  for (auto [Ours, Theirs] : zip(Plan.L->getHeader()->phis(),
+                                 CopyEntry->getSingleSuccessor()->phis()))
+    Ours.setIncomingValueForBlock(Entry, &Theirs);
+  auto [Stop, Onward] = addStop(CopyEntry);
+  branchOnRanges(Plan, Stop, Entry, Onward);
+  sink(*Guard, *Stop, *Entry);
 }
 
 void hoistLoopChecks(Function &F, AccessFinder &Finder,

@@ -13,7 +13,7 @@ namespace {
 
 /// The bytes [Begin, End) from Base.
 struct Stretch {
-  Value *Base;
+  const void *Base;
   int64_t Begin;
   int64_t End;
 
@@ -68,7 +68,7 @@ private:
 } // namespace
 
 static Stretch stretchOf(const MemoryAccess &Made) {
-  return {Made.Base, Made.Offset, Made.end()};
+  return {Made.Start.Base, Made.Start.Offset, Made.end()};
 }
 
 /// A run is a series of accesses that all happen if the first does, with no
@@ -126,8 +126,9 @@ void Planner::learn(Stretch Valid) {
 void Planner::chooseProbes(PlannedCheck &Check, const Stretch &Whole) const {
   int64_t Lowest = Whole.Begin;
   for (const MemoryAccess &Made : Check.Members)
-    if (Made.Offset == Whole.Begin)
-      Lowest = std::max<int64_t>(Lowest, Made.Offset + Made.AlignedBytes - 1);
+    if (Made.Start.Offset == Whole.Begin)
+      Lowest =
+          std::max<int64_t>(Lowest, Made.Start.Offset + Made.AlignedBytes - 1);
   int64_t Highest = Whole.End - 1;
   bool HasPads = Gap != 0;
   int64_t Step = HasPads ? MinPadBytes : 1 << FilterShift;
@@ -205,7 +206,7 @@ void Planner::planAheadOfLoop(BasicBlock &Preheader) {
   AccessList Run;
   for (Instruction &I : *Header) {
     for (const MemoryAccess &Made : Finder.accessesOf(I))
-      if (Made.CanProbe && L->isLoopInvariant(Made.Base))
+      if (Made.CanProbe && L->isLoopInvariant(Made.Address))
         Run.push_back(Made);
     if (endsRun(I))
       break;
@@ -227,7 +228,7 @@ void Planner::planBlock(BasicBlock &Block) {
     if (mayFree(I))
       Now.clear();
     if (Allocated && isUInt<32>(Allocated))
-      learn({&I, 0, static_cast<int64_t>(Allocated)});
+      learn({cast<Value>(&I), 0, static_cast<int64_t>(Allocated)});
   }
   planAheadOfLoop(Block);
   OnExit[&Block] = std::move(Now);

@@ -16,7 +16,7 @@ class LoopInfo;
 namespace deadbyte {
 
 struct Probe {
-  /// From the base that the check's accesses share.
+  /// From the Place::Base that the check's accesses share.
   int64_t Offset;
   /// The byte is too near a valid one to be part of a freed block.
   bool PadOnly;
