@@ -1,5 +1,11 @@
 #include "runtime/base/Bytes.h"
 
+#ifdef __x86_64__
+// The header spells bool as C does.
+#define _Bool bool
+#include <sys/platform/x86.h>
+#endif
+
 namespace deadbyte {
 
 #ifdef __x86_64__
@@ -45,18 +51,45 @@ void copyBytes(void *To, const void *From, size_t Size) {
   storeLane(Target + Last, loadLane(Source + Last));
 }
 
+/// Steps over whole strides that hold only Value.
+template <typename Vector>
+static DEADBYTE_INLINE uintptr_t skipStrides(uintptr_t Begin, uintptr_t End,
+                                             unsigned char Value) {
+  constexpr size_t Stride = 8 * sizeof(Vector);
+  for (; End - Begin >= Stride; Begin += Stride) {
+    Vector Differences{};
+    for (size_t I = 0; I < Stride; I += sizeof(Vector)) {
+      Vector Bytes;
+      __builtin_memcpy_inline(&Bytes, pointerTo(Begin + I), sizeof(Vector));
+      Differences |= Bytes ^ (UINTPTR_MAX / 0xFF * Value);
+    }
+    if constexpr (sizeof(Vector) > sizeof(Lane)) {
+      if (__builtin_reduce_or(Differences))
+        break;
+    } else if (!isZero(Differences)) {
+      break;
+    }
+  }
+  return Begin;
+}
+
+#ifdef __x86_64__
+static __attribute__((target("avx2")))
+uintptr_t skipWideStrides(uintptr_t Begin, uintptr_t End, unsigned char Value) {
+  return skipStrides<uint64_t __attribute__((vector_size(32)))>(Begin, End,
+                                                                Value);
+}
+#endif
+
 uintptr_t findOtherByte(uintptr_t Begin, uintptr_t End, unsigned char Value) {
   constexpr size_t Width = sizeof(Lane);
-  constexpr size_t Stride = 8 * Width;
   Lane Expected = laneOf(Value);
   bool WholeLane = End - Begin >= Width;
-  for (; End - Begin >= Stride; Begin += Stride) {
-    Lane Differences{};
-    for (size_t I = 0; I < Stride; I += Width)
-      Differences |= loadLane(Begin + I) ^ Expected;
-    if (!isZero(Differences))
-      break;
-  }
+#ifdef __x86_64__
+  if (End - Begin >= KiB && CPU_FEATURE_ACTIVE(AVX2))
+    Begin = skipWideStrides(Begin, End, Value);
+#endif
+  Begin = skipStrides<Lane>(Begin, End, Value);
   while (End - Begin >= Width && isZero(loadLane(Begin) ^ Expected))
     Begin += Width;
   if (WholeLane && End - Begin < Width &&

@@ -19,7 +19,7 @@ struct Options {
 constexpr unsigned MaxStackDepthOption = 128;
 
 /// The options in force. They are set once, before the first allocation.
-extern Options Settings;
+extern constinit Options Settings;
 
 /// Applies a list of the form key=value:key=value. String options point into
 /// List afterwards. On a bad item it explains in Error and returns false.

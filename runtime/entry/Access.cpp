@@ -80,9 +80,8 @@ static DEADBYTE_INLINE bool staysOutsideHeap(uintptr_t Address, size_t Size) {
 /// Lets a loop run unchecked if all that it can touch is valid. Never reports.
 DEADBYTE_EXPORT DEADBYTE_KEEPS_REGISTERS bool
 __deadbyte_is_valid(uintptr_t Address, size_t Size) {
-  if (!isValidInHeap(Address, Size))
-    return false;
-  if (!spanAt(Address) && !staysOutsideHeap(Address, Size))
+  size_t Room = roomInHeap(Address);
+  if (Room < Size || (Room == SIZE_MAX && !staysOutsideHeap(Address, Size)))
     return false;
   return !loadRelaxed(PoolObservers.IsValidRange) ||
          isValidSlowly(Address, Size);

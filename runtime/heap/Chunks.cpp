@@ -33,7 +33,9 @@ struct Chunk {
     /// Spans are still being cut from it.
     Open,
     Closed,
-    /// A thread is verifying it and giving it back, outside the lock.
+    /// It has no slot in use, and its pages wait to be moved to a new chunk.
+    Idle,
+    /// A thread is verifying it and taking its pages, outside the lock.
     Leaving,
     GivenBack,
     /// It was given back, and then a stale access brought the poison back.
@@ -48,6 +50,7 @@ struct Chunk {
   uint32_t Quarantined;
   Phase Now;
   bool Huge;
+  bool Moved;
   bool HasCountedBlocks;
   Chunk *Next;
   Chunk *Previous;
@@ -71,6 +74,13 @@ constexpr size_t LargestSmallSlot = 8 * KiB;
 
 constinit List<SlottedSpan> AvailableSpans[ClassCount];
 constinit List<Chunk> OpenChunks[2];
+/// Moving pages is far cheaper than having the kernel clear new ones.
+constinit List<Chunk> IdleChunks;
+size_t IdleCount;
+constexpr size_t MaxIdle = 16;
+/// A chunk whose pages were moved costs one of the process's 65,530 mappings.
+size_t MovedCount;
+constexpr size_t MaxMoved = 8192;
 /// Given back, and with nothing left in quarantine.
 constinit List<Chunk> SpareChunks;
 Chunk *AllChunks;
@@ -175,7 +185,41 @@ static void forgetSpans(Chunk &Spare, SlottedSpan *Spans, bool WasRestored) {
   Spare.HasCountedBlocks = false;
 }
 
+static Chunk &takeIdle(Chunk &Taken) {
+  IdleChunks.remove(Taken);
+  --IdleCount;
+  Taken.Now = Chunk::Leaving;
+  return Taken;
+}
+
+/// Verifies a leaving chunk, and moves its pages to Heir or else drops them.
+/// Called without the lock.
+static void giveBack(Chunk &Home, const Chunk *Heir = nullptr) {
+  unsigned Flags = 0;
+  for (SlottedSpan *Each = Home.Spans; Each; Each = Each->NextInChunk)
+    Flags |= verifyAllSlots(*Each, AtEviction);
+  Home.HasCountedBlocks = Flags & CountedBlock;
+  bool Gone =
+      (Heir && Home.Huge && movePages(Home.Base, Heir->Base, ChunkBytes)) ||
+      dropPages(Home.Base, ChunkBytes) ||
+      !protectPages(Home.Base, ChunkBytes, Protection::ReadWrite);
+  Locked Hold(ChunkLock);
+  Home.Now = Gone ? Chunk::GivenBack : Chunk::Restored;
+  if (!Home.Quarantined)
+    SpareChunks.pushBack(Home);
+}
+
 /// Drops the lock while it works, since that takes long.
+static void trimIdleChunks(size_t Kept) {
+  while (IdleCount > Kept) {
+    Chunk &Oldest = takeIdle(*IdleChunks.front());
+    ChunkLock.unlock();
+    giveBack(Oldest);
+    ChunkLock.lock();
+  }
+}
+
+/// Drops the lock too.
 static bool openChunk(bool ForBigSlots) {
   // A small program never fills its first chunks, and pays for no huge page.
   static bool Opened[2];
@@ -189,10 +233,19 @@ static bool openChunk(bool ForBigSlots) {
   Fresh->Now = Chunk::Open;
   Fresh->Huge = Opened[ForBigSlots];
   Opened[ForBigSlots] = true;
+  // The latest to fall idle is the likeliest to be in the processor's cache.
+  Chunk *Donor = nullptr;
+  if (Fresh->Huge && IdleCount && (Fresh->Moved || MovedCount < MaxMoved)) {
+    Donor = &takeIdle(*IdleChunks.back());
+    MovedCount += !Fresh->Moved;
+    Fresh->Moved = true;
+  }
 
   ChunkLock.unlock();
   if (Spans)
     forgetSpans(*Fresh, Spans, WasRestored);
+  if (Donor)
+    giveBack(*Donor, Fresh);
   bool Ready = !Fresh->Huge || (commit(Fresh->Base, ChunkBytes, true) &&
                                 mapSpan(Fresh->Base, ChunkBytes, &Uncut));
   ChunkLock.lock();
@@ -200,29 +253,15 @@ static bool openChunk(bool ForBigSlots) {
   return Ready;
 }
 
-static void leaveIfUnused(Chunk &Home, List<Chunk> &Leaving) {
+static void idleIfUnused(Chunk &Home) {
   if (Home.Out || Home.Now != Chunk::Closed)
     return;
   for (SlottedSpan *Each = Home.Spans; Each; Each = Each->NextInChunk)
     if (Each->AvailableCount)
       AvailableSpans[Each->Class].remove(*Each);
-  Home.Now = Chunk::Leaving;
-  Leaving.pushBack(Home);
-}
-
-/// Called without the lock.
-static void giveBack(List<Chunk> &Leaving) {
-  while (Chunk *Home = Leaving.popFront()) {
-    unsigned Flags = 0;
-    for (SlottedSpan *Each = Home->Spans; Each; Each = Each->NextInChunk)
-      Flags |= verifyAllSlots(*Each, AtEviction);
-    Home->HasCountedBlocks = Flags & CountedBlock;
-    bool Dropped = dropPages(Home->Base, ChunkBytes);
-    Locked Hold(ChunkLock);
-    Home->Now = Dropped ? Chunk::GivenBack : Chunk::Restored;
-    if (!Home->Quarantined)
-      SpareChunks.pushBack(*Home);
-  }
+  Home.Now = Chunk::Idle;
+  IdleChunks.pushBack(Home);
+  ++IdleCount;
 }
 
 static bool cutSpan(Chunk &Home, unsigned Class, size_t Front, size_t Bytes) {
@@ -269,7 +308,7 @@ static bool cutSpan(Chunk &Home, unsigned Class, size_t Front, size_t Bytes) {
 }
 
 /// Takes one step towards a new span, and may drop the lock on the way.
-static bool grow(unsigned Class, List<Chunk> &Leaving) {
+static bool grow(unsigned Class) {
   size_t SlotSize = slotOfClass(Class);
   bool Big = SlotSize > LargestSmallSlot;
   size_t Front = max<size_t>(padFor(SlotSize), 64);
@@ -282,7 +321,7 @@ static bool grow(unsigned Class, List<Chunk> &Leaving) {
     return cutSpan(*Home, Class, Front, Bytes);
   OpenChunks[Big].remove(*Home);
   Home->Now = Chunk::Closed;
-  leaveIfUnused(*Home, Leaving);
+  idleIfUnused(*Home);
   return true;
 }
 
@@ -312,16 +351,14 @@ static bool holdOnlyPads(Span &Owner, size_t Index, uint64_t Mask) {
 }
 
 bool reserveSlots(unsigned Class, unsigned Limit, Reservation &Into) {
-  List<Chunk> Leaving;
   uint64_t Mask = 0;
   ChunkLock.lock();
-  while (!AvailableSpans[Class].front() && grow(Class, Leaving))
+  while (!AvailableSpans[Class].front() && grow(Class))
     ;
   SlottedSpan *From = AvailableSpans[Class].front();
   size_t Index = From ? takeSlots(*From, Limit, Mask) : 0;
   bool Reused = From && From->Reused;
   ChunkLock.unlock();
-  giveBack(Leaving);
   if (!From)
     return false;
   // Even a slot that was never used may have taken a far overflow.
@@ -342,7 +379,7 @@ static void evict(FreedGroup Group) {
   unsigned Count = __builtin_popcount(Group.Mask);
   Home.Quarantined -= Count;
   if (Home.Now > Chunk::Closed) {
-    if (!Home.Quarantined && Home.Now != Chunk::Leaving)
+    if (!Home.Quarantined && Home.Now > Chunk::Leaving)
       SpareChunks.pushBack(Home);
     return;
   }
@@ -369,7 +406,6 @@ static void evictDownTo(size_t Budget) {
 void quarantineSlots(const FreedGroup *Groups, size_t Count, size_t Bytes) {
   auto *Added =
       static_cast<Batch *>(tryAllocateInternal(Batch::sizeFor(Count)));
-  List<Chunk> Leaving;
   ChunkLock.lock();
   for (size_t I = 0; I < Count; ++I) {
     Chunk &Home = *spanOf(Groups[I]).Home;
@@ -380,7 +416,7 @@ void quarantineSlots(const FreedGroup *Groups, size_t Count, size_t Bytes) {
       Added->groups()[I] = Groups[I];
     else
       evict(Groups[I]);
-    leaveIfUnused(Home, Leaving);
+    idleIfUnused(Home);
   }
   if (Added) {
     Added->Bytes = Bytes;
@@ -392,13 +428,14 @@ void quarantineSlots(const FreedGroup *Groups, size_t Count, size_t Bytes) {
   size_t Budget = quarantineBudget();
   if (QuarantinedBytes > Budget + (Budget / 64))
     evictDownTo(Budget);
+  trimIdleChunks(MaxIdle);
   ChunkLock.unlock();
-  giveBack(Leaving);
 }
 
 void drainSlots() {
   ChunkLock.lock();
   evictDownTo(0);
+  trimIdleChunks(0);
   while (Chunk *Spare = SpareChunks.popFront()) {
     SlottedSpan *Spans = Spare->Spans;
     bool WasRestored = Spare->Now == Chunk::Restored;

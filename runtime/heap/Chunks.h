@@ -3,8 +3,9 @@
 // Threads take and return slots in batches, so they seldom need the lock.
 //
 // When all the slots of a chunk are in quarantine, their poison is verified and
-// the memory goes back to the kernel. A stale access then faults, and the fault
-// handler puts the poison back, so nothing else can tell the difference.
+// its pages go to a new chunk, or back to the kernel. A stale access then
+// faults, and the fault handler puts the poison back, so nothing else can tell
+// the difference.
 #ifndef DEADBYTE_RUNTIME_HEAP_CHUNKS_H
 #define DEADBYTE_RUNTIME_HEAP_CHUNKS_H
 
@@ -49,7 +50,7 @@ void forEachSlottedSpan(FunctionRef<void(Span &)> Visit);
 void verifySpan(Span &Owner, const Occasion &When);
 
 /// Taken before InternalMemoryLock.
-extern Mutex ChunkLock;
+extern constinit Mutex ChunkLock;
 
 } // namespace deadbyte
 

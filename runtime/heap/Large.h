@@ -29,7 +29,7 @@ bool restoreLargeAt(uintptr_t Address);
 /// These two need LargeLock, which is taken before InternalMemoryLock.
 void forEachLargeSpan(FunctionRef<void(Span &)> Visit);
 void verifyLarge(Span &Owner, const Occasion &When);
-extern Mutex LargeLock;
+extern constinit Mutex LargeLock;
 
 } // namespace deadbyte
 

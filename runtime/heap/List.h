@@ -7,6 +7,7 @@ namespace deadbyte {
 template <typename T> class List {
 public:
   T *front() const { return Front; }
+  T *back() const { return Back; }
 
   void pushBack(T &Added) {
     Added.Next = nullptr;

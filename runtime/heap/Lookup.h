@@ -13,25 +13,27 @@ bool findBlockBefore(uintptr_t Address, Block &Found);
 /// The first block that starts at or after Address, if one is near.
 bool findBlockAfter(uintptr_t Address, Block &Found);
 
-/// The bytes from Address to the end of its live block: 0 if it is in none, and
-/// SIZE_MAX outside the heap.
-DEADBYTE_INLINE size_t roomInHeap(uintptr_t Address) {
-  Span *Owner = spanAt(Address);
-  if (!Owner)
-    return SIZE_MAX;
-  Slot Found = slotIn(*Owner, Address);
-  if (!Found)
-    return 0;
-  Status Now = Found.meta().load();
-  size_t Offset = Address - Found.blockBegin(Now);
-  size_t Size = Found.blockSize(Now);
-  return Now.State == LiveSlot && Offset < Size ? Size - Offset : 0;
-}
-
 /// True when a range is valid and finding that out needs no call.
 DEADBYTE_INLINE bool isPlainlyValid(uintptr_t Address, size_t Size) {
   return isValidInHeap(Address, Size) &&
          !loadRelaxed(PoolObservers.IsValidRange);
+}
+
+/// The same, for a range that the program is about to touch. A short one is
+/// judged by its poison, which unlike its metadata has to be fetched anyway.
+DEADBYTE_INLINE bool looksValid(uintptr_t Address, size_t Size) {
+  constexpr size_t LongestProbed = 256;
+  if (Size - 1 >= LongestProbed || loadRelaxed(PoolObservers.IsValidRange))
+    return !Size || isPlainlyValid(Address, Size);
+  const auto *Bytes = pointerTo<const unsigned char>(Address);
+  bool Suspect = (Bytes[Size - 1] | PoisonBit) == PadByte;
+  size_t I = 0;
+#pragma nounroll
+  do {
+    Suspect |= Bytes[I] == PadByte;
+    I += MinPadBytes;
+  } while (I < Size);
+  return !Suspect || isValidInHeap(Address, Size);
 }
 
 } // namespace deadbyte

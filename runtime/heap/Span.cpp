@@ -4,7 +4,7 @@
 
 namespace deadbyte {
 
-Span **SpanMap[RootEntries];
+constinit Span **SpanMap[RootEntries];
 
 static Span **leafFor(uintptr_t Address) {
   uintptr_t Root = Address >> (LeafBits + GranuleBits);

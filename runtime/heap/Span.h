@@ -102,7 +102,7 @@ struct Slot {
 constexpr unsigned LeafBits = 16;
 constexpr size_t LeafEntries = size_t{1} << LeafBits;
 constexpr size_t RootEntries = size_t{1} << (48 - LeafBits - GranuleBits);
-extern Span **SpanMap[RootEntries];
+extern constinit Span **SpanMap[RootEntries];
 
 DEADBYTE_INLINE Span *spanAt(uintptr_t Address) {
   uintptr_t Root = Address >> (LeafBits + GranuleBits);
@@ -123,19 +123,24 @@ DEADBYTE_INLINE Slot slotAt(uintptr_t Address) {
   return Owner ? slotIn(*Owner, Address) : Slot{};
 }
 
-/// Whether all of a range lies in one live block, or starts outside the heap.
-DEADBYTE_INLINE bool isValidInHeap(uintptr_t Address, size_t Size) {
+/// The bytes from Address to the end of its live block: 0 if it is in none, and
+/// SIZE_MAX outside the heap.
+DEADBYTE_INLINE size_t roomInHeap(uintptr_t Address) {
   Span *Owner = spanAt(Address);
   if (!Owner)
-    return true;
+    return SIZE_MAX;
   Slot Found = slotIn(*Owner, Address);
   if (!Found)
-    return false;
+    return 0;
   Status Now = Found.meta().load();
   size_t Offset = Address - Found.blockBegin(Now);
-  size_t BlockSize = Found.blockSize(Now);
-  return Now.State == LiveSlot && Offset <= BlockSize &&
-         Size <= BlockSize - Offset;
+  size_t Size = Found.blockSize(Now);
+  return Now.State == LiveSlot && Offset < Size ? Size - Offset : 0;
+}
+
+/// Whether all of a range lies in one live block, or starts outside the heap.
+DEADBYTE_INLINE bool isValidInHeap(uintptr_t Address, size_t Size) {
+  return Size <= roomInHeap(Address);
 }
 
 /// Makes a range of granules lead to Owner, which may be null. Fails only when

@@ -71,6 +71,8 @@ bool dropPages(uintptr_t Begin, size_t Size,
                Protection Access = Protection::None);
 /// Takes these very addresses, with no access, unless some are in use.
 bool reservePagesAt(uintptr_t Begin, size_t Size);
+/// Hands From's memory to To, and leaves From reserved and inaccessible.
+bool movePages(uintptr_t From, uintptr_t To, size_t Size);
 void preferHugePages(uintptr_t Begin, size_t Size);
 /// Faults writable pages in with one call, where the kernel can.
 void populatePages(uintptr_t Begin, size_t Size);
@@ -81,7 +83,7 @@ bool isReadable(uintptr_t Address);
 /// hold InternalMemoryLock, or have the other threads stopped.
 void forEachInternalMapping(FunctionRef<void(uintptr_t, size_t)> Visit);
 /// The innermost lock of the runtime.
-extern Mutex InternalMemoryLock;
+extern constinit Mutex InternalMemoryLock;
 
 /// An Output that grows in pages of its own. It takes no lock, so it can be
 /// used in a signal handler and while other threads are stopped.

@@ -63,6 +63,14 @@ bool reservePagesAt(uintptr_t Begin, size_t Size) {
   return Given == Begin;
 }
 
+bool movePages(uintptr_t From, uintptr_t To, size_t Size) {
+  // Protecting first means that nobody sees the zeros that the move leaves.
+  return protectPages(From, Size, Protection::None) &&
+         !failed(systemCall(SYS_mremap, From, Size, Size,
+                            MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP,
+                            To));
+}
+
 void preferHugePages(uintptr_t Begin, size_t Size) {
   systemCall(SYS_madvise, Begin, Size, MADV_HUGEPAGE);
 }

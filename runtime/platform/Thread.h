@@ -38,14 +38,14 @@ DEADBYTE_INLINE ThreadState &thisThread() {
   return __builtin_expect(State != nullptr, 1) ? *State : adoptThread();
 }
 #else
-extern ThreadState OnlyThread;
+extern constinit ThreadState OnlyThread;
 DEADBYTE_INLINE ThreadState &thisThread() { return OnlyThread; }
 #endif
 
 /// The head of the list of states, those of ended threads included. The list
 /// only grows, so it can be walked without a lock.
 ThreadState *firstThread();
-extern Mutex ThreadListLock;
+extern constinit Mutex ThreadListLock;
 
 } // namespace deadbyte
 

@@ -239,23 +239,60 @@ __attribute__((constructor(101))) static void noteLibraryIsReady() {
 static constexpr bool LibraryIsReady = true;
 #endif
 
-Site captureSite(const Caller &From) {
-  if (!LibraryIsReady && From.Foreign) [[unlikely]]
-    return 0;
-  ThreadState &Thread = thisThread();
-  uint64_t Hash = (loadRelaxed(CodeGeneration) + Thread.Number) << 40;
-  walkerFrom(From, Thread)
-      .walk(From.Foreign, Settings.StackDepth,
-            [&](uintptr_t Pc) { Hash = mixHash(Hash, Pc); });
+static DEADBYTE_INLINE uint64_t firstHash(const ThreadState &Thread) {
+  return (loadRelaxed(CodeGeneration) + Thread.Number) << 40;
+}
 
+static DEADBYTE_INLINE uint64_t addToHash(uint64_t Hash, uintptr_t Pc) {
+  return (Hash + Pc) * 0x9E3779B97F4A7C15;
+}
+
+static DEADBYTE_COLD Site remember(const Caller &From, uint64_t &Slot,
+                                   uint64_t Tag) {
+  Site Interned = internCaller(From, thisThread());
+  storeRelease(Slot, Tag | Interned);
+  return Interned;
+}
+
+static DEADBYTE_INLINE Site siteOfHash(uint64_t Hash, const Caller &From) {
   uint64_t &Slot = SiteCache[Hash >> (64 - SiteCacheBits)];
   uint64_t Tag = (Hash ^ (Hash >> 32)) << SiteBits;
   uint64_t Known = loadAcquire(Slot) ^ Tag;
   if (Known - 1 < (1U << SiteBits) - 1) [[likely]]
     return Known;
-  Site Interned = internCaller(From, Thread);
-  storeRelease(Slot, Tag | Interned);
-  return Interned;
+  return remember(From, Slot, Tag);
+}
+
+static __attribute__((noinline)) Site captureAnySite(const Caller &From) {
+  if (!LibraryIsReady && From.Foreign)
+    return 0;
+  ThreadState &Thread = thisThread();
+  uint64_t Hash = firstHash(Thread);
+  walkerFrom(From, Thread)
+      .walk(From.Foreign, Settings.StackDepth,
+            [&](uintptr_t Pc) { Hash = addToHash(Hash, Pc); });
+  return siteOfHash(Hash, From);
+}
+
+/// The usual case needs no Walker: frame pointers, on the thread's own stack.
+Site captureSite(const Caller &From) {
+  const ThreadState *Thread = ThisThread;
+  uintptr_t Below = From.StackPointer - 1;
+  if (!Thread || From.Foreign || Below < Thread->StackLow ||
+      Below >= Thread->StackHigh) [[unlikely]]
+    return captureAnySite(From);
+  uint64_t Hash = addToHash(firstHash(*Thread), From.ReturnAddress);
+  uintptr_t Highest = Thread->StackHigh - (2 * Word);
+  uintptr_t Fp = From.FramePointer;
+#pragma nounroll
+  for (size_t Left = Settings.StackDepth - 1;
+       Left && Fp > Below && Fp <= Highest; --Left) {
+    const auto *Saved = pointerTo<const uintptr_t>(Fp);
+    Hash = addToHash(Hash, Saved[1]);
+    Below = Fp;
+    Fp = Saved[0];
+  }
+  return siteOfHash(Hash, From);
 }
 
 void forgetCodeAddresses() {

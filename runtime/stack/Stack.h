@@ -84,7 +84,7 @@ private:
 };
 
 /// Taken before InternalMemoryLock.
-extern Mutex DepotLock;
+extern constinit Mutex DepotLock;
 
 } // namespace deadbyte
 

@@ -90,8 +90,9 @@ CASE(follow_fresh_pointer) {
 }
 
 // CASE: unchecked_overflow 10 3000 5000000
-// unchecked_overflow: deadbyte: overflow: {{.*}}after a [[#SIZE]]-byte block{{.*}}at free
-// unchecked_overflow: 01 fd fd
+// unchecked_overflow: deadbyte: overflow: {{.*}}after a [[#SIZE]]-byte block
+// unchecked_overflow-DAG: at free
+// unchecked_overflow-DAG: 01 fd fd
 CASE(unchecked_overflow) {
   char *Block = malloc(Size);
   scribble(Block + Size - !Bug);
@@ -99,8 +100,9 @@ CASE(unchecked_overflow) {
 }
 
 // CASE: unchecked_write_after_free 10 3000 5000000
-// unchecked_write_after_free: deadbyte: write-after-free: {{.*}}freed [[#SIZE]]-byte block{{.*}}at exit
-// unchecked_write_after_free: dd 01 dd
+// unchecked_write_after_free: deadbyte: write-after-free: {{.*}}freed [[#SIZE]]-byte block
+// unchecked_write_after_free-DAG: at exit
+// unchecked_write_after_free-DAG: dd 01 dd
 CASE(unchecked_write_after_free) {
   char *Block = malloc(Size);
   if (!Bug) scribble(Block + 3);
@@ -114,7 +116,8 @@ static void freeMegabytes(long Count) {
 }
 
 // CASE: write_found_at_eviction 40000
-// write_found_at_eviction: deadbyte: write-after-free: {{.*}}at eviction
+// write_found_at_eviction: deadbyte: write-after-free:
+// write_found_at_eviction: at eviction
 CASE(write_found_at_eviction) {
   char *Block = malloc(Size);
   free(Block);

@@ -7,7 +7,8 @@
 // CHECK: deadbyte: overflow: write
 // CHECK: deadbyte: double-free
 // CHECK: deadbyte: use-after-free: write
-// CHECK: deadbyte: write-after-free: {{.*}}on request
+// CHECK: deadbyte: write-after-free
+// CHECK: on request
 // CHECK: status 23
 #include <deadbyte.h>
 #include <stdlib.h>

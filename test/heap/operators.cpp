@@ -77,7 +77,8 @@ CASE(delete_through_base) {
 // wrong_alignment: deadbyte: mismatched-free: delete with alignment 16, of a block whose alignment is 256
 CASE(wrong_alignment) {
   void *Block = operator new(Size, Wide);
-  Bug ? operator delete(Block) : operator delete(Block, Wide);
+  if (Bug) operator delete(Block);
+  else operator delete(Block, Wide);
 }
 
 static int HandlerCalls;

@@ -2,9 +2,9 @@
 // RUN: %deadbyte_cc -O2 %s -o %t
 // RUN: not %run %t bug 2> %t.report
 // RUN: grep -o 'break_on_serial=[0-9]*' %t.report | cut -d= -f2 > %t.serial
-// RUN: xargs -a %t.serial -I N env DEADBYTE_OPTIONS=break_on_serial=N %run %t 2>&1 \
+// RUN: xargs -a %t.serial -I @ env DEADBYTE_OPTIONS=break_on_serial=@ %run %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=BREAK
-// RUN: xargs -a %t.serial -I N env DEADBYTE_OPTIONS=fail_on_serial=N %run %t 2>&1 \
+// RUN: xargs -a %t.serial -I @ env DEADBYTE_OPTIONS=fail_on_serial=@ %run %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=FAIL
 // RUN: %run %t 2>&1 | count 0
 #include <errno.h>
