@@ -39,6 +39,12 @@ int main(int Argc, char **Argv) {
   cl::SetVersionPrinter(printVersion);
   hideLibraryOptions();
 
+  if (Chosen && Chosen->TakesCommand) {
+    Chosen->Verbatim = ArrayRef(Argv, Argc).drop_until([](StringRef Word) {
+      return Word == "--";
+    });
+    Argc -= static_cast<int>(Chosen->Verbatim.size());
+  }
   if (!cl::ParseCommandLineOptions(Argc, Argv, Overview, &errs()))
     return UsageStatus;
   if (!Chosen) {

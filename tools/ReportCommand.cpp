@@ -1,4 +1,5 @@
 // `deadbyte report` renders the records in logs, or judges saved runs again.
+#include "tools/census/Saved.h"
 #include "tools/report/Live.h"
 #include "tools/report/Logs.h"
 #include "tools/report/Wording.h"
@@ -37,6 +38,9 @@ static cl::list<std::string> SymbolPaths(
 static cl::opt<std::string>
     PolicyFile("policy", cl::sub(Report), cl::value_desc("file"),
                cl::desc("Judge saved runs under this policy, not their own"));
+static cl::opt<bool>
+    Suggest("suggest", cl::sub(Report),
+            cl::desc("Print the allowances that would own what has no owner"));
 static cl::opt<bool> AllFrames("all-frames", cl::sub(Report),
                                cl::desc("Do not fold library frames"));
 static cl::opt<std::string> Live("live", cl::sub(Report), cl::ReallyHidden);
@@ -97,9 +101,9 @@ static bool isElf(StringRef Path) {
           Magic == file_magic::elf_shared_object);
 }
 
-static Expected<Run> readInputs(Symbolizer &Symbols) {
-  std::vector<std::string> Logs;
-  std::vector<std::string> Folders;
+/// Tells logs from the folders of saved runs, and offers ELF files as symbols.
+static Error sortInputs(Symbolizer &Symbols, std::vector<std::string> &Logs,
+                        std::vector<std::string> &Folders) {
   for (auto [Index, Path] : enumerate(Inputs)) {
     if (sys::fs::is_directory(Path))
       Folders.push_back(Path);
@@ -122,13 +126,15 @@ static Expected<Run> readInputs(Symbolizer &Symbols) {
   if (!Folders.empty() && !Logs.empty())
     return createStringError(Logs.front() + " is not the folder of a saved " +
                              "run, as " + Folders.front() + " is");
+  if (!Folders.empty())
+    return Error::success();
   if (!PolicyFile.empty())
     return createStringError("--policy needs the folder of a saved run");
   if (Logs.empty() && isatty(STDIN_FILENO))
     return createStringError("name a log or the folder of a saved run");
   if (Logs.empty())
     Logs.emplace_back("-");
-  return readLogs(Logs, Symbols);
+  return Error::success();
 }
 
 /// Returns whether standard output is taken.
@@ -157,6 +163,20 @@ static Expected<bool> writeFormats(const Run &Whole) {
   return any_of(Formats, UsesStdout);
 }
 
+static Expected<int> judgeAgain(ArrayRef<std::string> Folders,
+                                Symbolizer &Symbols) {
+  Expected<Verdict> Given = judgeSavedRuns(Folders, PolicyFile, Symbols);
+  if (!Given)
+    return Given.takeError();
+  Expected<bool> StdoutTaken = writeFormats(Given->Whole);
+  if (!StdoutTaken)
+    return StdoutTaken.takeError();
+  if (!*StdoutTaken)
+    printVerdict(outs(), *Given,
+                 {wantsColor(STDOUT_FILENO), Suggest, AllFrames});
+  return Given->Whole.Passed ? 0 : CensusFailedStatus;
+}
+
 static Expected<int> runReport() {
   Symbolizer Symbols;
   if (Live.getNumOccurrences()) {
@@ -164,7 +184,13 @@ static Expected<int> runReport() {
       return Failed;
     return 0;
   }
-  Expected<Run> Whole = readInputs(Symbols);
+  std::vector<std::string> Logs;
+  std::vector<std::string> Folders;
+  if (Error Failed = sortInputs(Symbols, Logs, Folders))
+    return Failed;
+  if (!Folders.empty())
+    return judgeAgain(Folders, Symbols);
+  Expected<Run> Whole = readLogs(Logs, Symbols);
   if (!Whole)
     return Whole.takeError();
   Expected<bool> StdoutTaken = writeFormats(*Whole);

@@ -17,8 +17,6 @@
 namespace deadbyte {
 
 constexpr char CensusVariable[] = "DEADBYTE_CENSUS";
-/// Set under --preload: the patterns of the programs to check, one a line.
-constexpr char PreloadVariable[] = "DEADBYTE_PRELOAD";
 
 /// Records keep this much of a command line.
 constexpr size_t MaxCommandBytes = 1024;

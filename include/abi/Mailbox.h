@@ -20,7 +20,7 @@ namespace deadbyte {
 /// Callers of the member functions preserve errno where that matters.
 struct Mailbox {
   static constexpr unsigned SlotCount = 256;
-  static constexpr unsigned SlotBytes = 2016;
+  static constexpr unsigned SlotBytes = 2008;
   /// The collector looks every few milliseconds anyway. Waking it costs a
   /// context switch, which is worth it only once this many slots are in use.
   static constexpr unsigned BusySlots = 32;
@@ -32,6 +32,7 @@ struct Mailbox {
   struct Slot {
     uint64_t Ticket;  ///< Orders all pieces from all senders.
     uint64_t Message; ///< The ticket of the record's first piece.
+    uint64_t Sender;  ///< Its process number, or 0 for the collector.
     uint64_t Checksum;
     uint16_t Size;
     uint16_t Flags;
@@ -39,7 +40,7 @@ struct Mailbox {
 
     /// The senders are programs with suspected wild writes.
     uint64_t checksum() const {
-      uint64_t Sum = Ticket ^ (Message << 20) ^ Flags;
+      uint64_t Sum = Ticket ^ (Message << 20) ^ (Sender << 40) ^ Flags;
       for (unsigned I = 0; I < Size && I < SlotBytes; ++I)
         Sum = (Sum * 31) + static_cast<unsigned char>(Bytes[I]);
       return Sum;
@@ -50,6 +51,7 @@ struct Mailbox {
   uint64_t NextProcess;
   uint64_t NextTicket;
   uint32_t Doorbell;
+  uint32_t Watched; ///< Whether this census learns of every exec.
   /// A robust mutex that the collector holds while it reads, so the kernel
   /// marks it if the collector is killed. Its size differs between targets.
   union {
@@ -66,7 +68,7 @@ struct Mailbox {
 
   /// Sends one record; with Await, returns only when it has been handled.
   /// False if the collector has gone.
-  bool post(const char *Bytes, size_t Size, bool Await) {
+  bool post(const char *Bytes, size_t Size, bool Await, uint64_t Sender = 0) {
     uint64_t Message = 0;
     for (size_t Sent = 0; Sent < Size;) {
       unsigned Index = 0;
@@ -81,6 +83,7 @@ struct Mailbox {
         Message = Ticket;
       Piece.Ticket = Ticket;
       Piece.Message = Message;
+      Piece.Sender = Sender;
       Piece.Size = static_cast<uint16_t>(Length);
       Piece.Flags = (Sent == 0 ? First : 0) | (IsLast ? Last : 0) |
                     (IsLast && Await ? Awaited : 0);

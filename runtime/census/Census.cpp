@@ -1,8 +1,10 @@
 #include "runtime/census/Census.h"
 #include "abi/CensusToken.h"
+#include "abi/Preload.h"
 #include "runtime/base/Options.h"
 #include "runtime/census/Channel.h"
 #include "runtime/census/Counters.h"
+#include "runtime/stack/Modules.h"
 
 namespace deadbyte::census {
 
@@ -86,8 +88,23 @@ static bool isNews(Text Fact, uint64_t Seed) {
                              __ATOMIC_RELAXED) != Hash;
 }
 
+/// A test may delete a library long before a leak in it is found.
+static void secureLibrary(const Module &Library) {
+  if (Library.Path == programPath() ||
+      !isNews(Library.Path, addressOf(&Library)))
+    return;
+  Message Record("library");
+  Record.field("pid") << processId();
+  Record.field("modules") << '[' << Library << ']';
+  Record.await();
+}
+
 void noteModule(const ModuleInfo &Info) {
-  if (!isConnected() || !isNews(Info.text(), Info.Checks + 1))
+  if (!isConnected())
+    return;
+  if (int Index = findModule(addressOf(&Info)); Index >= 0)
+    secureLibrary(moduleAt(Index));
+  if (!isNews(Info.text(), Info.Checks + 1))
     return;
   Message Record("module");
   Record.field("checks") << Info.Checks;

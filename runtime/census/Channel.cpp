@@ -40,7 +40,7 @@ static bool send(Output &Unfinished, bool Await) {
   Unfinished << ",\"process\":" << Number << '}';
   const int Saved = errno;
   const Text Line = Unfinished.text();
-  const bool Sent = Box->post(Line.data(), Line.size(), Await);
+  const bool Sent = Box->post(Line.data(), Line.size(), Await, Number);
   errno = Saved;
   return Sent;
 }
@@ -59,7 +59,7 @@ Message::Message(Text Type) {
   Line << "{\"deadbyte\":" << RecordVersion << ",\"type\":" << Quoted{Type};
 }
 
-Message::~Message() { send(Line, false); }
+Message::~Message() { send(Line, Awaited); }
 
 Output &Message::field(Text Name) { return Line << ',' << Quoted{Name} << ':'; }
 

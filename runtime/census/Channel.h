@@ -27,8 +27,11 @@ public:
   /// Starts a field, whose value the caller writes.
   Output &field(Text Name);
   void addCommand(Text Program, char *const *Arguments);
+  /// Makes the sender wait until the record has been read.
+  void await() { Awaited = true; }
 
 private:
+  bool Awaited = false;
   GrowingOutput Line;
 };
 

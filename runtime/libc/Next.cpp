@@ -3,22 +3,11 @@
 #ifdef DEADBYTE_REPLACES_LIBC
 #include "runtime/base/Text.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 
 namespace deadbyte::libc {
 
 void *NextFunctions[ReplacedCount];
-
-void *findNext(const char *Name) {
-  // Nothing follows a runtime that was loaded after the C library.
-  static bool IsLast;
-  void *Found = loadRelaxed(IsLast) ? nullptr : dlsym(RTLD_NEXT, Name);
-  if (Found)
-    return Found;
-  storeRelaxed(IsLast, true);
-  return dlsym(RTLD_DEFAULT, Name);
-}
 
 void findNextFunctions() {
   static constexpr char Names[] =

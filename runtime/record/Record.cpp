@@ -103,14 +103,8 @@ Record &Record::caller(const Caller &From) {
 
 void Record::listModules() {
   beginArray("modules");
-  for (unsigned I = 0; I < ListedCount; ++I) {
-    const Module &Each = moduleAt(Listed[I]);
-    beginObject().text("path", Each.Path).value("build_id") << '"';
-    for (char Byte : Each.BuildId)
-      Line.hexByte(Byte);
-    Line << '"';
-    endObject();
-  }
+  for (unsigned I = 0; I < ListedCount; ++I)
+    value({}) << moduleAt(Listed[I]);
   endArray();
 }
 

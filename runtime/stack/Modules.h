@@ -4,6 +4,7 @@
 #ifndef DEADBYTE_RUNTIME_STACK_MODULES_H
 #define DEADBYTE_RUNTIME_STACK_MODULES_H
 
+#include "runtime/base/Output.h"
 #include "runtime/stack/Stack.h"
 
 namespace deadbyte {
@@ -18,6 +19,14 @@ struct Module {
   uintptr_t LoadBias;
   bool Instrumented;
 };
+
+/// Writes the JSON object by which records name a module.
+inline Output &operator<<(Output &Out, const Module &Named) {
+  Out << "{\"path\":" << Quoted{Named.Path} << ",\"build_id\":\"";
+  for (char Byte : Named.BuildId)
+    Out.hexByte(Byte);
+  return Out << "\"}";
+}
 
 constexpr int MaxModules = 8192;
 

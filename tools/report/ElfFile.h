@@ -25,6 +25,9 @@ public:
 
   const std::string &path() const { return Path; }
   const std::string &buildId() const { return BuildId; }
+  llvm::StringRef bytes() const { return Object->getData(); }
+  /// The dynamic loader that a program asks for, or "".
+  llvm::StringRef loader() const { return section(".interp").value_or(""); }
   bool hasLines() const;
   bool isInstrumented() const;
   /// The file that .gnu_debuglink names, if it lies beside this one or under

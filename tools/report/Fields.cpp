@@ -62,6 +62,17 @@ std::vector<std::string> Fields::texts(StringRef Key) {
   return Result;
 }
 
+std::vector<uint64_t> Fields::numbers(StringRef Key) {
+  std::vector<uint64_t> Result;
+  for (const json::Value &Item : list(Key)) {
+    if (std::optional<uint64_t> Number = Item.getAsUINT64())
+      Result.push_back(*Number);
+    else
+      fail(Key, "should hold whole numbers");
+  }
+  return Result;
+}
+
 std::vector<Fields> Fields::objects(StringRef Key) {
   std::vector<Fields> Result;
   for (const json::Value &Item : list(Key)) {

@@ -24,6 +24,7 @@ public:
   std::optional<bool> flag(llvm::StringRef Key);
   std::string text(llvm::StringRef Key);
   std::vector<std::string> texts(llvm::StringRef Key);
+  std::vector<uint64_t> numbers(llvm::StringRef Key);
   std::optional<Fields> object(llvm::StringRef Key);
   std::vector<Fields> objects(llvm::StringRef Key);
 

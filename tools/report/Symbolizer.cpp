@@ -260,6 +260,25 @@ Expected<Stack> Symbolizer::stack(const Record &From,
   return Frames;
 }
 
+Error Symbolizer::saveSymbols(StringRef Folder) {
+  for (const auto &[Key, Entry] : Impl->Modules) {
+    const auto &[BuildId, Path] = Key;
+    if (!Entry.Best || Entry.IsLibrary || Entry.Best->wasOverwritten())
+      continue;
+    SmallString<256> Copy(Folder);
+    sys::path::append(Copy, BuildId);
+    if (std::error_code Failed = sys::fs::create_directories(Copy))
+      return createFileError(Copy, Failed);
+    sys::path::append(Copy, sys::path::filename(Path));
+    if (Error Failed = writeToOutput(Copy, [&](raw_ostream &OS) {
+          OS << Entry.Best->bytes();
+          return Error::success();
+        }))
+      return Failed;
+  }
+  return Error::success();
+}
+
 StringRef Symbolizer::problem(const Module &Mod) {
   const Loaded &Entry = Impl->entry(Mod);
   return Entry.Chosen ? StringRef(Entry.Problem) : "";

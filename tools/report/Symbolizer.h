@@ -38,6 +38,10 @@ public:
   /// Why a module of the user's gave no source lines when looked up, or "".
   llvm::StringRef problem(const Module &Mod);
 
+  /// Copies the user's files that have given symbols into Folder, from where
+  /// addSymbols can take them on another machine.
+  llvm::Error saveSymbols(llvm::StringRef Folder);
+
 private:
   struct State;
   std::unique_ptr<State> Impl;

@@ -7,9 +7,9 @@ using namespace llvm;
 namespace deadbyte {
 
 Command::Command(StringRef Name, StringRef Summary, StringRef Examples,
-                 Action Run)
+                 Action Run, bool TakesCommand)
     : SubCommand(Name, Summary), Examples(Examples), Run(Run),
-      Previous(std::exchange(Last, this)) {}
+      TakesCommand(TakesCommand), Previous(std::exchange(Last, this)) {}
 
 Command *Command::find(StringRef Name) {
   Command *Found = Last;

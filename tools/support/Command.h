@@ -19,13 +19,17 @@ public:
 
   /// Examples holds indented lines, which end the command's --help.
   Command(llvm::StringRef Name, llvm::StringRef Summary,
-          llvm::StringRef Examples, Action Run);
+          llvm::StringRef Examples, Action Run, bool TakesCommand = false);
 
   /// The command of that name, or null.
   static Command *find(llvm::StringRef Name);
 
   const llvm::StringRef Examples;
   const Action Run;
+  /// Whether the arguments from `--` on are another program's, and so must not
+  /// be read as options or response files.
+  const bool TakesCommand;
+  llvm::ArrayRef<char *> Verbatim;
 
 private:
   static inline Command *Last = nullptr;

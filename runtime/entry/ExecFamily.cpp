@@ -1,0 +1,114 @@
+#include "runtime/entry/ExecFamily.h"
+#include "runtime/libc/Next.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+using namespace deadbyte;
+
+#ifdef DEADBYTE_STATIC
+extern "C" decltype(execve) __execve, __execvpe;
+static decltype(execve) *const NextExecve = __execve;
+static decltype(execve) *const NextExecvpe = __execvpe;
+static int nextExecveat(int Folder, const char *Path, char *const *Arguments,
+                        char *const *Environment, int Flags) noexcept {
+  return static_cast<int>(
+      syscall(SYS_execveat, Folder, Path, Arguments, Environment, Flags));
+}
+static decltype(execveat) *const NextExecveat = nextExecveat;
+static void findNextDefinitions() {}
+#else
+static decltype(execve) *NextExecve;
+static decltype(execve) *NextExecvpe;
+static decltype(execveat) *NextExecveat;
+
+template <typename Function>
+static void resolve(Function *&Next, const char *Name) {
+  if (!Next)
+    Next = reinterpret_cast<Function *>(libc::findNext(Name));
+}
+
+/// Runs at start-up too, because dlsym is not safe in a signal handler.
+__attribute__((constructor)) static void findNextDefinitions() {
+  resolve(NextExecve, "execve");
+  resolve(NextExecvpe, "execvpe");
+  resolve(NextExecveat, "execveat");
+}
+#endif
+
+int deadbyte::forwardExec(const ExecCall &Call) {
+  findNextDefinitions();
+  if (Call.How == ExecCall::InFolder)
+    return NextExecveat(Call.Folder, Call.Path, Call.Arguments,
+                        Call.Environment, Call.Flags);
+  return (Call.How == ExecCall::AtPath ? NextExecve : NextExecvpe)(
+      Call.Path, Call.Arguments, Call.Environment);
+}
+
+static int execList(ExecCall::Form How, const char *Path, const char *First,
+                    va_list Rest, bool EnvironmentFollows = false) {
+  size_t Count = 1;
+  va_list Counted;
+  va_copy(Counted, Rest);
+  while (va_arg(Counted, char *))
+    ++Count;
+  va_end(Counted);
+  auto **Arguments =
+      static_cast<char **>(__builtin_alloca((Count + 1) * sizeof(char *)));
+  Arguments[0] = const_cast<char *>(First);
+  for (size_t I = 1; I <= Count; ++I)
+    Arguments[I] = va_arg(Rest, char *);
+  return interceptExec({How, Path, Arguments,
+                        EnvironmentFollows ? va_arg(Rest, char **) : environ});
+}
+
+#define DEADBYTE_EXEC DEADBYTE_EXPORT __attribute__((weak)) int
+#define DEADBYTE_EXEC_LIST(Name, How, EnvironmentFollows)                      \
+  DEADBYTE_EXEC Name(const char *Path, const char *First, ...) noexcept {      \
+    va_list Rest;                                                              \
+    va_start(Rest, First);                                                     \
+    int Result = execList(How, Path, First, Rest, EnvironmentFollows);         \
+    va_end(Rest);                                                              \
+    return Result;                                                             \
+  }
+
+DEADBYTE_EXEC_LIST(execl, ExecCall::AtPath, false)
+DEADBYTE_EXEC_LIST(execle, ExecCall::AtPath, true)
+DEADBYTE_EXEC_LIST(execlp, ExecCall::SearchPath, false)
+
+DEADBYTE_EXEC execve(const char *Path, char *const *Arguments,
+                     char *const *Environment) noexcept {
+  return interceptExec({ExecCall::AtPath, Path, Arguments, Environment});
+}
+
+DEADBYTE_EXEC execv(const char *Path, char *const *Arguments) noexcept {
+  return interceptExec({ExecCall::AtPath, Path, Arguments, environ});
+}
+
+DEADBYTE_EXEC execvpe(const char *Name, char *const *Arguments,
+                      char *const *Environment) noexcept {
+  return interceptExec({ExecCall::SearchPath, Name, Arguments, Environment});
+}
+
+DEADBYTE_EXEC execvp(const char *Name, char *const *Arguments) noexcept {
+  return interceptExec({ExecCall::SearchPath, Name, Arguments, environ});
+}
+
+DEADBYTE_EXEC execveat(int Folder, const char *Path, char *const *Arguments,
+                       char *const *Environment, int Flags) noexcept {
+  return interceptExec(
+      {ExecCall::InFolder, Path, Arguments, Environment, Folder, Flags});
+}
+
+DEADBYTE_EXEC fexecve(int File, char *const *Arguments,
+                      char *const *Environment) noexcept {
+  if (File < 0) {
+    errno = EINVAL;
+    return -1;
+  }
+  return interceptExec(
+      {ExecCall::InFolder, "", Arguments, Environment, File, AT_EMPTY_PATH});
+}

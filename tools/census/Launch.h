@@ -1,0 +1,44 @@
+// Describes the programs that processes are about to exec.
+#ifndef DEADBYTE_TOOLS_CENSUS_LAUNCH_H
+#define DEADBYTE_TOOLS_CENSUS_LAUNCH_H
+
+#include "abi/CensusToken.h"
+#include "tools/census/Proc.h"
+#include <map>
+
+namespace deadbyte {
+
+class LaunchReporter {
+public:
+  LaunchReporter(Mailbox &Own, CensusToken Token) : Own(Own), Token(Token) {}
+
+  /// Sends a "launch" record to the innermost census around a thread, unless
+  /// its exec is bound to fail. Path leads to the file from this process, and
+  /// is empty if unknown. Words are the arguments, each ended by a zero.
+  void report(int Thread, const std::string &Path, llvm::StringRef Words);
+
+private:
+  struct Executable {
+    bool Instrumented = false;
+    /// Not known for a script.
+    std::optional<bool> Preloadable;
+    bool Privileged = false;
+  };
+
+  bool describeFile(const std::string &Path, const ProcessStatus &Caller,
+                    llvm::json::Object &Fields);
+  const Executable &inspect(const std::string &Path, const struct stat &File);
+  CensusToken walkAncestors(const ProcessStatus &Caller,
+                            llvm::json::Object &Fields);
+
+  Mailbox &Own;
+  const CensusToken Token;
+  /// By device, inode and time of change.
+  std::map<std::tuple<dev_t, ino_t, time_t, long>, Executable> Inspected;
+  /// The pid that each process which has launched knows itself by.
+  std::map<int, uint64_t> Launched;
+};
+
+} // namespace deadbyte
+
+#endif
