@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #define DEADBYTE_EXPORT extern "C" __attribute__((visibility("default")))
+/// For a name that is another library's, and that a program may define itself.
+#define DEADBYTE_REPLACEABLE DEADBYTE_EXPORT __attribute__((weak))
 #define DEADBYTE_INLINE inline __attribute__((always_inline))
 #define DEADBYTE_COLD __attribute__((noinline, cold))
 
@@ -43,6 +45,11 @@ inline uintptr_t addressOf(const volatile void *Pointer) {
 template <typename T = unsigned char> T *pointerTo(uintptr_t Address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return reinterpret_cast<T *>(Address);
+}
+
+/// Keeps a pointer where the leak check can see it, up to this point.
+DEADBYTE_INLINE void keepAlive(const void *Pointer) {
+  asm volatile("" : : "g"(Pointer) : "memory");
 }
 
 template <typename T> T loadRelaxed(const T &From) {

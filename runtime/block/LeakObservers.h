@@ -59,7 +59,8 @@ struct HeapGraph {
       ForEachPointerToCounted;
 };
 
-/// A counted block of a ring, and the pointer to it from the one before.
+/// A block of a ring, counted or not, and the pointer to it from the one
+/// before.
 struct RingLink {
   Block Member;
   HeapPointer HeldBy;
@@ -72,6 +73,9 @@ struct RefLeakObserverTable {
   /// Whether a pointer into a CountedBlock stands for one of its references.
   /// Threads are stopped. Rings are made of such pointers only.
   bool (*Owns)(const HeapPointer &Pointer, const Block &Target);
+  /// Asked of each unreached CountedBlock, with threads stopped. True makes it
+  /// a root: its cycle collector has yet to run, say.
+  bool (*Excuses)(const Block &Counted);
   /// Notes the objects that are over-counted. Those that are lost need no note:
   /// the leak check reports them, through addBlock.
   void (*Inspect)(const HeapGraph &Graph);
@@ -87,11 +91,15 @@ struct RefLeakObserverTable {
   size_t (*ReportDrift)(uint64_t Serial);
 
   /// The process is about to die of a signal, abort included. This runs in the
-  /// handler, where the thread may hold any lock; it is cut short if it hangs.
+  /// handler, where the thread may hold any lock but the runtime's.
   void (*Dying)(int Signal, const Caller &From);
 };
 
 inline constinit RefLeakObserverTable RefLeakObservers{};
+
+/// Runs a check that calls only Inspect and ReportInspected. The layer of the
+/// leak check defines it. The caller holds no lock.
+void inspectCounts();
 
 } // namespace deadbyte
 

@@ -121,8 +121,6 @@ DEADBYTE_ALLOCATOR(int, posix_memalign, doPosixMemalign,
 DEADBYTE_ALLOCATOR(void *, valloc, doValloc, (size_t Size), (Size))
 DEADBYTE_ALLOCATOR(void *, pvalloc, doPvalloc, (size_t Size), (Size))
 
-#define DEADBYTE_REPLACEABLE DEADBYTE_EXPORT __attribute__((weak))
-
 DEADBYTE_REPLACEABLE size_t malloc_usable_size(void *Block) noexcept {
   return sizeOfBlock(Block);
 }

@@ -1,51 +1,55 @@
-// What happens when the runtime is loaded, when an instrumented module is, and
-// around fork. The heap does not wait for any of it: it starts on first use.
+// What happens when the runtime is loaded, and when an instrumented module is.
+// The heap does not wait for any of it: it starts on first use.
 #include "abi/ModuleInfo.h"
-#include "runtime/block/Serial.h"
 #include "runtime/census/Census.h"
+#include "runtime/entry/Crash.h"
+#include "runtime/entry/Exit.h"
+#include "runtime/entry/Fork.h"
+#include "runtime/entry/Leaks.h"
 #include "runtime/entry/Malloc.h"
-#include "runtime/heap/Heap.h"
+#include "runtime/leak/LeakCheck.h"
 #include "runtime/platform/Environment.h"
 #include "runtime/platform/Linux.h"
-#include "runtime/record/Sink.h"
 #include "runtime/stack/Modules.h"
-
-#include <pthread.h>
 
 using namespace deadbyte;
 
-static void lockAll() {
-  ThreadListLock.lock();
-  lockHeap();
-  DepotLock.lock();
-  InternalMemoryLock.lock();
-}
-
-static void unlockAll() {
-  InternalMemoryLock.unlock();
-  DepotLock.unlock();
-  unlockHeap();
-  ThreadListLock.unlock();
-}
-
-static void afterForkInChild() {
-  unlockAll();
-  forgetFindings();
-  if (ownsMalloc())
-    census::afterFork(allocationCount());
-}
+#ifdef DEADBYTE_STATIC
+static constexpr bool IsStatic = true;
+#else
+static constexpr bool IsStatic = false;
+#endif
 
 // In a static link, this priority runs before the program's own constructors.
 __attribute__((constructor(101))) static void
 start(int /*Count*/, char **Arguments, char **Environment) {
   loadOptions();
   census::join(Arguments, Environment);
-  pthread_atfork(lockAll, unlockAll, afterForkInChild);
+  claimProcess();
+  watchFork();
+  const bool OwnsHeap = ownsMalloc();
+  watchExit(/*Late=*/IsStatic || !OwnsHeap);
+  // A host that keeps its own heap keeps its signals too.
+  if (!OwnsHeap)
+    return;
+  leak::enableChecks(
+      /*Preloaded=*/findVariable(Environment, "LD_PRELOAD")
+          .contains("deadbyte"));
+  watchCrashes();
+  watchLeakSignal();
 }
 
 DEADBYTE_EXPORT void __deadbyte_register_v1(const ModuleInfo *Info) {
-  int Index = findModule(addressOf(Info));
+  const int Index = findModule(addressOf(Info));
+  if (Text(Info->Magic, sizeof(Info->Magic)) != ModuleInfoMagic) {
+    GrowingOutput Error;
+    Error << (Index >= 0 ? moduleAt(Index).Path : "a module")
+          << " was built by another version of deadbyte than this runtime; "
+             "rebuild it, or link with the copy that compiled it";
+    fatal(Error.text());
+  }
   if (Index >= 0)
     moduleAt(Index).Instrumented = true;
+  leak::noteInstrumentedModule();
   census::noteModule(*Info);
 }

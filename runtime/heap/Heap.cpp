@@ -323,8 +323,10 @@ void release(void *Pointer, Family From, const Caller &By, size_t Size,
   Site Where = captureSite(By);
   uintptr_t Address = addressOf(Pointer);
   if ((Alignment != Unstated && Alignment > BlockAlignment) ||
-      !releaseTiny(Cache, Address, From, Where, Size)) [[unlikely]]
+      !releaseTiny(Cache, Address, From, Where, Size)) [[unlikely]] {
     releaseAny(Cache, Address, From, Where, By, Size, Alignment);
+    keepAlive(Pointer);
+  }
 }
 
 void releaseAt(void *Pointer, Family From, Site Where, const Caller &By) {
@@ -384,6 +386,7 @@ static uintptr_t moveBlock(HeapCache &Cache, Slot Found, size_t Size,
   if (!releaseTiny(Cache, Old, Family::Malloc, Born.Where, Unstated) &&
       beginRelease(Found, Now, "realloc", Born.Where, By))
     finishRelease(Cache, Found, Now, Born.Where);
+  keepAlive(pointerTo(Old));
   return Moved;
 }
 

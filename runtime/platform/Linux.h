@@ -44,6 +44,14 @@ DEADBYTE_INLINE long systemCall(long Number, Types... Arguments) {
 }
 constexpr bool failed(long Result) { return Result < 0 && Result > -4096; }
 
+/// A signal's place in the kernel's masks.
+constexpr uint64_t signalBit(int Signal) { return uint64_t{1} << (Signal - 1); }
+/// The C library's signal to all threads, by which the leak check stops them.
+/// Leave it unblocked while waiting for a lock.
+constexpr int BroadcastSignal = 33;
+/// Whether this thread holds a Mutex, or is waiting for one.
+bool holdsRuntimeLock();
+
 int processId();
 int threadId();
 /// Writes all of Data, going on after a signal. Says whether it could.

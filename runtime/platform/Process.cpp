@@ -111,7 +111,13 @@ __attribute__((noinline)) bool stopInDebugger() {
 
 enum LockState : unsigned char { Free, Held, Awaited };
 
+static constinit thread_local unsigned LocksHeld;
+
+bool holdsRuntimeLock() { return LocksHeld; }
+
 void Mutex::lock() {
+  ++LocksHeld;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
   if (isSingleThreaded() && loadRelaxed(State) == Free) {
     storeRelaxed(State, Held);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -137,6 +143,8 @@ void Mutex::unlock() {
     storeRelease(State, Free);
   else if (__atomic_exchange_n(&State, Free, __ATOMIC_RELEASE) == Awaited)
     systemCall(SYS_futex, &State, FUTEX_WAKE_PRIVATE, 1);
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  --LocksHeld;
 }
 
 } // namespace deadbyte

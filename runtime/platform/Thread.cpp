@@ -34,7 +34,7 @@ ThreadState &adoptThread() {
   int Process = processId();
   int Id = threadId();
   // A handler that ran now, and counted a reference, would wait for the lock.
-  uint64_t All = UINT64_MAX;
+  uint64_t All = ~signalBit(BroadcastSignal);
   uint64_t Before = 0;
   systemCall(SYS_rt_sigprocmask, SIG_BLOCK, &All, &Before, sizeof(All));
   ThreadListLock.lock();

@@ -24,6 +24,7 @@ struct ThreadState {
   struct HeapCache *Heap;
   struct PoolThread *Pools;
   struct RefThread *Refs;
+  void *SignalStack;
 
   int Process;
   int Id;

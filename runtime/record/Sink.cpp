@@ -32,6 +32,7 @@ static constinit thread_local OpenFinding Open;
 static unsigned Batches;
 static bool Diverted;
 static uint64_t Findings;
+static bool AnyMemoryError;
 static unsigned Unsent;
 static uint64_t SeenFaults[4096];
 
@@ -97,8 +98,12 @@ void beginFinding(Kind Which, Text Headline) {
   holdSignals();
   Open = {nameOf(Which), Headline};
   fetchAdd(Unsent, 1);
+  if (Which != Kind::Leak && Which != Kind::RefCycle)
+    storeRelaxed(AnyMemoryError, true);
   fetchAdd(Findings, 1);
 }
+
+bool foundMemoryError() { return loadRelaxed(AnyMemoryError); }
 
 void sendFinding(Kind Which, Text Headline, Text Line) {
   takeTurn();
@@ -186,6 +191,7 @@ void forgetFindings() {
   if (!Findings)
     return;
   Findings = Unsent = 0;
+  AnyMemoryError = false;
   fillBytes(addressOf(SeenFaults), sizeof(SeenFaults), 0);
   forgetRendered();
 }

@@ -37,6 +37,9 @@ public:
   ReportBatch &operator=(const ReportBatch &) = delete;
 };
 
+/// Whether there has been a finding other than a leak or a cycle.
+bool foundMemoryError();
+
 /// A forked child answers only for its own findings.
 void forgetFindings();
 

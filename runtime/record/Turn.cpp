@@ -16,13 +16,11 @@ static constinit thread_local uint64_t ProgramsMask;
 static int Owner;
 static unsigned Depth;
 
-static constexpr uint64_t bitOf(int Signal) {
-  return uint64_t{1} << (Signal - 1);
-}
-
 void holdSignals() {
-  const uint64_t Held = ~(bitOf(SIGSEGV) | bitOf(SIGBUS) | bitOf(SIGILL) |
-                          bitOf(SIGFPE) | bitOf(SIGTRAP) | bitOf(SIGSYS));
+  const uint64_t Held =
+      ~(signalBit(SIGSEGV) | signalBit(SIGBUS) | signalBit(SIGILL) |
+        signalBit(SIGFPE) | signalBit(SIGTRAP) | signalBit(SIGSYS) |
+        signalBit(BroadcastSignal));
   uint64_t Before = 0;
   systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &Held, &Before, sizeof(Held));
   // A child of vfork that a finding has ended leaves its holds in our memory.

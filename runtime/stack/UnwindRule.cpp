@@ -110,6 +110,8 @@ private:
 
 void Interpreter::save(uint64_t Column, int64_t Slots) {
   auto Bytes = static_cast<int32_t>(Slots * DataStep);
+  if (Bytes)
+    Rule.SavedWords |= uint64_t{1} << min<uint32_t>(-Bytes / 8, 63);
   if (Column == FramePointerColumn)
     Rule.FramePointerOffset = Bytes;
   else if (Column == ReturnColumn)

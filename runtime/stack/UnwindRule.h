@@ -25,6 +25,9 @@ struct UnwindRule {
   /// 0 when the register has not been saved, and so still holds the value.
   int32_t ReturnAddressOffset = 0;
   int32_t FramePointerOffset = 0;
+  /// Bit N says that some register is saved N words under the CFA, and the top
+  /// bit that one is saved elsewhere.
+  uint64_t SavedWords = 0;
 };
 
 /// Takes no lock and allocates nothing.

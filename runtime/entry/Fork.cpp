@@ -1,0 +1,97 @@
+#include "runtime/entry/Fork.h"
+#include "runtime/block/Serial.h"
+#include "runtime/census/Census.h"
+#include "runtime/entry/Exit.h"
+#include "runtime/entry/Malloc.h"
+#include "runtime/heap/Heap.h"
+#include "runtime/leak/LeakCheck.h"
+#include "runtime/platform/Linux.h"
+#include "runtime/record/Sink.h"
+
+#include <dlfcn.h>
+
+using namespace deadbyte;
+
+// NOLINTBEGIN(readability-identifier-naming)
+using ForkHandler = void (*)();
+extern "C" int __register_atfork(ForkHandler Before, ForkHandler InParent,
+                                 ForkHandler InChild, void *Module);
+extern "C" void _IO_list_lock();
+extern "C" void _IO_list_unlock();
+extern "C" void _IO_list_resetlock();
+// NOLINTEND(readability-identifier-naming)
+
+static constinit thread_local leak::UpperLocks Upper;
+/// A signal handler may fork, while its thread holds some of the locks.
+static constinit thread_local bool TookLocks;
+
+static void lockAll() {
+  TookLocks = !holdsRuntimeLock();
+  if (!TookLocks)
+    return;
+  // The C library takes this next, and its holder may be waiting for a stream
+  // whose holder allocates.
+  _IO_list_lock();
+  Upper.lock();
+  ThreadListLock.lock();
+  lockHeap();
+  DepotLock.lock();
+  InternalMemoryLock.lock();
+}
+
+static void unlockOurs() {
+  InternalMemoryLock.unlock();
+  DepotLock.unlock();
+  unlockHeap();
+  ThreadListLock.unlock();
+  Upper.unlock();
+}
+
+static void afterForkInParent() {
+  if (!TookLocks)
+    return;
+  unlockOurs();
+  _IO_list_unlock();
+}
+
+static void afterForkInChild() {
+  if (TookLocks) {
+    unlockOurs();
+    _IO_list_resetlock();
+  }
+  claimProcess();
+  forgetFindings();
+  if (!ownsMalloc())
+    return;
+  leak::forgetParentsBlocks();
+  census::afterFork(allocationCount());
+}
+
+static decltype(__register_atfork) *librarysRegister() {
+#ifdef DEADBYTE_STATIC
+  return __register_atfork;
+#else
+  // Nothing follows a runtime that was loaded after the C library.
+  void *Next = dlsym(RTLD_NEXT, "__register_atfork");
+  return Next ? reinterpret_cast<decltype(__register_atfork) *>(Next)
+              : __register_atfork;
+#endif
+}
+
+void deadbyte::watchFork() {
+  static bool Watching;
+  if (!__atomic_exchange_n(&Watching, true, __ATOMIC_RELAXED))
+    librarysRegister()(lockAll, afterForkInParent, afterForkInChild, nullptr);
+}
+
+#ifndef DEADBYTE_STATIC
+/// This is behind pthread_atfork. Other handlers may allocate, so ours must be
+/// the innermost, even if their library is initialised before the runtime.
+// NOLINTNEXTLINE(readability-identifier-naming)
+DEADBYTE_REPLACEABLE int __register_atfork(ForkHandler Before,
+                                           ForkHandler InParent,
+                                           ForkHandler InChild, void *Module) {
+  watchFork();
+  return librarysRegister()(Before, InParent, InChild, Module);
+}
+#endif

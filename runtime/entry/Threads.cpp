@@ -1,0 +1,92 @@
+#include "runtime/entry/Threads.h"
+#include "runtime/entry/Signals.h"
+#include "runtime/leak/Exemptions.h"
+#include "runtime/platform/Linux.h"
+#include "runtime/platform/Thread.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+using namespace deadbyte;
+
+static bool Providing;
+
+static void provideSignalStack() {
+  // Large enough for the program's handlers, and for a mapping of its own, of
+  // which only the pages in use cost memory.
+  constexpr size_t Bytes = 260 * KiB;
+  stack_t Stack{};
+  systemCall(SYS_sigaltstack, 0, &Stack);
+  if (!(Stack.ss_flags & SS_DISABLE))
+    return;
+  void *&Memory = thisThread().SignalStack;
+  if (!Memory && !(Memory = tryAllocateInternal(Bytes)))
+    return;
+  Stack = {.ss_sp = Memory, .ss_flags = 0, .ss_size = Bytes};
+  systemCall(SYS_sigaltstack, &Stack, 0);
+}
+
+void deadbyte::provideSignalStacks() {
+  Providing = true;
+  provideSignalStack();
+}
+
+namespace {
+struct Launch {
+  void *(*Routine)(void *);
+  void *Argument;
+  bool BlocksFaults;
+};
+} // namespace
+
+static void forget(Launch *Done) {
+  leak::removeRootRegion(leak::rangeOf(Done->Argument));
+  freeZeroed(Done);
+}
+
+static void *startThread(void *Passed) {
+  // The argument is the thread's for as long as it runs, even if the optimiser
+  // has seen that it will not be freed.
+  const Launch Own = *static_cast<Launch *>(Passed);
+  keepAlive(Own.Argument);
+  ProgramBlocksFaults = Own.BlocksFaults;
+  forget(static_cast<Launch *>(Passed));
+  provideSignalStack();
+  void *Result = Own.Routine(Own.Argument);
+  keepAlive(Own.Argument);
+  return Result;
+}
+
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+#ifdef DEADBYTE_STATIC
+extern "C" decltype(pthread_create) __pthread_create;
+#endif
+
+static decltype(pthread_create) *librarysCreate() {
+#ifdef DEADBYTE_STATIC
+  return __pthread_create;
+#else
+  static void *Found;
+  if (!loadRelaxed(Found))
+    storeRelaxed(Found, dlsym(RTLD_NEXT, "pthread_create"));
+  return reinterpret_cast<decltype(pthread_create) *>(loadRelaxed(Found));
+#endif
+}
+
+DEADBYTE_REPLACEABLE int pthread_create(pthread_t *Thread,
+                                        const pthread_attr_t *Attributes,
+                                        void *(*Routine)(void *),
+                                        void *Argument) noexcept {
+  auto *Passed = static_cast<Launch *>(
+      Providing ? tryAllocateInternal(sizeof(Launch)) : nullptr);
+  if (!Passed)
+    return librarysCreate()(Thread, Attributes, Routine, Argument);
+  *Passed = {Routine, Argument, ProgramBlocksFaults};
+  leak::addRootRegion(leak::rangeOf(Passed->Argument));
+  keepAlive(Argument);
+  const int Error = librarysCreate()(Thread, Attributes, startThread, Passed);
+  if (Error)
+    forget(Passed);
+  return Error;
+}
+// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,209 @@
+#include "runtime/leak/Registers.h"
+#include "runtime/platform/Linux.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+
+namespace deadbyte::leak {
+
+using StackBody = void (*)(const void *);
+
+#ifdef __x86_64__
+
+__attribute__((naked, noinline)) long
+callWithSavedRegisters(long, long (*)(long, const SavedCall &)) {
+  asm("push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
+      "mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"
+      "push %rbx; push %r12; push %r13; push %r14; push %r15; push $0\n"
+      "mov %rsi, %rax; mov %rsp, %rsi; call *%rax\n"
+      "leave; .cfi_def_cfa %rsp, 8; ret");
+}
+
+__attribute__((naked, noinline)) static void
+callOnStack(const void *, StackBody, uintptr_t /*Top*/) {
+  asm("push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
+      "mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"
+      "mov %rdx, %rsp; call *%rsi\n"
+      "leave; .cfi_def_cfa %rsp, 8; ret");
+}
+
+__attribute__((naked)) static void returnFromSignal() {
+  asm("mov $15, %rax; syscall");
+}
+
+Caller interruptedAt(const ucontext_t &Context) {
+  const auto &Saved = Context.uc_mcontext.gregs;
+  return {static_cast<uintptr_t>(Saved[REG_RIP]),
+          static_cast<uintptr_t>(Saved[REG_RBP]),
+          static_cast<uintptr_t>(Saved[REG_RSP]), true};
+}
+
+uintptr_t linkRegister(const ucontext_t & /*Context*/) { return 0; }
+
+Range generalRegisters(const ucontext_t &Context) {
+  const auto &Saved = Context.uc_mcontext.gregs;
+  return {addressOf(&Saved[0]), addressOf(&Saved[REG_RIP])};
+}
+
+Range vectorRegisters(const ucontext_t &Context) {
+  const uintptr_t Begin = addressOf(Context.uc_mcontext.fpregs);
+  if (!Begin)
+    return {};
+  // The kernel notes at the end of the old layout how long the new one is.
+  constexpr size_t OldSize = 512;
+  const auto *Note =
+      pointerTo<const _fpx_sw_bytes>(Begin + OldSize - sizeof(_fpx_sw_bytes));
+  return {Begin, Begin + (Note->magic1 == FP_XSTATE_MAGIC1 ? Note->xstate_size
+                                                           : OldSize)};
+}
+
+static constexpr Text SystemCallCode = "\x0F\x05";
+static long resultOf(const ucontext_t &Context) {
+  return Context.uc_mcontext.gregs[REG_RAX];
+}
+
+void repeatSystemCall(ucontext_t &Context, long Number,
+                      long /*FirstArgument*/) {
+  Context.uc_mcontext.gregs[REG_RIP] -= SystemCallCode.size();
+  Context.uc_mcontext.gregs[REG_RAX] = Number;
+}
+
+static uintptr_t returnAddressOf(const ucontext_t &Made) {
+  return wordAt(interruptedAt(Made).StackPointer);
+}
+
+size_t offsetOfTlsVector() { return WordBytes; }
+
+#else
+
+__attribute__((naked, noinline)) long
+callWithSavedRegisters(long, long (*)(long, const SavedCall &)) {
+  asm("stp x29, x30, [sp, -16]!; mov x29, sp\n"
+      ".cfi_def_cfa x29, 16; .cfi_offset x29, -16; .cfi_offset x30, -8\n"
+      "stp x19, x20, [sp, -16]!; stp x21, x22, [sp, -16]!\n"
+      "stp x23, x24, [sp, -16]!; stp x25, x26, [sp, -16]!\n"
+      "stp x27, x28, [sp, -16]!; stp d8, d9, [sp, -16]!\n"
+      "stp d10, d11, [sp, -16]!; stp d12, d13, [sp, -16]!\n"
+      "stp d14, d15, [sp, -16]!\n"
+      "mov x2, x1; mov x1, sp; blr x2\n"
+      "mov sp, x29; ldp x29, x30, [sp], 16\n"
+      ".cfi_def_cfa sp, 0; .cfi_restore x29; .cfi_restore x30; ret");
+}
+
+__attribute__((naked, noinline)) static void
+callOnStack(const void *, StackBody, uintptr_t /*Top*/) {
+  asm("stp x29, x30, [sp, -16]!; mov x29, sp\n"
+      ".cfi_def_cfa x29, 16; .cfi_offset x29, -16; .cfi_offset x30, -8\n"
+      "mov sp, x2; blr x1\n"
+      "mov sp, x29; ldp x29, x30, [sp], 16\n"
+      ".cfi_def_cfa sp, 0; .cfi_restore x29; .cfi_restore x30; ret");
+}
+
+__attribute__((naked)) static void returnFromSignal() {
+  asm("mov x8, 139; svc 0");
+}
+
+Caller interruptedAt(const ucontext_t &Context) {
+  const mcontext_t &Saved = Context.uc_mcontext;
+  return {Saved.pc, Saved.regs[29], Saved.sp, true};
+}
+
+uintptr_t linkRegister(const ucontext_t &Context) {
+  return Context.uc_mcontext.regs[30];
+}
+
+Range generalRegisters(const ucontext_t &Context) {
+  const mcontext_t &Saved = Context.uc_mcontext;
+  return {addressOf(&Saved.regs[0]), addressOf(&Saved.pc)};
+}
+
+Range vectorRegisters(const ucontext_t &Context) {
+  // Records of a 32-bit type and size follow each other, up to an empty one.
+  const Range Room = rangeOf(Context.uc_mcontext.__reserved);
+  uintptr_t End = Room.Begin;
+  while (End < Room.End && pointerTo<const uint32_t>(End)[1])
+    End += pointerTo<const uint32_t>(End)[1];
+  return {Room.Begin, min(End, Room.End)};
+}
+
+static constexpr Text SystemCallCode("\x01\x00\x00\xD4", 4);
+static long resultOf(const ucontext_t &Context) {
+  return static_cast<long>(Context.uc_mcontext.regs[0]);
+}
+
+void repeatSystemCall(ucontext_t &Context, long /*Number*/,
+                      long FirstArgument) {
+  Context.uc_mcontext.pc -= SystemCallCode.size();
+  Context.uc_mcontext.regs[0] = FirstArgument;
+}
+
+static uintptr_t returnAddressOf(const ucontext_t &Made) {
+  return linkRegister(Made);
+}
+
+size_t offsetOfTlsVector() {
+  return addressOf(__builtin_thread_pointer()) - pthread_self();
+}
+
+#endif
+
+void runOnFreshStack(FunctionRef<void(Range)> Body) {
+  constexpr size_t Bytes = 256 * KiB;
+  const uintptr_t Begin = mapPages(Bytes);
+  if (!Begin) {
+    Body({});
+    return;
+  }
+  auto Call = [&] {
+    // The kernel would take a signal stack that we have left for unused.
+    const stack_t None{.ss_sp = nullptr, .ss_flags = SS_DISABLE, .ss_size = 0};
+    stack_t Before{};
+    systemCall(SYS_sigaltstack, &None, &Before);
+    Body({Begin, Begin + Bytes});
+    systemCall(SYS_sigaltstack, &Before, 0);
+  };
+  callOnStack(
+      &Call,
+      [](const void *Self) { (*static_cast<const decltype(Call) *>(Self))(); },
+      Begin + Bytes);
+  unmapPages(Begin, Bytes);
+}
+
+static bool isSystemCall(uintptr_t Code) {
+  return isReadable(roundDown(Code, WordBytes)) &&
+         Text(pointerTo<const char>(Code), SystemCallCode.size()) ==
+             SystemCallCode;
+}
+
+bool isAtSystemCall(const ucontext_t &Context) {
+  const uintptr_t Next = interruptedAt(Context).ReturnAddress;
+  return isSystemCall(Next) || isSystemCall(Next - SystemCallCode.size());
+}
+
+bool hasCutSystemCallShort(const ucontext_t &Context) {
+  return resultOf(Context) == -EINTR &&
+         isSystemCall(interruptedAt(Context).ReturnAddress -
+                      SystemCallCode.size());
+}
+
+uintptr_t fiberReturnAddress() {
+  uintptr_t Stack[32];
+  ucontext_t Made{};
+  Made.uc_stack = {.ss_sp = Stack, .ss_flags = 0, .ss_size = sizeof(Stack)};
+  makecontext(&Made, returnFromSignal, 0);
+  return returnAddressOf(Made);
+}
+
+KernelAction exchangeHandler(int Signal,
+                             void (*Handler)(int, siginfo_t *, void *)) {
+  constexpr unsigned long HasRestorer = 0x04000000;
+  const KernelAction Ours{Handler,
+                          SA_SIGINFO | SA_RESTART | SA_ONSTACK | HasRestorer,
+                          returnFromSignal, UINT64_MAX};
+  KernelAction Before{};
+  systemCall(SYS_rt_sigaction, Signal, &Ours, &Before, sizeof(Ours.Mask));
+  return Before;
+}
+
+} // namespace deadbyte::leak
