@@ -46,7 +46,7 @@ Range generalRegisters(const ucontext_t &Context) {
   return {addressOf(&Saved[0]), addressOf(&Saved[REG_RIP])};
 }
 
-Range vectorRegisters(const ucontext_t &Context) {
+static Range vectorRegisters(const ucontext_t &Context) {
   const uintptr_t Begin = addressOf(Context.uc_mcontext.fpregs);
   if (!Begin)
     return {};
@@ -56,6 +56,11 @@ Range vectorRegisters(const ucontext_t &Context) {
       pointerTo<const _fpx_sw_bytes>(Begin + OldSize - sizeof(_fpx_sw_bytes));
   return {Begin, Begin + (Note->magic1 == FP_XSTATE_MAGIC1 ? Note->xstate_size
                                                            : OldSize)};
+}
+
+RegisterSet callersRegisters(const ucontext_t &Context) {
+  const auto &Saved = Context.uc_mcontext.gregs;
+  return {{{addressOf(&Saved[REG_R12]), addressOf(&Saved[REG_RAX])}}};
 }
 
 static constexpr Text SystemCallCode = "\x0F\x05";
@@ -118,13 +123,20 @@ Range generalRegisters(const ucontext_t &Context) {
   return {addressOf(&Saved.regs[0]), addressOf(&Saved.pc)};
 }
 
-Range vectorRegisters(const ucontext_t &Context) {
+static Range vectorRegisters(const ucontext_t &Context) {
   // Records of a 32-bit type and size follow each other, up to an empty one.
   const Range Room = rangeOf(Context.uc_mcontext.__reserved);
   uintptr_t End = Room.Begin;
   while (End < Room.End && pointerTo<const uint32_t>(End)[1])
     End += pointerTo<const uint32_t>(End)[1];
   return {Room.Begin, min(End, Room.End)};
+}
+
+RegisterSet callersRegisters(const ucontext_t &Context) {
+  const auto &Saved = Context.uc_mcontext.regs;
+  return {{{addressOf(&Saved[0]), addressOf(&Saved[3])},
+           {addressOf(&Saved[19]), addressOf(&Saved[30])},
+           vectorRegisters(Context)}};
 }
 
 static constexpr Text SystemCallCode("\x01\x00\x00\xD4", 4);
@@ -147,6 +159,10 @@ size_t offsetOfTlsVector() {
 }
 
 #endif
+
+RegisterSet allRegisters(const ucontext_t &Context) {
+  return {{generalRegisters(Context), vectorRegisters(Context)}};
+}
 
 void runOnFreshStack(FunctionRef<void(Range)> Body) {
   constexpr size_t Bytes = 256 * KiB;

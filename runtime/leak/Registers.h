@@ -35,14 +35,11 @@ long callWithSavedRegisters(long Argument,
 /// small, and so leaves nothing behind on that one. Body gets its bounds.
 void runOnFreshStack(FunctionRef<void(Range)> Body);
 
-/// The bytes under the stack pointer that a function may use, and whether it
-/// must preserve any vector register.
+/// The bytes under the stack pointer that a function may use.
 #ifdef __x86_64__
 constexpr size_t RedZoneBytes = 128;
-constexpr bool PreservesVectors = false;
 #else
 constexpr size_t RedZoneBytes = 0;
-constexpr bool PreservesVectors = true;
 #endif
 
 /// Its ReturnAddress is the very instruction that the signal came at.
@@ -50,7 +47,13 @@ Caller interruptedAt(const ucontext_t &Context);
 /// 0 where there is none.
 uintptr_t linkRegister(const ucontext_t &Context);
 Range generalRegisters(const ucontext_t &Context);
-Range vectorRegisters(const ucontext_t &Context);
+
+struct RegisterSet {
+  Range Parts[3];
+};
+RegisterSet allRegisters(const ucontext_t &Context);
+/// Those that a function preserves, and the first three arguments.
+RegisterSet callersRegisters(const ucontext_t &Context);
 
 /// Whether the signal came in a system call, which may be about to be repeated.
 bool isAtSystemCall(const ucontext_t &Context);

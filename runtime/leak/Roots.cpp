@@ -74,7 +74,7 @@ static Root tlsVectorOf(uintptr_t Descriptor) {
 
 void Roots::addThread(const ThreadView &Thread) {
   Running[Thread.Descriptor] = true;
-  for (Range Registers : Thread.Registers)
+  for (Range Registers : Thread.Registers.Parts)
     List.push({Registers, RootKind::Temporary});
   // The stack may itself be a block.
   List.push({rangeOf(Thread.StackPointer), RootKind::Anchor});

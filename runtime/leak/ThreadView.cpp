@@ -34,17 +34,17 @@ static bool isInLibrarysSystemCall(const ucontext_t &Context) {
 ThreadView::ThreadView(const ucontext_t &Interrupted)
     : Descriptor(pthread_self()),
       StackPointer(interruptedAt(Interrupted).StackPointer),
-      Registers{generalRegisters(Interrupted), vectorRegisters(Interrupted)},
+      Registers(allRegisters(Interrupted)),
       SideStack(sideStackAround(StackPointer)) {
-  if (!isInLibrarysSystemCall(Interrupted))
+  if (isInLibrarysSystemCall(Interrupted))
+    Registers = callersRegisters(Interrupted);
+  else
     StackPointer -= RedZoneBytes;
-  else if (!PreservesVectors)
-    Registers[1] = {};
 }
 
 ThreadView::ThreadView(const SavedCall &Call)
     : Descriptor(pthread_self()), StackPointer(rangeOf(Call).End),
-      Registers{rangeOf(Call), {}}, SideStack(sideStackAround(StackPointer)) {}
+      Registers{{rangeOf(Call)}}, SideStack(sideStackAround(StackPointer)) {}
 
 ExitingThread::ExitingThread(const SavedCall &Handler, uintptr_t ExitFunction)
     : View(Handler) {
@@ -67,7 +67,7 @@ ExitingThread::ExitingThread(const SavedCall &Handler, uintptr_t ExitFunction)
       Saved[Count++] = wordAt(Top - (__builtin_ctzll(Left) * WordBytes));
     if (At.ReturnAddress - ExitFunction <= ExitFunctionBytes) {
       View.StackPointer = Top;
-      View.Registers[1] = {addressOf(Saved), addressOf(Saved + Count)};
+      View.Registers.Parts[1] = {addressOf(Saved), addressOf(Saved + Count)};
       return;
     }
     if (Rule.FramePointerOffset)

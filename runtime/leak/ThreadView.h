@@ -16,7 +16,7 @@ struct ThreadView {
   uintptr_t Descriptor;
   /// The lowest address in use on the stack that it runs on.
   uintptr_t StackPointer;
-  Range Registers[2];
+  RegisterSet Registers;
   /// The signal stack or fiber that it is known to run on, or nothing.
   Range SideStack;
 };

@@ -2,7 +2,7 @@
 // that one pointer cleared, it is: so no stale copy was what kept it.
 // RUN: %deadbyte_cc -O0 -pthread %s -o %t.0
 // RUN: %deadbyte_cc -O2 -pthread %s -o %t.2
-// RUN: %deadbyte_cc -O2 -pthread -static %s -o %t.static
+// RUN: %deadbyte_cc -O2 -pthread -static -DSTATIC %s -o %t.static
 // RUN: %deadbyte_cc -shared -fPIC -DLIBRARY %s -o %t.so
 // RUN: env LIBRARY=%t.so %python %S/Inputs/lose_each.py %s %run %t.0
 // RUN: env LIBRARY=%t.so %python %S/Inputs/lose_each.py %s %run %t.2
@@ -65,7 +65,6 @@ static void *holdInLateKey(void *Unused) {
   for (int I = 0; I < 100; ++I)
     pthread_key_create(&Key, NULL);
   pthread_setspecific(Key, fresh(ThreadSize, ThreadBug));
-  scrub();
   rest();
   return Unused;
 }
@@ -73,15 +72,16 @@ static void *holdInLateKey(void *Unused) {
 THREAD_CASE(late_key, holdInLateKey)
 
 static void **librarySlot(void) {
-  if (!getenv("LIBRARY"))
-    return (void **)&Local;
+#ifdef STATIC
+  return (void **)&Local;
+#else
   void **(*Slot)(void) = dlsym(dlopen(getenv("LIBRARY"), RTLD_NOW), "slot");
   return Slot();
+#endif
 }
 static void *holdInLibrary(void *Unused) {
   void **Slot = librarySlot();
   *Slot = fresh(ThreadSize, ThreadBug);
-  scrub();
   rest();
   return Unused;
 }

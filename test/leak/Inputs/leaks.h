@@ -14,8 +14,8 @@ APART static void *fresh(long Size, int Lose) {
   return Block;
 }
 
-/// Overwrites what returned calls have left on the stack.
-APART static void scrub(void) {
+/// Overwrites what returned calls have left on the stack and in registers.
+APART __attribute__((zero_call_used_regs("all"))) static void scrub(void) {
   volatile char Bytes[8192];
   for (unsigned I = 0; I < sizeof(Bytes); ++I)
     Bytes[I] = 0;
@@ -40,6 +40,7 @@ static void startAndAwait(void *(*Routine)(void *), long Size, int Bug) {
 }
 
 static void rest(void) {
+  scrub();
   sem_post(&Ready);
   for (;;)
     pause();
