@@ -51,6 +51,8 @@ struct Chunk {
   Phase Now;
   bool Huge;
   bool Moved;
+  /// What is not cut yet holds another chunk's poison, and not only pad bytes.
+  bool Inherited;
   bool HasCountedBlocks;
   Chunk *Next;
   Chunk *Previous;
@@ -194,7 +196,7 @@ static Chunk &takeIdle(Chunk &Taken) {
 
 /// Verifies a leaving chunk, and moves its pages to Heir or else drops them.
 /// Called without the lock.
-static void giveBack(Chunk &Home, const Chunk *Heir = nullptr) {
+static void giveBack(Chunk &Home, Chunk *Heir = nullptr) {
   unsigned Flags = 0;
   for (SlottedSpan *Each = Home.Spans; Each; Each = Each->NextInChunk)
     Flags |= verifyAllSlots(*Each, AtEviction);
@@ -343,13 +345,6 @@ static size_t takeSlots(SlottedSpan &From, unsigned Limit, uint64_t &Mask) {
   return 64 * Word;
 }
 
-/// No slot between the ends of Mask has been handed out.
-static bool holdOnlyPads(Span &Owner, size_t Index, uint64_t Mask) {
-  uintptr_t End = Slot{&Owner, Index + floorLog2(Mask)}.end();
-  return findOtherByte(Slot{&Owner, Index + __builtin_ctzll(Mask)}.begin(), End,
-                       PadByte) == End;
-}
-
 bool reserveSlots(unsigned Class, unsigned Limit, Reservation &Into) {
   uint64_t Mask = 0;
   ChunkLock.lock();
@@ -361,9 +356,7 @@ bool reserveSlots(unsigned Class, unsigned Limit, Reservation &Into) {
   ChunkLock.unlock();
   if (!From)
     return false;
-  // Even a slot that was never used may have taken a far overflow.
-  if ((Reused || !holdOnlyPads(*From, Index, Mask)) &&
-      (verifySlots(*From, Index, Mask, AtEviction) & CountedBlock))
+  if (Reused && (verifySlots(*From, Index, Mask, AtEviction) & CountedBlock))
     forgetCountedBlocks(*From, Index, Mask);
   Into = {Mask, Slot{From, Index}.begin(), From->Metas + Index, From->SlotSize};
   return true;
