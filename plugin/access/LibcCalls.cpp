@@ -122,15 +122,17 @@ static void surroundCall(CallBase &Call, Function &Named, const Row &Found) {
       callWith(Call, &Named, "__deadbyte_before_" + Named.getName(),
                Named.getType(), false);
   Before->insertBefore(Call.getIterator());
+  // The call is about to lose sight of its callee's attributes.
   if (Call.doesNotThrow())
     Call.setDoesNotThrow();
   Call.setCalledOperand(Before);
   if (!Found.ChecksAfterwards)
     return;
   BasicBlock::iterator Next = std::next(Call.getIterator());
-  if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
-    Next = SplitEdge(Call.getParent(), Invoke->getNormalDest())
-               ->getFirstInsertionPt();
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call)) {
+    SplitCriticalEdge(Invoke, 0);
+    Next = Invoke->getNormalDest()->getFirstInsertionPt();
+  }
   callWith(Call, &Call, "__deadbyte_after_" + Named.getName(),
            Type::getVoidTy(Call.getContext()), false)
       ->insertBefore(Next);

@@ -63,8 +63,7 @@ void *findShadowedOperator([[maybe_unused]] const char *Name) {
 #ifndef DEADBYTE_STATIC
   void *Next = dlsym(RTLD_NEXT, Name);
   int Index = Next ? findModule(addressOf(Next)) : -1;
-  if (Index >= 0 && !moduleAt(Index).Path.contains("/libstdc++.") &&
-      !moduleAt(Index).Path.contains("/libc++") &&
+  if (Index >= 0 && !isCxxLibrary(moduleAt(Index)) &&
       // A whole allocator is overruled, as its malloc is.
       findModule(addressOf(dlsym(RTLD_NEXT, "malloc"))) != Index)
     return Next;

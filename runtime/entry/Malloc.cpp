@@ -3,7 +3,10 @@
 // that the source named as the last argument. That one runs instead when it is
 // not ours: in a host that keeps its own heap, or under the linker's --wrap.
 #include "runtime/entry/Malloc.h"
+#include "runtime/entry/Host.h"
+#include "runtime/entry/HostBlocks.h"
 #include "runtime/heap/Heap.h"
+#include "runtime/libc/Check.h"
 #include "runtime/platform/Linux.h"
 
 #include <errno.h>
@@ -11,17 +14,12 @@
 #include <stdlib.h>
 
 using namespace deadbyte;
+using libc::times;
 
 static DEADBYTE_INLINE void *orOutOfMemory(void *Block) {
   if (!Block) [[unlikely]]
     errno = ENOMEM;
   return Block;
-}
-
-/// A product that wraps becomes a size that cannot be met.
-static size_t productOf(size_t Count, size_t Size) {
-  size_t Product = 0;
-  return __builtin_mul_overflow(Count, Size, &Product) ? SIZE_MAX : Product;
 }
 
 static DEADBYTE_INLINE void *doMalloc(const Caller &By, size_t Size) {
@@ -35,7 +33,7 @@ static DEADBYTE_INLINE void doFree(const Caller &By, void *Block) {
 
 static void *doCalloc(const Caller &By, size_t Count, size_t Size) {
   return orOutOfMemory(
-      allocateCleared(productOf(Count, Size), Family::Malloc, By));
+      allocateCleared(times(Count, Size), Family::Malloc, By));
 }
 
 static void *doRealloc(const Caller &By, void *Block, size_t Size) {
@@ -47,9 +45,16 @@ static void *doRealloc(const Caller &By, void *Block, size_t Size) {
   return nullptr;
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" void *own_realloc(void *Block, size_t Size) noexcept;
+
 static void *doReallocArray(const Caller &By, void *Block, size_t Count,
                             size_t Size) {
-  return doRealloc(By, Block, productOf(Count, Size));
+  // As in glibc, it follows a realloc that was replaced without it.
+  void *(*volatile Bound)(void *, size_t) = realloc;
+  if (Bound != own_realloc)
+    return Bound(Block, times(Count, Size));
+  return doRealloc(By, Block, times(Count, Size));
 }
 
 /// As glibc does, this rounds the alignment up to a power of two.
@@ -84,46 +89,78 @@ static void *doPvalloc(const Caller &By, size_t Size) {
   return doValloc(By, max(roundUp(Size, pageSize()), Size));
 }
 
+static size_t doUsableSize(const Caller & /*By*/, void *Block) {
+  return sizeOfBlock(Block);
+}
+
+/// Stands for a call of Named that gets no checks.
+template <typename Result, typename... Types>
+static Result passOn(const Caller & /*By*/, Result (*Named)(Types...),
+                     Types... Arguments) {
+  return Named(Arguments...);
+}
+
+// X(Result, Name, Body, BodyInHost, Parameters, Arguments)
+// clang-format off
+#define DEADBYTE_ALLOCATORS(X)                                                 \
+  X(void *, malloc, doMalloc, host::malloc, (size_t Size), (Size))             \
+  X(void, free, doFree, host::free, (void *Block), (Block))                    \
+  X(void *, calloc, doCalloc, host::calloc, (size_t Count, size_t Size),       \
+    (Count, Size))                                                             \
+  X(void *, realloc, doRealloc, host::realloc, (void *Block, size_t Size),     \
+    (Block, Size))                                                             \
+  X(void *, reallocarray, doReallocArray, passOn,                              \
+    (void *Block, size_t Count, size_t Size), (Block, Count, Size))            \
+  X(void *, memalign, doMemalign, passOn, (size_t Alignment, size_t Size),     \
+    (Alignment, Size))                                                         \
+  X(void *, aligned_alloc, doMemalign, passOn,                                 \
+    (size_t Alignment, size_t Size), (Alignment, Size))                        \
+  X(int, posix_memalign, doPosixMemalign, passOn,                              \
+    (void **Result, size_t Alignment, size_t Size), (Result, Alignment, Size)) \
+  X(void *, valloc, doValloc, passOn, (size_t Size), (Size))                   \
+  X(void *, pvalloc, doPvalloc, passOn, (size_t Size), (Size))                 \
+  X(size_t, malloc_usable_size, doUsableSize, passOn, (void *Block), (Block))
+// clang-format on
+
 #define DEADBYTE_LIST(...) __VA_ARGS__
 // The hidden alias is our definition, whichever one the public name binds to.
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define DEADBYTE_ALLOCATOR(Result, Name, Body, Parameters, Arguments)          \
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+#define DEADBYTE_DEFINE(Result, Name, Body, BodyInHost, Parameters, Arguments) \
+  static DEADBYTE_COLD auto *hostVersionOf_##Name() {                          \
+    static Result(*Known) Parameters;                                          \
+    if (!loadRelaxed(Known))                                                   \
+      storeRelaxed(Known,                                                      \
+                   reinterpret_cast<decltype(Known)>(findInHost(#Name)));      \
+    return loadRelaxed(Known);                                                 \
+  }                                                                            \
   extern "C" Result own_##Name Parameters noexcept {                           \
+    if (isGuest()) [[unlikely]]                                                \
+      return hostVersionOf_##Name() Arguments;                                 \
     return Body(DEADBYTE_FOREIGN_CALLER, DEADBYTE_LIST Arguments);             \
   }                                                                            \
   DEADBYTE_EXPORT Result Name Parameters noexcept                              \
       __attribute__((weak, alias("own_" #Name)));                              \
   DEADBYTE_EXPORT Result __deadbyte_##Name(DEADBYTE_LIST Parameters,           \
                                            Result(*Named) Parameters) {        \
-    if (Named != own_##Name) [[unlikely]]                                      \
-      return Named Arguments;                                                  \
+    if (Named != own_##Name || isGuest()) [[unlikely]]                         \
+      return BodyInHost(DEADBYTE_CALLER,                                       \
+                        Named == own_##Name ? hostVersionOf_##Name() : Named,  \
+                        DEADBYTE_LIST Arguments);                              \
     return Body(DEADBYTE_CALLER, DEADBYTE_LIST Arguments);                     \
   }
-// NOLINTEND(bugprone-macro-parentheses)
+DEADBYTE_ALLOCATORS(DEADBYTE_DEFINE)
 
-// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
-DEADBYTE_ALLOCATOR(void *, malloc, doMalloc, (size_t Size), (Size))
-DEADBYTE_ALLOCATOR(void, free, doFree, (void *Block), (Block))
-DEADBYTE_ALLOCATOR(void *, calloc, doCalloc, (size_t Count, size_t Size),
-                   (Count, Size))
-DEADBYTE_ALLOCATOR(void *, realloc, doRealloc, (void *Block, size_t Size),
-                   (Block, Size))
-DEADBYTE_ALLOCATOR(void *, reallocarray, doReallocArray,
-                   (void *Block, size_t Count, size_t Size),
-                   (Block, Count, Size))
-DEADBYTE_ALLOCATOR(void *, memalign, doMemalign,
-                   (size_t Alignment, size_t Size), (Alignment, Size))
-DEADBYTE_ALLOCATOR(void *, aligned_alloc, doMemalign,
-                   (size_t Alignment, size_t Size), (Alignment, Size))
-DEADBYTE_ALLOCATOR(int, posix_memalign, doPosixMemalign,
-                   (void **Result, size_t Alignment, size_t Size),
-                   (Result, Alignment, Size))
-DEADBYTE_ALLOCATOR(void *, valloc, doValloc, (size_t Size), (Size))
-DEADBYTE_ALLOCATOR(void *, pvalloc, doPvalloc, (size_t Size), (Size))
-
-DEADBYTE_REPLACEABLE size_t malloc_usable_size(void *Block) noexcept {
-  return sizeOfBlock(Block);
-}
+// A program that wraps malloc reaches the allocator behind it by these names.
+#define DEADBYTE_BEHIND(Name)                                                  \
+  DEADBYTE_EXPORT decltype(own_##Name) __libc_##Name                           \
+      __attribute__((weak, alias("own_" #Name)));
+DEADBYTE_BEHIND(malloc)
+DEADBYTE_BEHIND(free)
+DEADBYTE_BEHIND(calloc)
+DEADBYTE_BEHIND(realloc)
+DEADBYTE_BEHIND(memalign)
+DEADBYTE_BEHIND(valloc)
+DEADBYTE_BEHIND(pvalloc)
 
 // This heap has nothing to tune or to show. Without these, a static link would
 // pull in glibc's allocator beside it.
@@ -139,7 +176,16 @@ DEADBYTE_REPLACEABLE int malloc_info(int /*Options*/, FILE * /*To*/) noexcept {
 }
 // NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 
+void deadbyte::forEachAllocator(
+    FunctionRef<void(const char *, uintptr_t)> Visit) {
+#define DEADBYTE_VISIT(Result, Name, ...)                                      \
+  Visit(#Name, reinterpret_cast<uintptr_t>(own_##Name));
+  DEADBYTE_ALLOCATORS(DEADBYTE_VISIT)
+}
+
 bool deadbyte::ownsMalloc() {
+  if (isGuest())
+    return false;
   static enum : unsigned char { Unasked, Yes, No } Answer;
   void *(*volatile Bound)(size_t) = malloc;
   if (Bound == own_malloc)

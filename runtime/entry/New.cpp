@@ -3,6 +3,7 @@
 // behave as the C++ library's do: they forward to the basic forms, and those to
 // malloc and free.
 #include "runtime/entry/CxxLibrary.h"
+#include "runtime/entry/HostBlocks.h"
 #include "runtime/entry/Malloc.h"
 #include "runtime/heap/Heap.h"
 
@@ -56,14 +57,19 @@ using Tag = const void *;
 DEADBYTE_OPERATORS(DEADBYTE_DECLARE)
 
 static enum : unsigned char { Unasked, AllOurs, SomeReplaced } Operators;
+/// Whether every form leads to the malloc and free of a host.
+static bool AllLeadToHost;
 
 static DEADBYTE_COLD bool findReplacements() {
   bool Replaced = !ownsMalloc();
+  bool Plain = Replaced;
 #define DEADBYTE_FIND(Name, Result, Parameters, Arguments, Call)               \
   Shadowed##Name =                                                             \
       reinterpret_cast<Result(*) Parameters>(findShadowedOperator(#Name));     \
-  Replaced |= Shadowed##Name || &Name != &own##Name;
+  Replaced |= Shadowed##Name || &Name != &own##Name; \
+  Plain = Plain && !Shadowed##Name && host::isPlainOperator(reinterpret_cast<uintptr_t>(&Name));
   DEADBYTE_OPERATORS(DEADBYTE_FIND)
+  storeRelaxed(AllLeadToHost, Plain);
   storeRelease(Operators, Replaced ? SomeReplaced : AllOurs);
   return Replaced;
 }
@@ -145,6 +151,25 @@ static DEADBYTE_INLINE void doDelete(const Caller &By, void *Block, size_t Size,
   }
 }
 
+/// Stands for a call of an operator that does not use our heap. Form
+/// gives each operator an Approved of its own.
+template <auto Form, typename Result, typename First, typename... Others>
+static __attribute__((noinline)) Result
+callNamed(const Caller &By, Result (*Named)(First, Others...), First Subject,
+          Others... Rest) {
+  static decltype(Named) Approved;
+  if (Named != loadRelaxed(Approved)) {
+    if (!isAnyReplaced() || !AllLeadToHost ||
+        !host::isPlainOperator(reinterpret_cast<uintptr_t>(Named)))
+      return Named(Subject, Rest...);
+    storeRelaxed(Approved, Named);
+  }
+  if constexpr (__is_pointer(Result))
+    return host::noteNew(By, Named(Subject, Rest...), Subject);
+  else
+    host::holdDeleted(By, Subject);
+}
+
 #define DEADBYTE_LIST(...) __VA_ARGS__
 #define DEADBYTE_DEFINE(Name, Result, Parameters, Arguments, Call)             \
   Result own##Name Parameters {                                                \
@@ -156,7 +181,7 @@ static DEADBYTE_INLINE void doDelete(const Caller &By, void *Block, size_t Size,
   DEADBYTE_EXPORT Result __deadbyte_##Name(DEADBYTE_LIST Parameters,           \
                                            Result(*Named) Parameters) {        \
     if (Named != own##Name || isAnyReplaced()) [[unlikely]]                    \
-      return Named Arguments;                                                  \
+      return callNamed<own##Name>(DEADBYTE_CALLER, Named, DEADBYTE_LIST Arguments);                                                  \
     Caller By = DEADBYTE_CALLER;                                               \
     return Call;                                                               \
   }

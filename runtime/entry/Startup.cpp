@@ -5,6 +5,7 @@
 #include "runtime/entry/Crash.h"
 #include "runtime/entry/Exit.h"
 #include "runtime/entry/Fork.h"
+#include "runtime/entry/Host.h"
 #include "runtime/entry/Leaks.h"
 #include "runtime/entry/Malloc.h"
 #include "runtime/leak/LeakCheck.h"
@@ -23,6 +24,8 @@ static constexpr bool IsStatic = false;
 // In a static link, this priority runs before the program's own constructors.
 __attribute__((constructor(101))) static void
 start(int /*Count*/, char **Arguments, char **Environment) {
+  if (isSpareCopy())
+    return;
   loadOptions();
   census::join(Arguments, Environment);
   claimProcess();
@@ -52,4 +55,5 @@ DEADBYTE_EXPORT void __deadbyte_register_v1(const ModuleInfo *Info) {
     moduleAt(Index).Instrumented = true;
   leak::noteInstrumentedModule();
   census::noteModule(*Info);
+  welcomeModule(*Info);
 }

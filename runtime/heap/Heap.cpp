@@ -194,6 +194,17 @@ static bool isMismatchAllowedIn(Site Where) {
   return false;
 }
 
+/// Whether a malloc or a free in a mismatch may be prebuilt code's new or delete.
+static bool isLibraryOperator(bool WasMalloc, bool IsFree, Site Allocated,
+                              const Caller &By) {
+  if (!loadRelaxed(SomeNewIsMalloc))
+    return false;
+  Frames Stack = framesOf(Allocated);
+  return (IsFree && By.Foreign) ||
+         (WasMalloc && Stack.Size && Stack.Data->Module >= 0 &&
+          isCxxLibrary(moduleAt(Stack.Data->Module)));
+}
+
 /// Finds the live block that a freeing call names, or reports why there is
 /// none. A block that goes back by the wrong call is reported and still freed.
 static Slot findFreed(uintptr_t Address, Family From, const char *Function,
@@ -206,7 +217,9 @@ static Slot findFreed(uintptr_t Address, Family From, const char *Function,
     reportBadFree(Address, Function, By);
     return {};
   }
-  if (Made != From && !isMismatchAllowedIn(Where) &&
+  if (Made != From &&
+ !isLibraryOperator(Made == Family::Malloc, From == Family::Malloc, Found.meta().Allocated, By) &&
+ !isMismatchAllowedIn(Where) &&
       !isMismatchAllowedIn(Found.meta().Allocated))
     reportWrongAllocator(Found.block(Now), Function, By);
   return Found;

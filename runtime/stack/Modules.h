@@ -35,6 +35,10 @@ int findModule(uintptr_t Address);
 Module &moduleAt(int Index);
 Frame frameAt(uintptr_t Address);
 
+inline bool isCxxLibrary(const Module &Some) {
+  return Some.Path.contains("/libstdc++.") || Some.Path.contains("/libc++");
+}
+
 /// To be called after dlclose: what was learnt of code addresses is stale.
 void forgetCodeAddresses();
 
