@@ -4,6 +4,7 @@
 #include "plugin/heap/TailCalls.h"
 #include "plugin/hooks/Exemptions.h"
 #include "plugin/hooks/HookedFunctions.h"
+#include "plugin/hooks/RefHooks.h"
 #include "plugin/hooks/Registration.h"
 #include "plugin/hooks/Remarks.h"
 #include "llvm/IR/Module.h"
@@ -49,6 +50,7 @@ bool instrumentEarly(Module &M) {
   remarkOnMisses(M, Bound, Marks);
   HookedFunctions Hooked(M, Bound, Marks);
   remarkOnHooks(Bound, Hooked.sites(), Writes);
+  insertRefHooks(M, Bound, Hooked.sites(), Writes);
   Hooked.finish();
 
   if (Checks & HeapChecks)
@@ -70,9 +72,14 @@ bool instrumentLate(Module &M, ModuleAnalysisManager &Analyses) {
   keepCallersInStacks(M);
   FunctionAnalysisManager &PerFunction =
       Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-  for (Function &F : M)
-    if (!F.isDeclaration() && insertAccessChecks(F, PerFunction))
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    if (shareRefFrames(F))
       PerFunction.invalidate(F, PreservedAnalyses::none());
+    if (insertAccessChecks(F, PerFunction))
+      PerFunction.invalidate(F, PreservedAnalyses::none());
+  }
   return true;
 }
 

@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.S)
-list(FILTER sources EXCLUDE REGEX "/(baremetal|preload|replica)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(bare|baremetal|preload|replica)/[^/]*$")
 
 # The runtime's own frames carry no lines, whatever the build type.
 add_compile_options(-O2 -g0 -fPIC -fvisibility=hidden -fno-rtti

@@ -17,7 +17,8 @@ template <typename Remark>
 static void remarkOn(Function &F, bool IsDefinedHere, const Twine &Text) {
   if (IsDefinedHere)
     remark<Remark>(F, Text);
-  for (User *Other : reverse(to_vector(F.users())))
+  const auto Users = to_vector(F.users());
+  for (User *Other : reverse(Users))
     if (auto *Call = dyn_cast<CallBase>(Other);
         Call && Call->getCalledOperand() == &F)
       remark<Remark>(*static_cast<Instruction *>(Call), "call to " + Text);

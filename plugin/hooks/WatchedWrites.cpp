@@ -104,7 +104,8 @@ static MapVector<Function *, Marked> watchedFields(Module &M,
   for (const BoundWatch &Watch : Bound.Watches)
     Watches[Watch.Mark] = &Watch;
   MapVector<Function *, Marked> Fields;
-  for (CallInst *Mark : reverse(ourMarks(M)))
+  const SmallVector<CallInst *> Marks = ourMarks(M);
+  for (CallInst *Mark : reverse(Marks))
     if (const BoundWatch *Watch = Watches.lookup(markIn(Mark->getOperand(1))))
       Fields[Mark->getFunction()].emplace_back(Mark, Watch);
   return Fields;

@@ -95,6 +95,9 @@ void reportBadFree(uintptr_t Address, const char *Function,
                    const Caller &From) {
   Block Near;
   bool InHeap = findNearestBlock(Address, Near);
+  if (!InHeap && RefObservers.ExplainBadFree &&
+      RefObservers.ExplainBadFree(Address, From))
+    return;
   bool AtStart = InHeap && Address == Near.Address;
   // An array of objects with destructors starts after the count of them.
   bool PastCookie = InHeap && Text(Near.Heap) == "new[]" &&

@@ -18,6 +18,9 @@ struct RefObserverTable {
   void (*Forgotten)(const Block &Old);
   /// Adds the history of a CountedBlock to a record that is about it.
   void (*Describe)(Record &Into, const Block &Subject);
+  /// Address is in no heap and is being freed. True if that has been reported
+  /// as the end of a counted object.
+  bool (*ExplainBadFree)(uintptr_t Address, const Caller &From);
 };
 
 inline constinit RefObserverTable RefObservers{};

@@ -17,8 +17,7 @@ static constexpr size_t SmallestPage = 4 * KiB;
 /// Strips the signature that AArch64 may put in a saved return address.
 static constexpr uintptr_t CodeAddressMask = (uintptr_t{1} << 48) - 1;
 
-/// Changes when code is unloaded, which makes both caches below miss.
-static uint64_t CodeGeneration;
+uint64_t CodeGeneration;
 
 namespace {
 

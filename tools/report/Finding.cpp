@@ -1,6 +1,7 @@
 #include "tools/report/Finding.h"
 
 #include "tools/report/Fields.h"
+#include "tools/report/refs/Explain.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
@@ -153,6 +154,12 @@ Expected<Finding> FindingReader::read() {
   if (!StackFailure.empty())
     return createStringError(StackFailure);
 
+  if (Top.value("refs")) {
+    Expected<RefStory> Story = explainRefs(From, Found, Symbols);
+    if (!Story)
+      return Story.takeError();
+    Found.Refs = std::move(*Story);
+  }
   for (const Module &Mod : From.Modules)
     if (StringRef Problem = Symbols.problem(Mod); !Problem.empty())
       Found.MissingSymbols.push_back(

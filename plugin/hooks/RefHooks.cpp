@@ -1,0 +1,298 @@
+#include "plugin/hooks/RefHooks.h"
+#include "plugin/hooks/RefReturns.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+
+static Value *asPointer(IRBuilderBase &Builder, Value *Operand) {
+  return Builder.CreateBitOrPointerCast(
+      Operand->getType()->isPointerTy()
+          ? Operand
+          : Builder.CreateZExtOrTrunc(
+                Operand,
+                Builder.getIntPtrTy(Builder.GetInsertBlock()->getDataLayout())),
+      Builder.getPtrTy());
+}
+
+/// The runtime ignores a null object, so a condition needs no branch.
+static Value *nullUnless(IRBuilderBase &Builder, Value *Holds, Value *Object) {
+  if (Holds == Builder.getTrue())
+    return Object;
+  return Builder.CreateSelect(Holds, Object,
+                              Constant::getNullValue(Object->getType()));
+}
+
+static CallInst *asChangeHook(Value &Instruction) {
+  auto *Call = dyn_cast<CallInst>(&Instruction);
+  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee && Callee->getName() == RefRuntime::ChangeHook ? Call : nullptr;
+}
+
+/// A constructor, destructor or assignment that changes a count does so for its
+/// own object, which is how a smart pointer is known without a rule.
+static bool actsForItsObject(const Function &F) {
+  ItaniumPartialDemangler Name;
+  std::string Symbol = F.getName().str();
+  if (F.arg_empty() || !F.getArg(0)->getType()->isPointerTy() ||
+      Name.partialDemangle(Symbol.c_str()) || !Name.isFunction())
+    return false;
+  std::unique_ptr<char, decltype(&std::free)> Base(
+      Name.getFunctionBaseName(nullptr, nullptr), std::free);
+  return Name.isCtorOrDtor() || StringRef(Base.get()).starts_with("operator=");
+}
+
+/// Inlines Hooked into smart pointers, so that its hooks can name the holder.
+static void passHolders(Function &Hooked) {
+  constexpr unsigned LargestInlined = 200;
+  if (Hooked.isInterposable() ||
+      Hooked.getInstructionCount() > LargestInlined ||
+      !isInlineViable(Hooked).isSuccess())
+    return;
+  for (User *Use : to_vector(Hooked.users())) {
+    auto *Call = dyn_cast<CallBase>(Use);
+    if (!Call || Call->getCalledFunction() != &Hooked ||
+        !actsForItsObject(*Call->getFunction()))
+      continue;
+    Value *Holder = Call->getFunction()->getArg(0);
+    InlineFunctionInfo Inlined;
+    InlineFunction(*Call, Inlined);
+    for (CallBase *Copy : Inlined.InlinedCallSites)
+      if (asChangeHook(*Copy) && isa<ConstantPointerNull>(Copy->getArgOperand(
+                                     RefRuntime::HolderArgument)))
+        Copy->setArgOperand(RefRuntime::HolderArgument, Holder);
+  }
+}
+
+namespace {
+
+class Lowering {
+public:
+  Lowering(Module &M, const Bindings &Bound)
+      : Bound(Bound), Runtime(M), Builder(M.getContext()) {}
+
+  void hookFunctions(ArrayRef<HookSite> Sites) {
+    SmallPtrSet<Function *, 16> Lenders;
+    for (const HookSite &Site : Sites)
+      if (Site.rule().Plays == Role::Returns && Site.rule().Flags.Borrowed)
+        Lenders.insert(&Site.function());
+
+    SetVector<Function *> Counting;
+    for (const HookSite &Site : Sites) {
+      Function &F = Site.function();
+      switch (Site.rule().Plays) {
+      case Role::Retain:
+        hookObject(Site, RefAction::Retain);
+        Counting.insert(&F);
+        break;
+      case Role::Release:
+        hookObject(Site, RefAction::Release);
+        Counting.insert(&F);
+        break;
+      case Role::CreateObject:
+        hookObject(Site, RefAction::Create);
+        break;
+      case Role::DestroyObject:
+        hookObject(Site, RefAction::Destroy);
+        break;
+      case Role::Returns:
+        if (Lenders.contains(&F))
+          break;
+        // A thunk whose address is taken returns to prebuilt code.
+        if (Site.isThunk() && !F.hasAddressTaken())
+          hookObject(Site, RefAction::Receive);
+        else if (!Site.isThunk())
+          hookReturns(Runtime, Site,
+                      Runtime.describe({Bound.Schemes[Site.rule().Owner],
+                                        Site.rule().Object, "return"},
+                                       RefAction::HandOver),
+                      describe(Site, RefAction::Receive, /*IsLate=*/true),
+                      Lenders);
+        break;
+      case Role::Steals:
+        // An instrumented library's later release of it will be seen anyway.
+        if (Site.isThunk() || F.isDiscardableIfUnused())
+          hookObject(Site, RefAction::HandOver);
+        break;
+      case Role::Teardown:
+        hookPhase(Site, "enter", "leave");
+        break;
+      case Role::Collect:
+        if (Runtime.isHosted())
+          hookPhase(Site, "", "collected");
+        break;
+      case Role::Audit:
+        if (Runtime.isHosted())
+          hookPhase(Site, "audit", "");
+        break;
+      default:
+        break;
+      }
+    }
+    for (Function *F : Counting)
+      passHolders(*F);
+  }
+
+  void hookWrite(const WatchedWrite &Watched) {
+    const BoundWatch &Watch = *Watched.Watch;
+    const BoundScheme &Scheme = Bound.Schemes[Watch.Owner];
+    RefSubject Subject{Scheme, Watch.Object, ""};
+    Instruction &Write = *Watched.Write;
+    Builder.SetInsertPoint(&Write);
+    auto *Store = dyn_cast<StoreInst>(&Write);
+    Value *Field = Write.getOperand(Store ? 1 : 0);
+    auto Object = [&] {
+      return Builder.CreatePtrAdd(
+          Field, Builder.getInt64(-Watch.Object.Count->Offset));
+    };
+    // The runtime tells a retain from a release by the sign of the change.
+    Constant *Rule = Runtime.describe(Subject, RefAction::Retain);
+
+    if (auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&Write)) {
+      Builder.SetInsertPoint(Write.getNextNode());
+      Builder.SetCurrentDebugLocation(Write.getDebugLoc());
+      Runtime.change(
+          Builder, Runtime.describe(Subject, RefAction::Retain, true),
+          nullUnless(Builder, Builder.CreateExtractValue(Exchange, 1),
+                     Object()),
+          Builder.CreateSub(Exchange->getNewValOperand(),
+                            Exchange->getCompareOperand()));
+    } else if (Value *Change = changeMadeBy(Write)) {
+      // Ahead of the load, a freed object is found by the hook and not by the
+      // access check, which knows less.
+      if (auto *Sum = dyn_cast<BinaryOperator>(Write.getOperand(0));
+          Store && isa<Constant>(Change)) {
+        Builder.SetInsertPoint(cast<Instruction>(Sum->getOperand(0)));
+        Builder.SetCurrentDebugLocation(Write.getDebugLoc());
+      }
+      Runtime.change(Builder, Rule, Object(), Change);
+    } else if (Value *Stored = valueStoredBy(Write)) {
+      Runtime.call(Builder, "store",
+                   {Rule, Object(),
+                    Builder.CreateZExtOrTrunc(Stored, Builder.getInt64Ty())});
+    }
+  }
+
+private:
+  Constant *describe(const HookSite &Site, RefAction Action,
+                     bool IsLate = false) {
+    return Runtime.describe({Bound.Schemes[Site.rule().Owner],
+                             Site.rule().Object, Site.sourceName(),
+                             Site.isThunk()},
+                            Action, IsLate);
+  }
+
+  /// A release is noted before it runs, since it may free the object. Only what
+  /// depends on the result, a birth and a death wait for the exit.
+  void hookObject(const HookSite &Site, RefAction Action) {
+    bool ObjectIsResult = Site.needsResult(Key::Object);
+    bool IsLate = ObjectIsResult || Site.conditionNeedsResult() ||
+                  Action == RefAction::Create || Action == RefAction::Receive ||
+                  Action == RefAction::Destroy;
+    Site.atEntry(Builder);
+    // An out-parameter has its value only at the exit, too.
+    bool ReadsAtExit = ObjectIsResult || Action == RefAction::Create ||
+                       Action == RefAction::Receive;
+    Value *Object = ReadsAtExit ? nullptr : Site.evaluate(Builder, Key::Object);
+    Value *Holds =
+        Site.conditionNeedsResult() ? nullptr : Site.condition(Builder);
+    if (IsLate && !Site.atExit(Builder))
+      return;
+    Object = nullUnless(
+        Builder, Holds ? Holds : Site.condition(Builder),
+        asPointer(Builder,
+                  Object ? Object : Site.evaluate(Builder, Key::Object)));
+
+    Constant *Rule = describe(Site, Action, IsLate);
+    if (Action == RefAction::Create || Action == RefAction::Destroy) {
+      Runtime.call(Builder, "mark", {Rule, Object});
+      return;
+    }
+    bool Takes = Action == RefAction::Retain || Action == RefAction::Receive;
+    if (!Takes && Runtime.isHosted() &&
+        Bound.Schemes[Site.rule().Owner].Settings.Runtime == "cpython")
+      hookStaticGifts(Runtime, Site, Rule);
+    Runtime.change(Builder, Rule, Object,
+                   ConstantInt::getSigned(Builder.getInt32Ty(), Takes ? 1 : -1),
+                   Site.has(Key::Holder)
+                       ? asPointer(Builder, Site.evaluate(Builder, Key::Holder))
+                       : nullptr);
+  }
+
+  void hookPhase(const HookSite &Site, StringRef AtEntry, StringRef AtExit) {
+    Constant *Rule = describe(Site, RefAction::None);
+    Site.atEntry(Builder);
+    if (!AtEntry.empty())
+      Runtime.call(Builder, AtEntry, {Rule});
+    if (!AtExit.empty() && Site.atExit(Builder))
+      Runtime.call(Builder, AtExit, {Rule});
+  }
+
+  /// What an increment, a decrement or a compound assignment adds, or null.
+  Value *changeMadeBy(Instruction &Write) {
+    using namespace PatternMatch;
+    if (auto *Atomic = dyn_cast<AtomicRMWInst>(&Write)) {
+      if (Atomic->getOperation() == AtomicRMWInst::Sub)
+        return Builder.CreateNeg(Atomic->getValOperand());
+      return Atomic->getOperation() == AtomicRMWInst::Add
+                 ? Atomic->getValOperand()
+                 : nullptr;
+    }
+    auto Old = m_Load(m_Specific(Write.getOperand(1)));
+    Value *Amount = nullptr;
+    if (match(Write.getOperand(0), m_Add(Old, m_Value(Amount))))
+      return Amount;
+    if (match(Write.getOperand(0), m_Sub(Old, m_Value(Amount))))
+      return Builder.CreateNeg(Amount);
+    return nullptr;
+  }
+
+  static Value *valueStoredBy(Instruction &Write) {
+    auto *Atomic = dyn_cast<AtomicRMWInst>(&Write);
+    if (Atomic && Atomic->getOperation() != AtomicRMWInst::Xchg)
+      return nullptr;
+    Value *Stored = Atomic ? Atomic->getValOperand() : Write.getOperand(0);
+    return Stored->getType()->isIntegerTy() ? Stored : nullptr;
+  }
+
+  const Bindings &Bound;
+  RefRuntime Runtime;
+  IRBuilder<> Builder;
+};
+
+} // namespace
+
+void insertRefHooks(Module &M, const Bindings &Bound, ArrayRef<HookSite> Sites,
+                    ArrayRef<WatchedWrite> Writes) {
+  Lowering Hooks(M, Bound);
+  for (const WatchedWrite &Write : Writes)
+    Hooks.hookWrite(Write);
+  Hooks.hookFunctions(Sites);
+}
+
+bool shareRefFrames(Function &F) {
+  if (F.hasOptNone() || !F.getParent()->getFunction(RefRuntime::ChangeHook))
+    return false;
+  AllocaInst *Callers = nullptr;
+  for (Instruction &Next : instructions(F)) {
+    CallInst *Hook = asChangeHook(Next);
+    if (!Hook || !isa<ConstantPointerNull>(
+                     Hook->getArgOperand(RefRuntime::CallersArgument)))
+      continue;
+    if (!Callers) {
+      IRBuilder<> Builder(&F.front().front());
+      Callers = Builder.CreateAlloca(Builder.getInt64Ty());
+      Builder.CreateStore(Builder.getInt64(0), Callers);
+    }
+    Hook->setArgOperand(RefRuntime::CallersArgument, Callers);
+  }
+  return Callers != nullptr;
+}
+
+} // namespace deadbyte

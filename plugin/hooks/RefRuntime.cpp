@@ -1,0 +1,167 @@
+#include "plugin/hooks/RefRuntime.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/ModRef.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+
+static void describeCount(RefRule &Rule, const CountField &Count,
+                          const SchemeSettings &Scheme) {
+  Rule.CountOffset = static_cast<int32_t>(Count.Offset);
+  Rule.CountBytes = Count.Bytes;
+  Rule.BitOffset = Count.BitOffset;
+  Rule.BitWidth = Count.BitWidth;
+  unsigned Bits = Count.BitWidth ? Count.BitWidth : Count.Bytes * 8U;
+  Rule.IsSigned = Count.IsSigned || Bits >= 32;
+  // Below the fill patterns and the huge counts that mark static objects.
+  int64_t Plain = Count.Bytes >= 4 && !Count.BitWidth ? 1 << 28 : 0;
+  auto AddImmortal = [&](int64_t Low, int64_t High) {
+    if (High >= 1 - Scheme.Bias)
+      Plain = std::clamp<int64_t>(
+          std::clamp<int64_t>(Low, INT32_MIN, INT32_MAX) + Scheme.Bias - 1, 0,
+          Plain);
+    Rule.Immortal[Rule.ImmortalCount][0] = Low;
+    Rule.Immortal[Rule.ImmortalCount++][1] = High;
+  };
+  auto AsRead = [&](int64_t Bound) -> int64_t {
+    return Rule.IsSigned ? SignExtend64(Bound, Bits) : Bound & maxUIntN(Bits);
+  };
+  int64_t Least = Rule.IsSigned ? minIntN(Bits) : 0;
+  int64_t Most = Rule.IsSigned ? maxIntN(Bits) : maxUIntN(Bits);
+  for (const CountRange &Range : Scheme.Immortal) {
+    int64_t Widest = Bits == 64 ? INT64_MAX : maxUIntN(Bits);
+    if (Range.Low > Widest || Range.High < minIntN(Bits))
+      continue;
+    int64_t Low = AsRead(std::max(Range.Low, minIntN(Bits)));
+    int64_t High = AsRead(std::min(Range.High, Widest));
+    // The range wraps round where the field's top bit changes its meaning.
+    if (Low > High) {
+      AddImmortal(Low, Most);
+      Low = Least;
+    }
+    AddImmortal(Low, High);
+  }
+  Rule.PlainCounts = static_cast<uint32_t>(Plain);
+}
+
+static void describeType(RefRule &Rule, const ObjectLayout &Object,
+                         unsigned PointerBytes) {
+  auto AddStep = [&](int64_t Offset, unsigned Bytes) {
+    Rule.TypeSteps[Rule.TypeStepCount++] = {static_cast<int32_t>(Offset),
+                                            Bytes};
+  };
+  if (!Object.TypeName.empty()) {
+    const Step &Last = Object.TypeName.back();
+    Rule.Type = Last.IsPointer || !Last.Field.Bytes ? RefRule::TypeText
+                                                    : RefRule::TypeNumber;
+    for (const Step &Next : Object.TypeName)
+      AddStep(Next.Field.Offset, Next.Field.Bytes);
+  } else if (Object.IsDynamic) {
+    // The vtable, the type_info before it, and that one's name.
+    Rule.Type = RefRule::TypeMangled;
+    AddStep(0, PointerBytes);
+    AddStep(-int64_t{PointerBytes}, PointerBytes);
+    AddStep(PointerBytes, PointerBytes);
+  }
+}
+
+Constant *RefRuntime::describe(const RefSubject &Subject, RefAction Action,
+                               bool IsLate) {
+  const SchemeSettings &Scheme = Subject.Scheme.Settings;
+  // An unsigned range may take two places.
+  if (Scheme.Immortal.size() * 2 > RefRule::MaxImmortal ||
+      Subject.Scheme.WeakLinks.size() > RefRule::MaxWeakLinks ||
+      Subject.Object.TypeName.size() > RefRule::MaxTypeSteps) {
+    M.getContext().emitError(
+        "deadbyte: refs '" + Scheme.Name + "' may have at most " +
+        Twine(RefRule::MaxImmortal / 2) + " immortal ranges, " +
+        Twine(RefRule::MaxWeakLinks) + " weak_links and " +
+        Twine(RefRule::MaxTypeSteps) + " pointers in type_name");
+    return ConstantPointerNull::get(PointerType::getUnqual(M.getContext()));
+  }
+
+  std::string Text =
+      join_items('\n', Scheme.Name, Subject.Name, Subject.Object.StaticType,
+                 join(Scheme.Wrappers, ","));
+  RefRule Rule{};
+  Rule.Action = Action;
+  Rule.Bias = static_cast<int32_t>(Scheme.Bias);
+  Rule.Initial = static_cast<int32_t>(Scheme.Initial);
+  bool IsAudited = Scheme.HasTeardown || !Subject.Scheme.WeakLinks.empty();
+  Rule.Traits = (IsLate ? RefRule::IsLate : 0) |
+                (Subject.IsPrebuilt ? RefRule::IsPrebuilt : 0) |
+                (IsAudited ? RefRule::IsAudited : 0) |
+                (Scheme.HasCollect ? RefRule::HasCollector : 0) |
+                (Subject.Scheme.FirstLinkIsList ? RefRule::HasList : 0);
+  Rule.Library = StringSwitch<RefLibrary>(Scheme.Runtime)
+                     .Case("shared_ptr", RefLibrary::SharedPtr)
+                     .Case("cpython", RefLibrary::CPython)
+                     .Case("glib", RefLibrary::GLib)
+                     .Case("tcl", RefLibrary::Tcl)
+                     .Case("duktape", RefLibrary::Duktape)
+                     .Default(RefLibrary::None);
+  Rule.TextBytes = Text.size();
+  if (Subject.Object.Count)
+    describeCount(Rule, *Subject.Object.Count, Scheme);
+  if (IsLate || Action > RefAction::Release)
+    Rule.PlainCounts = 0;
+  describeType(Rule, Subject.Object, M.getDataLayout().getPointerSize());
+  for (int64_t Offset : Subject.Scheme.WeakLinks)
+    Rule.WeakLinks[Rule.WeakLinkCount++] = static_cast<int32_t>(Offset);
+
+  std::string Bytes =
+      std::string(reinterpret_cast<const char *>(&Rule), sizeof(Rule)) + Text;
+  Constant *&Known = Descriptors[Bytes];
+  if (!Known) {
+    Constant *Data = ConstantDataArray::getString(M.getContext(), Bytes, false);
+    auto *Global = new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
+                                      GlobalValue::PrivateLinkage, Data,
+                                      "deadbyte.ref_rule");
+    Global->setAlignment(Align(alignof(RefRule)));
+    Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+    Known = Global;
+  }
+  return Known;
+}
+
+bool RefRuntime::isHosted() const {
+  return Triple(M.getTargetTriple()).isOSLinux();
+}
+
+CallInst *RefRuntime::call(IRBuilderBase &Builder, StringRef Suffix,
+                           ArrayRef<Value *> Arguments, Type *Result) {
+  auto Types = to_vector(map_range(Arguments, std::mem_fn(&Value::getType)));
+  FunctionCallee Hook = M.getOrInsertFunction(
+      ("__deadbyte_ref_" + Suffix).str(),
+      FunctionType::get(Result ? Result : Builder.getVoidTy(), Types, false));
+  auto *Declared = cast<Function>(Hook.getCallee());
+  Declared->addFnAttr(Attribute::NoUnwind);
+  Declared->addFnAttr(Attribute::NoFree);
+  Declared->addFnAttr(Attribute::NonLazyBind);
+  CallInst *Call = Builder.CreateCall(Hook, Arguments);
+  // Its return address is what names the line.
+  Call->setCannotMerge();
+  Call->setTailCallKind(CallInst::TCK_NoTail);
+  return Call;
+}
+
+void RefRuntime::change(IRBuilderBase &Builder, Constant *Rule, Value *Object,
+                        Value *Change, Value *Holder) {
+  Value *Null = ConstantPointerNull::get(Builder.getPtrTy());
+  Change = Builder.CreateSExtOrTrunc(
+      Change, M.getDataLayout().getIntPtrType(M.getContext()));
+  CallInst *Call = call(Builder, "change",
+                        {Rule, Object, Change, Holder ? Holder : Null, Null});
+  // The program's own loads and stores can then be optimised across the call.
+  Function *Hook = Call->getCalledFunction();
+  Hook->setMemoryEffects(MemoryEffects::inaccessibleOrArgMemOnly());
+  Hook->addParamAttr(0, Attribute::ReadOnly);
+  Hook->addParamAttr(1, Attribute::ReadOnly);
+  Hook->addParamAttr(HolderArgument, Attribute::ReadNone);
+}
+
+} // namespace deadbyte

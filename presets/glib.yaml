@@ -1,0 +1,40 @@
+# GObject, and GLib's own counted types, whose counts are private. The runtime
+# has GLib allocate them with malloc.
+refs:
+  - name: GObject
+    runtime: glib
+    count: _GObject.ref_count
+    retain:  [{function: g_object_ref, object: $0}]
+    release: [{function: g_object_unref, object: $0}]
+
+  - name: glib
+    retain:
+      - {function: g_array_ref, object: $0}
+      - {function: g_async_queue_ref, object: $0}
+      - {function: g_byte_array_ref, object: $0}
+      - {function: g_bytes_ref, object: $0}
+      - {function: g_date_time_ref, object: $0}
+      - {function: g_hash_table_ref, object: $0}
+      - {function: g_key_file_ref, object: $0}
+      - {function: g_main_context_ref, object: $0}
+      - {function: g_main_loop_ref, object: $0}
+      - {function: g_ptr_array_ref, object: $0}
+      - {function: g_regex_ref, object: $0}
+      - {function: g_source_ref, object: $0}
+      - {function: g_tree_ref, object: $0}
+      - {function: g_variant_ref, object: $0}
+    release:
+      - {function: g_array_unref, object: $0}
+      - {function: g_async_queue_unref, object: $0}
+      - {function: g_byte_array_unref, object: $0}
+      - {function: g_bytes_unref, object: $0}
+      - {function: g_date_time_unref, object: $0}
+      - {function: g_hash_table_unref, object: $0}
+      - {function: g_key_file_unref, object: $0}
+      - {function: g_main_context_unref, object: $0}
+      - {function: g_main_loop_unref, object: $0}
+      - {function: g_ptr_array_unref, object: $0}
+      - {function: g_regex_unref, object: $0}
+      - {function: g_source_unref, object: $0}
+      - {function: g_tree_unref, object: $0}
+      - {function: g_variant_unref, object: $0}

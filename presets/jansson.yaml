@@ -1,0 +1,16 @@
+# Jansson. Containers take and drop references inside the library.
+refs:
+  - name: json
+    count: json_t.refcount
+    immortal: -1
+    retain:  [{function: json_incref, object: $0}]
+    release: [{function: json_decref, object: $0}]
+    steals:
+      - {function: json_array_append_new, object: $1}
+      - {function: json_array_insert_new, object: $2}
+      - {function: json_array_set_new, object: $2}
+      - {function: json_object_set_new, object: $2}
+      - {function: json_object_set_new_nocheck, object: $2}
+      - {function: json_object_setn_new, object: $3}
+      - {function: json_object_setn_new_nocheck, object: $3}
+      - {function: json_object_iter_set_new, object: $2}

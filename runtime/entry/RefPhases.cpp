@@ -1,0 +1,110 @@
+// The hooks that judge counts against the whole heap or the ledger, and how the
+// layer of reference counts joins the life of the process.
+#include "runtime/entry/Malloc.h"
+#include "runtime/platform/Environment.h"
+#include "runtime/platform/Linux.h"
+#include "runtime/refs/System.h"
+#include "runtime/refs/Trace.h"
+#include "runtime/refs/linux/Audit.h"
+#include "runtime/refs/linux/Cells.h"
+#include "runtime/refs/linux/Drift.h"
+#include "runtime/refs/linux/Ledger.h"
+#include "runtime/refs/linux/Libraries.h"
+#include "runtime/refs/linux/Rings.h"
+#include "runtime/stack/Modules.h"
+
+#include <unistd.h>
+
+using namespace deadbyte;
+using namespace deadbyte::refs;
+
+static int LockingProcess;
+
+static void lockRefs() {
+  LeafLock.lock();
+  TablesLock.lock();
+  LockingProcess = isSingleThreaded() ? 0 : processId();
+}
+
+static void unlockRefs() {
+  if (LockingProcess && LockingProcess != processId())
+    unlockAllCells();
+  TablesLock.unlock();
+  LeafLock.unlock();
+}
+
+static void explainCrash(int /*Signal*/, const Caller & /*From*/) {
+  reportDrainedAtCrash();
+  if (Local.IsBusy)
+    return;
+  requestAudit(nullptr);
+  inspectCounts();
+}
+
+void deadbyte::refs::startSystem() {
+  RefLeakObserverTable &Table = RefLeakObservers;
+  Table.Owns = owns;
+  Table.Excuses = excuses;
+  Table.Inspect = inspect;
+  Table.ReportInspected = reportInspected;
+  Table.DescribeRing = describeRing;
+  Table.Checkpoint = takeCheckpoint;
+  Table.ReportDrift = reportDrift;
+  Table.Dying = explainCrash;
+}
+
+__attribute__((constructor(101))) static void startRefs() {
+  loadOptions();
+  RefLeakObservers.Unlock = unlockRefs;
+  RefLeakObservers.Lock = lockRefs;
+  startTrace();
+  if (ownsMalloc())
+    cpython::useMalloc();
+}
+
+DEADBYTE_EXPORT void __deadbyte_ref_audit(const RefRule *Rule) {
+  if (!Settings.DetectLeaks || !RefLeakObservers.Inspect)
+    return;
+  requestAudit(Rule);
+  inspectCounts();
+}
+
+DEADBYTE_EXPORT void __deadbyte_ref_collected(const RefRule * /*Rule*/) {
+  noteCollection();
+}
+
+DEADBYTE_EXPORT uint32_t __deadbyte_ref_clock() { return ledgerTime(); }
+
+DEADBYTE_EXPORT void __deadbyte_ref_return_borrowed(const RefRule *Rule,
+                                                    const void *Object,
+                                                    uint32_t Entered) {
+  if (Object)
+    checkBorrowedReturn({*Rule, addressOf(Object), -1, DEADBYTE_CALLER},
+                        Entered);
+}
+
+DEADBYTE_EXPORT void __deadbyte_ref_give_static(const RefRule *Rule,
+                                                const void *Object) {
+  noteStaticGiven(keyOf(*Rule, addressOf(Object)));
+}
+
+#ifndef DEADBYTE_STATIC
+/// Before 2.76, GLib hides its objects in slices unless G_SLICE says otherwise.
+/// It asks in its constructor, which may run before ours.
+DEADBYTE_EXPORT char *getenv(const char *Name) noexcept {
+  Text Wanted = Name;
+  for (char **Each = environ; Each && *Each && !Wanted.empty(); ++Each) {
+    size_t Same = 0;
+    while (Same < Wanted.size() && (*Each)[Same] == Wanted[Same])
+      ++Same;
+    if (Same == Wanted.size() && (*Each)[Same] == '=')
+      return *Each + Same + 1;
+  }
+  static char UseMalloc[] = "always-malloc";
+  int Asker = Wanted == "G_SLICE"
+                  ? findModule(addressOf(__builtin_return_address(0)))
+                  : -1;
+  return Asker >= 0 && moduleAt(Asker).Path.contains("libglib-2.0") ? UseMalloc
+                                                                    : nullptr;
+}
+#endif

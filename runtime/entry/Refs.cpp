@@ -1,0 +1,63 @@
+// The hooks of abi/RefHooks.h that every target has, and the calls of
+// deadbyte.h that concern reference counts.
+#include "runtime/refs/Reports.h"
+
+#ifdef __linux__
+#include "runtime/refs/linux/FastPath.h"
+#endif
+
+using namespace deadbyte;
+using namespace deadbyte::refs;
+
+DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
+                                           const void *Object, intptr_t Change,
+                                           const void *Holder,
+                                           uint64_t *Callers) {
+  if (!Object)
+    return;
+#ifdef __linux__
+  if (tryNoteChange(*Rule, addressOf(Object), Change, DEADBYTE_CALLER,
+                    addressOf(Holder), Callers)) [[likely]]
+    return;
+#endif
+  noteChange({*Rule, addressOf(Object), Change, DEADBYTE_CALLER,
+              addressOf(Holder), Callers});
+}
+
+DEADBYTE_EXPORT void __deadbyte_ref_store(const RefRule *Rule,
+                                          const void *Object, int64_t Bits) {
+  if (Object)
+    noteStore({*Rule, addressOf(Object), 0, DEADBYTE_CALLER}, Bits);
+}
+
+DEADBYTE_EXPORT void __deadbyte_ref_mark(const RefRule *Rule,
+                                         const void *Object) {
+  Event Made{*Rule, addressOf(Object), 0, DEADBYTE_CALLER};
+  if (Object && Rule->Action == RefAction::Create)
+    noteCreate(Made);
+  else if (Object)
+    noteDestroy(Made);
+}
+
+DEADBYTE_EXPORT void __deadbyte_ref_enter(const RefRule *Rule) {
+  Local.Teardown = Rule;
+  Local.TeardownStack = DEADBYTE_CALLER.FramePointer;
+}
+
+DEADBYTE_EXPORT void __deadbyte_ref_leave(const RefRule *Rule) {
+  if (Local.Teardown == Rule)
+    Local.Teardown = nullptr;
+}
+
+// NOLINTBEGIN(readability-identifier-naming)
+DEADBYTE_EXPORT void deadbyte_print_history(const volatile void *Object) {
+  printHistory(addressOf(Object));
+}
+
+DEADBYTE_EXPORT void deadbyte_set_context(const char *Name, long Number) {
+  if (Local.IsBusy)
+    return;
+  Busy Guard;
+  Local.Context = Name ? internLabel(Name, Number) : 0;
+}
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,39 @@
+// Writes an object's history into a record; docs/records.md lists the fields.
+#ifndef DEADBYTE_RUNTIME_REFS_DESCRIBE_H
+#define DEADBYTE_RUNTIME_REFS_DESCRIBE_H
+
+#include "runtime/block/Block.h"
+#include "runtime/record/Record.h"
+#include "runtime/refs/Directory.h"
+
+namespace deadbyte::refs {
+
+struct Tally {
+  OriginId From;
+  uint64_t Times;
+};
+
+/// What the finder of a fault knows beyond the history.
+struct Judgement {
+  /// Above 0 if the count is too high, below if too low.
+  int Drift = 0;
+  /// How many owning pointers there are, if they were counted.
+  int64_t Owners = -1;
+  /// Events from before a checkpoint, to be left out.
+  const Tally *Settled = nullptr;
+  size_t SettledCount = 0;
+  /// An event that was stopped, and so is not in the history.
+  OriginId Refused = 0;
+  /// An event of the history that is known to be the wrong one.
+  OriginId Culprit = 0;
+};
+
+/// Adds the fields of the object at Key to the record's open JSON object.
+void addHistory(Record &Into, uintptr_t Key, const Judgement &Known = {});
+
+/// The key of the block's counted object, or of its first. 0 if it has none.
+uintptr_t keyInBlock(const Block &Owner);
+
+} // namespace deadbyte::refs
+
+#endif

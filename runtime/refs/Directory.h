@@ -1,0 +1,68 @@
+// Leads from the address of a count, the key, to its object's history. An entry
+// stays after its object's death, until the address is used again.
+#ifndef DEADBYTE_RUNTIME_REFS_DIRECTORY_H
+#define DEADBYTE_RUNTIME_REFS_DIRECTORY_H
+
+#include "runtime/refs/History.h"
+
+namespace deadbyte::refs {
+
+struct Entry {
+  static constexpr unsigned KeyBits = 6;
+  /// KeyLow, IsLocked, IsDead and IsDrained.
+  static constexpr unsigned StateBits = KeyBits + 3;
+
+  /// These two are the directory's own.
+  uint32_t KeyLow : KeyBits;
+  uint32_t IsLocked : 1;
+  /// The object was freed or destroyed.
+  uint32_t IsDead : 1;
+  /// The latest event was a release that left no reference.
+  uint32_t IsDrained : 1;
+  uint32_t IsLog : 1;
+  uint32_t Id : HistoryBits;
+
+  explicit operator bool() const { return IsLog || Id; }
+  History history() const { return {Id, IsLog != 0}; }
+  void setHistory(History New) {
+    Id = New.Id;
+    IsLog = New.IsLog;
+  }
+};
+
+/// Keeps other threads from one entry. What is in Now at the end is stored.
+class HeldEntry {
+public:
+  /// Spacing is how far the next object is likely to be.
+  explicit HeldEntry(uintptr_t Key, size_t Spacing = SIZE_MAX);
+  ~HeldEntry();
+  HeldEntry(const HeldEntry &) = delete;
+  HeldEntry &operator=(const HeldEntry &) = delete;
+
+  void append(Step Made) {
+    History Own = Now.history();
+    refs::append(Own, Made);
+    Now.setHistory(Own);
+  }
+  void clear() {
+    discard(Now.history());
+    Now = {};
+  }
+
+  Entry Now = {};
+
+private:
+  uintptr_t Key;
+  uint32_t *Word = nullptr;
+};
+
+// These take no lock.
+
+Entry findEntry(uintptr_t Key);
+/// Visits the entries with keys in [Begin, End).
+void forEachEntry(uintptr_t Begin, uintptr_t End,
+                  FunctionRef<void(uintptr_t, Entry)> Visit);
+
+} // namespace deadbyte::refs
+
+#endif

@@ -1,0 +1,358 @@
+#include "runtime/refs/Events.h"
+#include "abi/Abi.h"
+#include "runtime/block/RefObservers.h"
+#include "runtime/refs/Reports.h"
+#include "runtime/refs/System.h"
+#include "runtime/refs/Trace.h"
+#include "runtime/refs/TypeName.h"
+
+namespace deadbyte::refs {
+
+namespace {
+
+/// An event's object, and the block that it lies in.
+struct Subject {
+  explicit Subject(const Event &Made)
+      : Key(Made.key()), InBlock(findBlock(Key, Storage)) {}
+
+  const Block *block() const { return InBlock ? &Storage : nullptr; }
+  bool isFreed() const { return InBlock && !Storage.Live; }
+  /// Whether any entry at Key must be from an earlier use of the memory.
+  bool isInNewBlock() const {
+    return InBlock && !(Storage.Flags & CountedBlock);
+  }
+  size_t spacing() const {
+    return InBlock ? Storage.Size + (Storage.InPool ? 1 : MinPadBytes)
+                   : SIZE_MAX;
+  }
+
+  uintptr_t Key;
+  Block Storage;
+  bool InBlock;
+};
+
+} // namespace
+
+OriginId internEvent(const Event &Made, unsigned Depth) {
+  return internOrigin({.Rule = &Made.Rule,
+                       .Where = captureSite(Made.From),
+                       .Change = static_cast<int32_t>(Made.Change),
+                       .Labelled = Local.Context,
+                       .Action = Made.action(),
+                       .Depth = static_cast<uint8_t>(Depth)});
+}
+
+OriginId internBirth(const Event &Made, Site Where, int32_t References) {
+  return internOrigin({.Rule = &Made.Rule,
+                       .Where = Where,
+                       .Change = References,
+                       .Labelled = typeOf(Made.Rule, Made.Object),
+                       .Action = RefAction::Create,
+                       .Depth = MaxStackDepth});
+}
+
+/// Keeps the logs of the latest objects to die, within a budget.
+static void retire(uintptr_t Key, History Own) {
+  struct Retired {
+    uintptr_t Key;
+    uint32_t Id;
+    uint32_t Bytes;
+  };
+  constexpr size_t Places = IsHosted ? 1U << 16 : 16;
+  constexpr size_t Budget = IsHosted ? 8 * MiB : 2 * KiB;
+  static Retired *Queue;
+  static size_t Oldest, Next, Bytes;
+
+  Retired Added{Key, Own.Id, static_cast<uint32_t>(bytesOf(Own))};
+  for (bool Queued = false; !Queued;) {
+    Retired Evicted{};
+    {
+      Locked Hold(TablesLock);
+      if (!Queue)
+        Queue = allocateZeroed<Retired>(Places);
+      if (Next - Oldest == Places || Bytes > Budget) {
+        Evicted = Queue[Oldest++ % Places];
+        Bytes -= Evicted.Bytes;
+      }
+      Queued = Bytes <= Budget;
+      if (Queued) {
+        Queue[Next++ % Places] = Added;
+        Bytes += Added.Bytes;
+      }
+    }
+    if (Entry Old = findEntry(Evicted.Key); !Old.IsDead || Old.Id != Evicted.Id)
+      continue;
+    HeldEntry Held(Evicted.Key);
+    if (Held.Now.IsDead && Held.Now.IsLog && Held.Now.Id == Evicted.Id) {
+      discard(Held.Now.history());
+      Held.Now.Id = 0;
+    }
+  }
+}
+
+static bool isInTeardownOf(const RefRule &Rule) {
+  // A longjmp or an exception may have left the teardown unseen.
+  return Local.Teardown &&
+         addressOf(__builtin_frame_address(0)) < Local.TeardownStack &&
+         isSameScheme(*Local.Teardown, Rule);
+}
+
+void noteDeath(uintptr_t Key, int64_t Count, const Block *Owner) {
+  const RefRule *Rule = nullptr;
+  Entry Ended{};
+  if (!findEntry(Key))
+    return;
+  {
+    Busy Guard;
+    {
+      HeldEntry Held(Key);
+      Rule = ruleOf(Held.Now.history());
+      if (!Held.Now || Held.Now.IsDead)
+        return;
+      // Some schemes free an object without storing its last count.
+      if (Held.Now.IsDrained || !Rule || isImmortal(*Rule, Count))
+        Count = 0;
+      if (Count > 0)
+        Held.append(stepOf(
+            internOrigin({.Rule = Rule, .Action = RefAction::Destroy}), Count));
+      else
+        creditOrigins(Held.Now.history());
+      Held.Now.IsDead = true;
+      Ended = Held.Now;
+    }
+    strikeFromLedger(Key);
+    if (Ended.IsLog && Ended.Id)
+      retire(Key, Ended.history());
+  }
+  if (isTracing() && Rule)
+    traceObject('F', *Rule, Key, Count, Count, Owner, nullptr);
+  if (Count > 0 && isInTeardownOf(*Rule))
+    reportCountedAtTeardown(Key, Count, Owner);
+}
+
+static void blockFreed(const Block &Dying) {
+  bool WasCounted = false;
+  if ((Dying.Flags & CountedBlock) && !Local.IsBusy)
+    forEachEntry(Dying.Address, Dying.Address + max<size_t>(Dying.Size, 1),
+                 [&](uintptr_t Key, Entry Found) {
+                   WasCounted = true;
+                   if (Found.IsDead)
+                     return;
+                   const RefRule *Rule =
+                       Found.IsDrained ? nullptr : ruleOf(Found.history());
+                   noteDeath(Key,
+                             Rule && Rule->CountBytes ? readCount(*Rule, Key)
+                                                      : 0,
+                             &Dying);
+                 });
+  if (!WasCounted && RefObservers.Allocated)
+    traceBlock('F', Dying);
+}
+
+void observeHeaps() {
+  startSystem();
+  RefObservers.Describe = describeBlock;
+  RefObservers.ExplainBadFree = reportFreeOfStatic;
+  storeRelease(RefObservers.Freed, blockFreed);
+}
+
+/// Removes what earlier users of a block's memory left, before its first birth.
+static void claimBlock(const Subject &Of) {
+  const Block &Owner = Of.Storage;
+  forEachEntry(Owner.Address, Owner.end(), [&](uintptr_t Key, Entry Found) {
+    if (Found.IsDead && Key != Of.Key)
+      HeldEntry(Key).clear();
+  });
+}
+
+/// Starts a history. A block's first object is born where the block was
+/// allocated; another has a known birthplace only if Made is its birth.
+static void beginLife(HeldEntry &Held, const Event &Made, const Subject &Of,
+                      int64_t Count, bool IsSeen) {
+  if (!loadRelaxed(RefObservers.Freed)) [[unlikely]]
+    observeHeaps();
+  Site Where = IsSeen && !Of.isInNewBlock() ? captureSite(Made.From) : 0;
+  if (Of.isInNewBlock()) {
+    Where = Of.Storage.Allocated;
+    flagBlock(Of.Storage, CountedBlock);
+  }
+  // An interpreter keeps the first reference to itself, unless a call that
+  // returns it is hooked too.
+  int64_t References = min<int64_t>(max<int64_t>(Count, 0), Made.Rule.Initial);
+  if (IsSeen)
+    References = min<int64_t>(Count, INT32_MAX);
+  else if (Made.Rule.Library == RefLibrary::CPython)
+    References = 0;
+  if (Held.Now && !Held.Now.IsDead)
+    strikeFromLedger(Of.Key);
+  Held.clear();
+  Held.append(stepOf(originOfBirth(Made, Where, References), 0));
+}
+
+/// A hooked function may accept tagged values that are no pointers.
+static bool mayBeObject(const Event &Made, const Subject &Of) {
+  unsigned Alignment = min<unsigned>(Made.Rule.CountBytes, sizeof(void *));
+  return Of.InBlock || findEntry(Of.Key) ||
+         (Of.Key % max(Alignment, 1U) == 0 && canRead(Of.Key));
+}
+
+static void noteBirth(const Event &Made, const Subject &Of, int64_t Count) {
+  {
+    Busy Guard;
+    if (Of.isInNewBlock())
+      claimBlock(Of);
+    HeldEntry Held(Of.Key, Of.spacing());
+    beginLife(Held, Made, Of, Count, /*IsSeen=*/true);
+  }
+  if (isTracing())
+    traceObject('A', Made.Rule, Of.Key, Count, Count, Of.block(), &Made.From);
+}
+
+/// Whether zero means the end to this object: some schemes count from zero
+/// without their rules saying so.
+static bool beganAboveZero(const RefRule &Rule, Entry Known) {
+  return Rule.Initial > 0 && (Rule.Library == RefLibrary::CPython ||
+                              birthOf(Known.history()).Change > 0);
+}
+
+namespace {
+enum class Verdict : uint8_t { Fine, IsNew, AfterFree, OverRelease };
+} // namespace
+
+static Verdict judge(const Event &Made, const Subject &Of, Entry Known,
+                     int64_t Count) {
+  const RefRule &Rule = Made.Rule;
+  if (!Known || Of.isInNewBlock())
+    return Verdict::IsNew;
+  if (Count == Step::UnknownCount)
+    return Known.IsDead && Made.Change > 0 ? Verdict::IsNew : Verdict::Fine;
+  if (Made.action() == RefAction::Receive && Count == 0 &&
+      Rule.has(RefRule::IsPrebuilt))
+    return Verdict::IsNew;
+  if (Known.IsDead)
+    return Count <= 0 && beganAboveZero(Rule, Known) ? Verdict::AfterFree
+                                                     : Verdict::IsNew;
+  if (!Known.IsDrained)
+    return Verdict::Fine;
+  // A free list of the program's own has handed the memory out again.
+  if (Count > 0 && !Rule.has(RefRule::IsPrebuilt) && !Rule.has(RefRule::IsLate))
+    return Rule.Library == RefLibrary::SharedPtr ? Verdict::Fine
+                                                 : Verdict::IsNew;
+  return Count == 0 && Made.realChange() < 0 && beganAboveZero(Rule, Known)
+             ? Verdict::OverRelease
+             : Verdict::Fine;
+}
+
+/// The real count before an event. After a release it may be gone.
+static int64_t countBefore(const Event &Made) {
+  bool IsLate = Made.Rule.has(RefRule::IsLate);
+  if (!Made.Rule.CountBytes || (IsLate && Made.Change < 0))
+    return Step::UnknownCount;
+  return readCount(Made.Rule, Made.key()) - (IsLate ? Made.Change : 0);
+}
+
+void noteChange(const Event &Made) {
+  if (Local.IsBusy || !Made.Change)
+    return;
+  prepareLibrary(Made.Rule);
+  const RefRule &Rule = Made.Rule;
+  Subject Of(Made);
+  bool MayHaveFreed = Rule.has(RefRule::IsLate) && Made.Change < 0;
+  if (Of.isFreed() && !MayHaveFreed) {
+    reportAfterFree(Made, Of.block());
+    return;
+  }
+  if (MayHaveFreed ? !findEntry(Of.Key) : !mayBeObject(Made, Of))
+    return;
+  if (!MayHaveFreed && isDeadInLibrary(Rule, Made.Object)) {
+    noteDeath(Of.Key, 0, nullptr);
+    reportAfterFree(Made, nullptr);
+    return;
+  }
+  int64_t Count = countBefore(Made);
+  bool IsKnown = Count != Step::UnknownCount;
+  if (IsKnown && isImmortal(Rule, Count))
+    return;
+  bool Drains = IsKnown && Count > 0 && Count + Made.realChange() <= 0;
+
+  Verdict Found = Verdict::Fine;
+  int64_t FirstCount = IsKnown ? Count : Rule.Initial;
+  {
+    Busy Guard;
+    OriginId From = originOfEvent(Made);
+    if (Of.isInNewBlock())
+      claimBlock(Of);
+    HeldEntry Held(Of.Key, Of.spacing());
+    // Another thread may have seen the object first in the meantime.
+    if (Of.isInNewBlock() && Held.Now && !Held.Now.IsDead)
+      findBlock(Of.Key, Of.Storage);
+    Found = MayHaveFreed ? Verdict::Fine : judge(Made, Of, Held.Now, Count);
+    if (Found == Verdict::IsNew)
+      beginLife(Held, Made, Of,
+                !IsKnown && Made.action() == RefAction::Receive ? 0
+                                                                : FirstCount,
+                /*IsSeen=*/false);
+    if (Found != Verdict::AfterFree) {
+      enterInLedger(Made, Held.Now.history());
+      Held.append(stepOf(From, Count, Made.Holder));
+      Held.Now.IsDrained = Drains;
+    }
+  }
+  if (isTracing() && Found != Verdict::AfterFree)
+    traceChange(Made, Count, Found == Verdict::IsNew, Of.block());
+  if (Found == Verdict::AfterFree)
+    reportAfterFree(Made, nullptr);
+  else if (Found == Verdict::OverRelease)
+    reportOverRelease(Made, "an object whose count is already 0", Of.block());
+  else if (Drains && !Of.InBlock && Rule.Initial > 0 &&
+           isStaticallyCounted(Rule, Of.Key))
+    reportOverRelease(Made, "the last reference to a static object", nullptr);
+}
+
+void noteStore(Event Made, uint64_t Bits) {
+  if (Local.IsBusy)
+    return;
+  const RefRule &Rule = Made.Rule;
+  Subject Of(Made);
+  // The access check says more about a store to a freed block.
+  if (Of.isFreed() || !mayBeObject(Made, Of))
+    return;
+  int64_t Old = readCount(Rule, Of.Key);
+  int64_t New = countIn(Rule, Bits);
+  Entry Known = findEntry(Of.Key);
+  bool IsKnown = Known && !Known.IsDead && !Of.isInNewBlock() &&
+                 !(Known.IsDrained && New == Rule.Initial);
+  Made.Change = static_cast<intptr_t>(static_cast<uint64_t>(New) - Old);
+  bool IsStep = Old > 0 && (Made.Change == 1 || Made.Change == -1);
+  if (isImmortal(Rule, New))
+    return;
+  if (IsKnown || IsStep)
+    noteChange(Made);
+  // Otherwise the first change will do, by when the object has its type.
+  else if (New > 0 && (!Of.isInNewBlock() || Rule.has(RefRule::IsAudited)))
+    noteBirth(Made, Of, New);
+}
+
+void noteCreate(const Event &Made) {
+  Subject Of(Made);
+  if (Local.IsBusy || Of.isFreed() || !mayBeObject(Made, Of))
+    return;
+  const RefRule &Rule = Made.Rule;
+  int64_t Count = Rule.CountBytes ? readCount(Rule, Of.Key) : Rule.Initial;
+  if (!isImmortal(Rule, Count))
+    noteBirth(Made, Of, Count);
+}
+
+void noteDestroy(const Event &Made) {
+  Entry Known = findEntry(Made.key());
+  if (Local.IsBusy || !Known || Known.IsDead)
+    return;
+  Subject Of(Made);
+  int64_t Count = 0;
+  if (!Known.IsDrained && isInTeardownOf(Made.Rule))
+    Count = netChange(Known.history());
+  noteDeath(Of.Key, Count, Of.block());
+  holdBack(Made);
+}
+
+} // namespace deadbyte::refs

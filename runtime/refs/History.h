@@ -1,0 +1,72 @@
+// One object's history. While it is the same as many other objects' it is a
+// trail, which they share and which costs each of them nothing. From its first
+// unusual step it is a log of the object's own: the latest steps, and a tally
+// by origin of the earlier ones.
+//
+// Changing a history needs the object's entry in the directory held. Reading
+// takes no lock, so that it works in a crash; it may then miss a step.
+#ifndef DEADBYTE_RUNTIME_REFS_HISTORY_H
+#define DEADBYTE_RUNTIME_REFS_HISTORY_H
+
+#include "runtime/refs/Origins.h"
+
+namespace deadbyte::refs {
+
+struct Step {
+  static constexpr unsigned CountBits = 22;
+  static constexpr int UnknownCount = -(1 << (CountBits - 1));
+
+  uint64_t From : OriginBits;
+  /// The low bits of the real count before the step.
+  int64_t Count : CountBits;
+  /// Enough of a smart pointer's address to tell it from the others, or 0.
+  uint64_t Holder : 64 - OriginBits - CountBits;
+};
+
+DEADBYTE_INLINE Step stepOf(OriginId From, int64_t Count, uintptr_t Holder = 0) {
+  return {From, Count, Holder / sizeof(void *)};
+}
+
+constexpr unsigned HistoryBits = 22;
+/// With Id 0 there is no history: none yet, or for a log, none any longer.
+struct History {
+  uint32_t Id = 0;
+  bool IsLog = false;
+};
+
+struct Log {
+  static constexpr unsigned FirstSteps = 5;
+
+  Step *Steps;
+  struct Tallies *Earlier;
+  /// What came before the log began. Links the free logs, too.
+  uint32_t Trail;
+  uint16_t Used;
+  uint16_t Capacity;
+  Step First[FirstSteps];
+};
+
+inline constinit Table<Log, HistoryBits> Logs;
+
+void append(History &To, Step Made);
+/// Frees a log. Trails stay.
+void discard(History Old);
+size_t bytesOf(History Of);
+
+/// Visits every event once. An origin may come up more than once.
+void forEachTally(History Of, FunctionRef<void(OriginId, uint64_t)> Visit);
+/// Visits the latest steps, oldest first.
+void forEachStep(History Of, FunctionRef<void(Step)> Visit);
+/// One of the rules that made the history, or null if there is none.
+const RefRule *ruleOf(History Of);
+/// The sum of the changes, the first references included.
+int64_t netChange(History Of);
+/// The origin of the birth, or an empty one.
+Origin birthOf(History Of);
+
+/// Tells the origins that their object has died properly.
+void creditOrigins(History Of);
+
+} // namespace deadbyte::refs
+
+#endif

@@ -1,0 +1,95 @@
+#include "runtime/refs/Origins.h"
+#include "runtime/platform/Containers.h"
+#include "runtime/stack/Depot.h"
+
+namespace deadbyte::refs {
+
+static constinit Table<Label, 18> Labels;
+/// Labels and origins, by the hash of their contents.
+static constinit Map<uint32_t, uint64_t> IdOfHash;
+
+static uint64_t hashOf(Text Bytes, uint64_t Hash) {
+  for (char Byte : Bytes)
+    Hash = mixHash(Hash, Byte);
+  return Hash;
+}
+
+static Text copyOf(Text Bytes) {
+  char *Copy = allocateZeroed<char>(Bytes.size() + 1);
+  copyBytes(Copy, Bytes.data(), Bytes.size());
+  return {Copy, Bytes.size()};
+}
+
+LabelId internLabel(Text Name, long Number) {
+  uint64_t Hash = hashOf(Name, mixHash(1, Number)) | 1;
+  Locked Hold(TablesLock);
+  if (const uint32_t *Known = IdOfHash.find(Hash))
+    return *Known;
+  LabelId Id = Labels.add({});
+  if (Id) {
+    Labels[Id] = {copyOf(Name), Number};
+    IdOfHash[Hash] = Id;
+  }
+  return Id;
+}
+
+Label labelAt(LabelId Id) { return Id ? Labels[Id] : Label{}; }
+
+static const RefRule *lastingCopy(const RefRule *Rule) {
+  if constexpr (!IsHosted)
+    return Rule;
+  static constinit Map<const RefRule *, uint64_t> Copies;
+  Text Bytes(reinterpret_cast<const char *>(Rule),
+             sizeof(RefRule) + Rule->TextBytes);
+  const RefRule *&Copy = Copies[hashOf(Bytes, 0) | 1];
+  if (!Copy)
+    Copy = reinterpret_cast<const RefRule *>(copyOf(Bytes).data());
+  return Copy;
+}
+
+static uint64_t hashOf(const Origin &Of) {
+  uint64_t Hash = mixHash(addressOf(Of.Rule), static_cast<uint8_t>(Of.Action));
+  Hash = mixHash(mixHash(Hash, Of.Change), Of.Labelled);
+  for (Frame Each : Of.frames())
+    Hash = mixHash(mixHash(Hash, Each.Offset), Each.Module);
+  return Hash | 1;
+}
+
+/// Unoptimised code has a frame for each wrapper, and gets deeper stacks.
+static void shorten(Origin &Of) {
+  Of.Depth = max(Of.Depth / 4, 2);
+  if (Of.Action != RefAction::Create)
+    Of.Labelled = 0;
+}
+
+OriginId internOrigin(Origin Wanted) {
+  constexpr uint32_t ManyOrigins = IsHosted ? 1U << 17 : 256;
+  Locked Hold(TablesLock);
+  Wanted.Rule = lastingCopy(Wanted.Rule);
+  Wanted.Clean = Wanted.Coarser = 0;
+  if (Origins.end() > ManyOrigins && !IdOfHash.find(hashOf(Wanted)))
+    shorten(Wanted);
+  uint64_t Hash = hashOf(Wanted);
+  if (const uint32_t *Known = IdOfHash.find(Hash))
+    return *Known;
+  OriginId Id = Origins.add(Wanted);
+  if (Id)
+    IdOfHash[Hash] = Id;
+  return Id;
+}
+
+OriginId coarsen(OriginId Fine, bool DropStack) {
+  OriginId &Coarser = Origins[Fine].Coarser;
+  if (!loadRelaxed(Coarser)) {
+    Origin Wanted = Origins[Fine];
+    shorten(Wanted);
+    storeRelaxed(Coarser, internOrigin(Wanted));
+  }
+  if (!DropStack)
+    return Coarser;
+  Origin Bare = Origins[Fine];
+  Bare.Where = Bare.Labelled = 0;
+  return internOrigin(Bare);
+}
+
+} // namespace deadbyte::refs

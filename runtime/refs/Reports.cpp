@@ -1,0 +1,156 @@
+#include "runtime/refs/Reports.h"
+#include "runtime/block/Faults.h"
+#include "runtime/record/Sink.h"
+#include "runtime/refs/System.h"
+
+namespace deadbyte::refs {
+
+void addObject(Record &Into, uintptr_t Key, const Block *Owner,
+               const Judgement &Known) {
+  Entry Found = findEntry(Key);
+  const RefRule *Rule = ruleOf(Found.history());
+  Into.number("address", Rule ? objectOf(*Rule, Key) : Key);
+  if (Owner) {
+    // The block may hold other counted objects too.
+    Block Plain = *Owner;
+    Plain.Flags &= ~CountedBlock;
+    addBlock(Into, Plain);
+  }
+  if (!Found || (Owner && !Owner->Live && !(Owner->Flags & CountedBlock)))
+    return;
+  addHistory(Into.beginObject("refs"), Key, Known);
+  Into.endObject();
+}
+
+void describeBlock(Record &Into, const Block &Subject) {
+  if (uintptr_t Key = keyInBlock(Subject)) {
+    addHistory(Into.beginObject("refs"), Key);
+    Into.endObject();
+  }
+}
+
+Output &nameObject(Output &Out, uintptr_t Key) {
+  Origin Birth = birthOf(findEntry(Key).history());
+  Out << "a counted object";
+  if (!Birth.Rule)
+    return Out;
+  Out << " (" << lineOf(*Birth.Rule, RefRule::SchemeName);
+  if (Birth.Labelled && Birth.Rule->Type != RefRule::TypeMangled)
+    Out << ' ' << labelAt(Birth.Labelled).Name;
+  return Out << ')';
+}
+
+/// A hook inside a retain function has one address for all its callers.
+static OriginId lockedOriginOf(const Event &Made) {
+  Busy Guard;
+  return originOfEvent(Made);
+}
+
+static void reportTooLow(Kind Which, Text Line, uintptr_t Key,
+                         const Block *Owner, const Caller &From,
+                         const Judgement &Known = {.Drift = -1}) {
+  {
+    Record Finding(Which, Line);
+    addObject(Finding.caller(From), Key, Owner, Known);
+    Finding.send();
+  }
+  haltIfAsked();
+}
+
+void reportAfterFree(const Event &Made, const Block *Owner) {
+  bool Takes = Made.Change > 0;
+  Kind Which = Takes ? Kind::RetainAfterFree : Kind::ReleaseAfterFree;
+  OriginId Refused = lockedOriginOf(Made);
+  if (!isNewFault(Which, Refused))
+    return;
+  Headline Line;
+  Line << (Takes ? "retain" : "release") << " of a freed object ("
+       << lineOf(Made.Rule, RefRule::SchemeName) << ')';
+  if (Owner)
+    Line << " in a " << Owner->Size << "-byte block";
+  reportTooLow(Which, Line.text(), Made.key(), Owner, Made.From,
+               {.Drift = -1, .Refused = Refused});
+}
+
+void reportOverRelease(const Event &Made, Text What, const Block *Owner) {
+  if (!isNewFault(Kind::OverRelease, Made.key()))
+    return;
+  Headline Line;
+  Line << "release of " << What;
+  reportTooLow(Kind::OverRelease, Line.text(), Made.key(), Owner, Made.From);
+}
+
+void reportBorrowedReturn(const Event &Returned) {
+  if (!isNewFault(Kind::OverRelease, Returned.From.ReturnAddress))
+    return;
+  Headline Line;
+  Line << "a function that must return a new reference has only borrowed ";
+  nameObject(Line, Returned.key());
+  Block Owner;
+  bool InBlock = findBlock(Returned.key(), Owner);
+  reportTooLow(Kind::OverRelease, Line.text(), Returned.key(),
+               InBlock ? &Owner : nullptr, Returned.From,
+               {.Drift = -1, .Culprit = lockedOriginOf(Returned)});
+}
+
+/// The key of the object that starts at Address, or 0.
+static uintptr_t keyOfObject(uintptr_t Address) {
+  constexpr size_t Reach = 4 * KiB;
+  uintptr_t Result = 0;
+  forEachEntry(Address - min<uintptr_t>(Address, Reach), Address + Reach,
+               [&](uintptr_t Key, Entry Found) {
+                 const RefRule *Rule = ruleOf(Found.history());
+                 if (!Result && Rule && objectOf(*Rule, Key) == Address)
+                   Result = Key;
+               });
+  return Result;
+}
+
+bool reportFreeOfStatic(uintptr_t Address, const Caller &From) {
+  uintptr_t Key = keyOfObject(Address);
+  if (!Key || !findEntry(Key).IsDrained)
+    return false;
+  if (isNewFault(Kind::OverRelease, Key))
+    reportTooLow(Kind::OverRelease,
+                 "release of the last reference to an object that is not in "
+                 "the heap",
+                 Key, nullptr, From);
+  return true;
+}
+
+void reportCountedAtTeardown(uintptr_t Key, int64_t Count, const Block *Owner) {
+  if (!Settings.DetectLeaks || (Owner && (Owner->Flags & IgnoredBlock)) ||
+      !isNewFault(Kind::Leak, birthOf(findEntry(Key).history()).Where))
+    return;
+  Headline Line;
+  nameObject(Line, Key) << " still has " << Count
+                        << (Count == 1 ? " reference" : " references")
+                        << " when "
+                        << lineOf(*Local.Teardown, RefRule::FunctionName)
+                        << " frees it";
+  Record Finding(Kind::Leak, Line.text());
+  addObject(Finding, Key, Owner, {.Drift = 1});
+  Finding.send();
+}
+
+void printHistory(uintptr_t Address) {
+  Block Owner;
+  bool InBlock = findBlock(Address, Owner);
+  uintptr_t Key = 0;
+  if (!InBlock || (Owner.Flags & CountedBlock))
+    Key = keyOfObject(Address);
+  if (!Key && InBlock && (Owner.Flags & CountedBlock))
+    Key = keyInBlock(Owner);
+  Headline Line;
+  Line << Hex{Address} << " is ";
+  if (Key)
+    nameObject(Line, Key);
+  else
+    Line << "not an object that has been retained or released";
+  Record Note(Line.text());
+  if (Key)
+    addObject(Note, Key, InBlock ? &Owner : nullptr);
+  Note.send();
+}
+
+} // namespace deadbyte::refs

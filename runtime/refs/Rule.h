@@ -1,0 +1,34 @@
+// Reads what a RefRule describes: its names, and an object's count.
+#ifndef DEADBYTE_RUNTIME_REFS_RULE_H
+#define DEADBYTE_RUNTIME_REFS_RULE_H
+
+#include "abi/RefHooks.h"
+#include "runtime/base/Text.h"
+
+namespace deadbyte::refs {
+
+/// An object is known by the address of its count, which is the same through
+/// whichever base class it is seen.
+inline uintptr_t keyOf(const RefRule &Rule, uintptr_t Object) {
+  return Object + Rule.CountOffset;
+}
+inline uintptr_t objectOf(const RefRule &Rule, uintptr_t Key) {
+  return Key - Rule.CountOffset;
+}
+
+Text lineOf(const RefRule &Rule, RefRule::TextLine Which);
+inline bool isSameScheme(const RefRule &A, const RefRule &B) {
+  return lineOf(A, RefRule::SchemeName) == lineOf(B, RefRule::SchemeName);
+}
+
+/// An unsigned integer of 1, 2, 4 or 8 bytes.
+uint64_t readBits(uintptr_t Address, unsigned Bytes);
+/// The true count that these bits of its field stand for.
+int64_t countIn(const RefRule &Rule, uint64_t Bits);
+/// The rule must have a count.
+int64_t readCount(const RefRule &Rule, uintptr_t Key);
+bool isImmortal(const RefRule &Rule, int64_t Count);
+
+} // namespace deadbyte::refs
+
+#endif

@@ -1,0 +1,115 @@
+#include "runtime/refs/Trace.h"
+#include "runtime/block/RefObservers.h"
+#include "runtime/refs/System.h"
+#include "runtime/stack/Modules.h"
+
+namespace deadbyte::refs {
+
+namespace {
+struct TraceLine {
+  char Letter;
+  uintptr_t Address;
+  int64_t Count;
+  int64_t HighestCount;
+  Text Scheme;
+  Text Type;
+  const Block *Owner;
+  Site Where;
+};
+} // namespace
+
+static bool isWanted(const TraceLine &Line) {
+  const Options &Want = Settings;
+  const Block *Owner = Line.Owner;
+  return (!Want.TraceAddress || Want.TraceAddress == Line.Address ||
+          (Owner && Want.TraceAddress == Owner->Address)) &&
+         (!Want.TraceSerial || (Owner && Want.TraceSerial == Owner->Serial)) &&
+         (Want.TraceScheme.empty() || Want.TraceScheme == Line.Scheme ||
+          Want.TraceScheme == Line.Type) &&
+         static_cast<uint64_t>(max<int64_t>(Line.HighestCount, 0)) >=
+             Want.TraceMinCount;
+}
+
+static void printFrame(Output &Out, Frame At) {
+#ifdef __linux__
+  if (At.Module >= 0) {
+    Text Path = moduleAt(At.Module).Path;
+    while (Path.contains("/"))
+      Path.takeUntil('/');
+    Out << Path << '+';
+  }
+#endif
+  Out << Hex{At.Offset};
+}
+
+static void print(const TraceLine &Line) {
+  if (!isWanted(Line))
+    return;
+  FixedOutput<IsHosted ? 1024 : 128> Out;
+  Out << "objtrace " << Line.Letter << ' ' << Hex{Line.Address} << ' '
+      << Line.Count << ' ' << Line.Scheme;
+  if (!Line.Type.empty())
+    Out << ':';
+  for (char Each : Line.Type)
+    Out << (Each >= 0 && Each <= ' ' ? '_' : Each);
+  Out << " #" << (Line.Owner ? Line.Owner->Serial : 0);
+  Frames Stack = framesOf(Line.Where);
+  for (unsigned I = 0; I < min(Stack.Size, 3U); ++I)
+    printFrame(Out << ' ', Stack.Data[I]);
+  writeTrace((Out << '\n').text());
+}
+
+void traceObject(char Letter, const RefRule &Rule, uintptr_t Key,
+                 int64_t Before, int64_t After, const Block *Owner,
+                 const Caller *From) {
+  Site Where = From ? captureSite(*From) : 0;
+  if (Owner && Letter == 'F')
+    Where = Owner->Freed;
+  if (Owner && Letter == 'A' && !(Owner->Flags & CountedBlock)) {
+    // trace=heap has announced the block already.
+    if (RefObservers.Allocated)
+      return;
+    Where = Owner->Allocated;
+  }
+  print({Letter, objectOf(Rule, Key), After, max(Before, After),
+         lineOf(Rule, RefRule::SchemeName),
+         labelAt(birthOf(findEntry(Key).history()).Labelled).Name, Owner,
+         Where});
+}
+
+void traceChange(const Event &Made, int64_t Before, bool IsFirst,
+                 const Block *Owner) {
+  uintptr_t Key = Made.key();
+  if (Before == Step::UnknownCount)
+    Before = netChange(findEntry(Key).history()) - Made.Change;
+  int64_t After = Before + Made.realChange();
+  bool IsBirth = IsFirst && Made.action() == RefAction::Receive && Before == 0;
+  int64_t First = IsBirth ? After : Before;
+  if (IsFirst)
+    traceObject('A', Made.Rule, Key, First, First, Owner, &Made.From);
+  if (After != Before && !IsBirth)
+    traceObject(After > Before ? 'R' : 'r', Made.Rule, Key, Before, After,
+                Owner, &Made.From);
+}
+
+void traceBlock(char Letter, const Block &Subject) {
+  print({Letter, Subject.Address, 0, 0, Subject.Heap, {}, &Subject,
+         Letter == 'A' ? Subject.Allocated : Subject.Freed});
+}
+
+void startTrace() {
+  static constexpr Text Modes[] = {"refs", "heap"};
+  checkTraceFile();
+  if (!isTracing() || Settings.Trace == Modes[0])
+    return;
+  if (Settings.Trace != Modes[1]) {
+    FixedOutput<200> Error;
+    suggestNearest(Settings.Trace, Modes, 2,
+                   Error << "DEADBYTE_OPTIONS: bad value for trace: ");
+    fatal(Error.text());
+  }
+  observeHeaps();
+  RefObservers.Allocated = [](const Block &Fresh) { traceBlock('A', Fresh); };
+}
+
+} // namespace deadbyte::refs

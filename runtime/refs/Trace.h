@@ -1,0 +1,26 @@
+// The lines of trace=refs and trace=heap:
+//
+//   objtrace A|R|r|F ADDRESS COUNT SCHEME[:TYPE] #SERIAL CALLER...
+#ifndef DEADBYTE_RUNTIME_REFS_TRACE_H
+#define DEADBYTE_RUNTIME_REFS_TRACE_H
+
+#include "runtime/refs/Events.h"
+
+namespace deadbyte::refs {
+
+inline bool isTracing() { return !Settings.Trace.empty(); }
+/// Checks the option, and has the heaps announce every block if it says so.
+void startTrace();
+
+/// Owner and From may be null.
+void traceObject(char Letter, const RefRule &Rule, uintptr_t Key,
+                 int64_t Before, int64_t After, const Block *Owner,
+                 const Caller *From);
+/// An object is announced when it first proves to be counted.
+void traceChange(const Event &Made, int64_t Before, bool IsFirst,
+                 const Block *Owner);
+void traceBlock(char Letter, const Block &Subject);
+
+} // namespace deadbyte::refs
+
+#endif

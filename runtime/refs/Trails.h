@@ -1,0 +1,51 @@
+// The histories that many objects share: a tree of steps, in which a trail is
+// the path to one node. Trail 0 is empty. Without an operating system there are
+// too few objects to repay it, and no other trail.
+#ifndef DEADBYTE_RUNTIME_REFS_TRAILS_H
+#define DEADBYTE_RUNTIME_REFS_TRAILS_H
+
+#include "runtime/refs/History.h"
+
+namespace deadbyte::refs {
+
+#ifdef __linux__
+constexpr unsigned TrailBits = 16;
+/// A hash table of the edges: the hash of each, above the trail it leads to.
+inline constinit uint64_t TrailEdges[2U << TrailBits];
+
+DEADBYTE_INLINE uint64_t hashOfEdge(uint32_t Trail, Step Made) {
+  Made.Holder = Trail;
+  uint64_t Hash = __builtin_bit_cast(uint64_t, Made) * 0x9E3779B97F4A7C15;
+  return Hash ^ (Hash >> 29);
+}
+
+/// The trail that is one step longer, or 0 if there is none.
+DEADBYTE_INLINE uint32_t followTrail(uint32_t Trail, Step Made) {
+  uint64_t Hash = hashOfEdge(Trail, Made);
+  for (uint64_t I = Hash >> (63 - TrailBits);; ++I) {
+    uint64_t Edge = loadAcquire(TrailEdges[I % (2U << TrailBits)]);
+    uint64_t Next = Edge ^ (Hash << TrailBits);
+    if (!(Next >> TrailBits)) [[likely]]
+      return Next;
+    if (!Edge)
+      return 0;
+  }
+}
+
+/// The same, but adds the trail if several objects have lately asked for it.
+uint32_t extendTrail(uint32_t Trail, Step Made);
+Step lastOfTrail(uint32_t Trail);
+/// Oldest first.
+void forEachTrailStep(uint32_t Trail, FunctionRef<void(Step)> Visit);
+/// Counts the death of an object that has this trail.
+bool isAmongFirstDeaths(uint32_t Trail);
+#else
+inline uint32_t extendTrail(uint32_t, Step) { return 0; }
+inline Step lastOfTrail(uint32_t) { return {}; }
+inline void forEachTrailStep(uint32_t, FunctionRef<void(Step)>) {}
+inline bool isAmongFirstDeaths(uint32_t) { return false; }
+#endif
+
+} // namespace deadbyte::refs
+
+#endif

@@ -1,0 +1,117 @@
+// Uses only calls and fields that every CPython 3 has had.
+#include "runtime/refs/linux/Libraries.h"
+
+namespace {
+struct Type;
+struct Object {
+  intptr_t Count;
+  Type *Of;
+  /// Only in a tuple or a list.
+  intptr_t Size;
+};
+using Destructor = void (*)(Object *);
+struct Type {
+  Object Header;
+  const char *Name;
+  intptr_t Sizes[2];
+  Destructor Destroy;
+};
+struct Allocator {
+  void *Members[5];
+};
+enum Domain : uint32_t { RawDomain, MemoryDomain, ObjectDomain };
+} // namespace
+
+// NOLINTBEGIN(readability-identifier-naming)
+#pragma clang attribute push(__attribute__((weak, visibility("default"))),     \
+                             apply_to = any(function, variable(is_global)))
+extern "C" {
+extern Type PyFloat_Type, PyTuple_Type, PyList_Type, PyDict_Type;
+int Py_IsInitialized();
+void PyMem_GetAllocator(Domain Which, Allocator *Into);
+void PyMem_SetAllocator(Domain Which, Allocator *From);
+Object *PyFloat_FromDouble(double Value);
+Object *PyTuple_New(intptr_t Size);
+Object *PyList_New(intptr_t Size);
+Object *PyDict_New();
+void Py_DecRef(Object *Released);
+void PyObject_Free(void *Memory);
+void PyObject_GC_UnTrack(void *Memory);
+void PyObject_GC_Del(void *Memory);
+}
+#pragma clang attribute pop
+// NOLINTEND(readability-identifier-naming)
+
+namespace deadbyte::refs::cpython {
+
+void useMalloc() {
+  if (!Py_IsInitialized || !PyMem_SetAllocator || Py_IsInitialized())
+    return;
+  Allocator Raw = {};
+  PyMem_GetAllocator(RawDomain, &Raw);
+  PyMem_SetAllocator(MemoryDomain, &Raw);
+  PyMem_SetAllocator(ObjectDomain, &Raw);
+}
+
+/// The serial of the live block that is the object's own, or 0.
+static uint64_t serialOf(const Object *Of) {
+  constexpr size_t LargestHeader = 64;
+  Block Owner;
+  return findBlock(addressOf(Of), Owner) && Owner.Live && !Owner.InPool &&
+                 addressOf(Of) - Owner.Address <= LargestHeader
+             ? Owner.Serial
+             : 0;
+}
+
+/// A free list hands out first what it got last, so making an object of the
+/// same type takes the dead one back.
+static void freeForGood(Object *Dead, const Type &Of, intptr_t Size) {
+  Object *Made = &Of == &PyFloat_Type   ? PyFloat_FromDouble(0)
+                 : &Of == &PyTuple_Type ? PyTuple_New(Size)
+                 : &Of == &PyList_Type  ? PyList_New(0)
+                                        : PyDict_New();
+  if (Made != Dead) {
+    Py_DecRef(Made);
+    return;
+  }
+  Dead->Count = 0;
+  if (&Of == &PyFloat_Type) {
+    PyObject_Free(Dead);
+    return;
+  }
+  PyObject_GC_UnTrack(Dead);
+  PyObject_GC_Del(Dead);
+}
+
+template <Type &Of> static Destructor Original;
+
+template <Type &Of> static void destroy(Object *Dying) {
+  uint64_t Serial =
+      Dying->Of == &Of && findEntry(addressOf(Dying)) ? serialOf(Dying) : 0;
+  intptr_t Size = &Of == &PyTuple_Type ? Dying->Size : 0;
+  // A container's destructor bounds its recursion only if it is its type's own.
+  if (&Of != &PyFloat_Type)
+    Of.Destroy = Original<Of>;
+  Original<Of>(Dying);
+  Of.Destroy = destroy<Of>;
+  if (Serial && serialOf(Dying) == Serial && Dying->Count == 0)
+    freeForGood(Dying, Of, Size);
+}
+
+template <Type &Of> static void wrap() {
+  Original<Of> = Of.Destroy;
+  Of.Destroy = destroy<Of>;
+}
+
+void bypassFreeLists() {
+  static bool IsDone;
+  if (IsDone || !PyFloat_FromDouble)
+    return;
+  IsDone = true;
+  wrap<PyFloat_Type>();
+  wrap<PyTuple_Type>();
+  wrap<PyList_Type>();
+  wrap<PyDict_Type>();
+}
+
+} // namespace deadbyte::refs::cpython

@@ -1,0 +1,131 @@
+#include "runtime/refs/linux/Cells.h"
+#include "runtime/refs/Events.h"
+#include "runtime/platform/Linux.h"
+
+namespace deadbyte::refs {
+
+constinit Mutex LeafLock;
+
+static void waitForCell(unsigned Tries) {
+  if (Tries > 100)
+    systemCall(SYS_sched_yield);
+}
+
+static uintptr_t keyIn(uintptr_t CellAddress, Entry Found) {
+  return (CellAddress & ~KeyLowMask) | Found.KeyLow;
+}
+
+/// Gives Key's region a leaf whose cells cover no more than 1 << Shift bytes.
+/// The cells of the old one stay locked, which sends their users to the new.
+static DEADBYTE_COLD void refineLeaf(uintptr_t Key, unsigned Shift) {
+  Locked Hold(LeafLock);
+  Leaf Old = leafOf(Key);
+  if (Old.Bits && Old.shift() <= Shift)
+    return;
+  if (!branchOf(Key))
+    storeRelease(branchOf(Key), allocateZeroed<uintptr_t>(BranchLeaves));
+  Leaf New{addressOf(allocateZeroed<uint32_t>(RegionBytes >> Shift)) + Shift};
+  for (uintptr_t At = 0; Old.Bits && At < RegionBytes;
+       At += size_t{1} << Old.shift()) {
+    Entry Moved;
+    for (unsigned Tries = 0;; waitForCell(++Tries)) {
+      Moved = entryIn(loadAcquire(*Old.cellOf(At)));
+      if (tryLockCell(Old.cellOf(At), Moved))
+        break;
+    }
+    if (Moved)
+      *New.cellOf(keyIn(At, Moved)) = wordOf(Moved);
+  }
+  storeRelease(branchOf(Key)[(Key >> RegionBits) % BranchLeaves], New.Bits);
+}
+
+/// Whether a dead object's memory has since been put to another use.
+static bool isStale(uintptr_t Key, Entry Found) {
+  Block Owner;
+  return Found.IsDead &&
+         !(findBlock(Key, Owner) && (Owner.Flags & CountedBlock));
+}
+
+HeldEntry::HeldEntry(uintptr_t Key, size_t Spacing) : Key(Key) {
+  for (unsigned Tries = 0;; waitForCell(++Tries)) {
+    Leaf Cells = leafOf(Key);
+    if (!Cells.Bits) [[unlikely]] {
+      refineLeaf(Key, min(floorLog2(Spacing), Entry::KeyBits));
+      continue;
+    }
+    Word = Cells.cellOf(Key);
+    Now = entryIn(loadAcquire(*Word));
+    uintptr_t Other = Now ? keyIn(Key, Now) : Key;
+    if (Other != Key && !isStale(Other, Now)) [[unlikely]] {
+      refineLeaf(Key, floorLog2(Other ^ Key));
+      continue;
+    }
+    if (!tryLockCell(Word, Now))
+      continue;
+    if (Other != Key)
+      clear();
+    return;
+  }
+}
+
+HeldEntry::~HeldEntry() {
+  Now.KeyLow = Key & KeyLowMask;
+  storeRelease(*Word, Now ? wordOf(Now) : 0);
+}
+
+bool appendToLog(uint32_t *Cell, Entry Old, Entry New, Step Made) {
+  if (Local.IsBusy)
+    return false;
+  Busy Guard;
+  if (!tryLockCell(Cell, Old))
+    return false;
+  History Own = Old.history();
+  append(Own, Made);
+  storeRelease(*Cell, wordOf(New));
+  return true;
+}
+
+Entry findEntry(uintptr_t Key) {
+  Leaf Cells = leafOf(Key);
+  Entry Found = Cells.Bits ? entryIn(loadAcquire(*Cells.cellOf(Key))) : Entry{};
+  return Found.KeyLow == (Key & KeyLowMask) ? Found : Entry{};
+}
+
+/// Calls Visit(Address, Cell) with each cell that covers part of [Begin, End).
+template <typename Visitor>
+static DEADBYTE_INLINE void forEachCell(uintptr_t Begin, uintptr_t End,
+                                        Visitor Visit) {
+  constexpr size_t BranchBytes = RegionBytes * BranchLeaves;
+  End = min(End, BranchBytes * BranchCount);
+  for (uintptr_t At = Begin; At < End;) {
+    Leaf Cells = leafOf(At);
+    if (!Cells.Bits) {
+      At = roundUp(At + 1, branchOf(At) ? RegionBytes : BranchBytes);
+      continue;
+    }
+    uintptr_t Stop = min(End, roundUp(At + 1, RegionBytes));
+    size_t CellBytes = size_t{1} << Cells.shift();
+    for (At = roundDown(At, CellBytes); At < Stop; At += CellBytes)
+      Visit(At, *Cells.cellOf(At));
+  }
+}
+
+void forEachEntry(uintptr_t Begin, uintptr_t End,
+                  FunctionRef<void(uintptr_t, Entry)> Visit) {
+  forEachCell(Begin, End, [&](uintptr_t At, const uint32_t &Cell) {
+    Entry Found = entryIn(loadAcquire(Cell));
+    if (Found && keyIn(At, Found) - Begin < End - Begin)
+      Visit(keyIn(At, Found), Found);
+  });
+}
+
+void unlockAllCells() {
+  forEachCell(0, UINTPTR_MAX, [](uintptr_t, uint32_t &Cell) {
+    if (Entry Found = entryIn(Cell); Found.IsLocked) {
+      Found.IsLocked = false;
+      Cell = wordOf(Found);
+    }
+  });
+}
+
+} // namespace deadbyte::refs

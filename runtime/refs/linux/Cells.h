@@ -1,0 +1,70 @@
+// The directory as a sparse shadow of memory. Each 64 KiB with a counted object
+// in it has a leaf of cells, one word each. A cell covers 64 bytes, or as few as
+// it takes for no two objects to share one, so an object costs about four bytes.
+#ifndef DEADBYTE_RUNTIME_REFS_LINUX_CELLS_H
+#define DEADBYTE_RUNTIME_REFS_LINUX_CELLS_H
+
+#include "runtime/refs/Directory.h"
+
+namespace deadbyte::refs {
+
+constexpr unsigned RegionBits = 16;
+constexpr size_t RegionBytes = size_t{1} << RegionBits;
+constexpr size_t BranchLeaves = size_t{1} << 16;
+constexpr size_t BranchCount = size_t{1} << 16;
+
+/// The address of the cells, plus the logarithm of the bytes that each covers.
+struct Leaf {
+  uintptr_t Bits;
+
+  unsigned shift() const { return Bits % 16; }
+  uint32_t *cellOf(uintptr_t Key) const {
+    return pointerTo<uint32_t>(Bits - shift()) +
+           ((Key % RegionBytes) >> shift());
+  }
+};
+
+inline constinit uintptr_t *Branches[BranchCount];
+
+DEADBYTE_INLINE uintptr_t *&branchOf(uintptr_t Key) {
+  return Branches[(Key >> RegionBits) / BranchLeaves % BranchCount];
+}
+DEADBYTE_INLINE Leaf leafOf(uintptr_t Key) {
+  uintptr_t *Branch = loadAcquire(branchOf(Key));
+  return {Branch ? loadAcquire(Branch[(Key >> RegionBits) % BranchLeaves]) : 0};
+}
+
+DEADBYTE_INLINE Entry entryIn(uint32_t Word) {
+  return __builtin_bit_cast(Entry, Word);
+}
+DEADBYTE_INLINE uint32_t wordOf(Entry Value) {
+  return __builtin_bit_cast(uint32_t, Value);
+}
+constexpr uintptr_t KeyLowMask = (1U << Entry::KeyBits) - 1;
+
+/// Stores New if the cell still holds Old.
+DEADBYTE_INLINE bool replaceCell(uint32_t *Cell, Entry Old, Entry New) {
+  uint32_t Expected = wordOf(Old);
+  if (!isSingleThreaded())
+    return __atomic_compare_exchange_n(Cell, &Expected, wordOf(New), false,
+                                       __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+  storeRelaxed(*Cell, wordOf(New));
+  return true;
+}
+DEADBYTE_INLINE bool tryLockCell(uint32_t *Cell, Entry Old) {
+  Entry New = Old;
+  New.IsLocked = true;
+  return !Old.IsLocked && replaceCell(Cell, Old, New);
+}
+
+/// Adds a step to Old's log and stores New, unless the cell has changed.
+bool appendToLog(uint32_t *Cell, Entry Old, Entry New, Step Made);
+
+/// Guards the making of leaves. It is taken before any cell.
+extern Mutex LeafLock;
+/// For a forked child, which lacks the threads that held them.
+void unlockAllCells();
+
+} // namespace deadbyte::refs
+
+#endif

@@ -1,0 +1,28 @@
+// What the runtime knows of particular libraries, which keep dead objects on
+// free lists where no heap sees them.
+#ifndef DEADBYTE_RUNTIME_REFS_LINUX_LIBRARIES_H
+#define DEADBYTE_RUNTIME_REFS_LINUX_LIBRARIES_H
+
+#include "runtime/refs/Events.h"
+
+namespace deadbyte::refs {
+
+namespace cpython {
+/// Has an interpreter that is yet to start allocate its objects with malloc.
+void useMalloc();
+/// Makes objects with a history bypass the free lists. Needs the GIL.
+void bypassFreeLists();
+} // namespace cpython
+
+namespace tcl {
+void holdBack(uintptr_t Object);
+bool isDead(uintptr_t Object);
+/// Whether the library has changed the count of an object that is held back.
+bool isTouchedAfterDeath(uintptr_t Object);
+/// Whether an object whose count is 0 is a fresh one. Calls nothing in Tcl.
+bool isSurelyAlive(uintptr_t Object);
+} // namespace tcl
+
+} // namespace deadbyte::refs
+
+#endif

@@ -1,0 +1,80 @@
+#include "runtime/refs/linux/Rings.h"
+#include "runtime/refs/Describe.h"
+
+namespace deadbyte::refs {
+
+int weakLinkAt(const RefRule &Rule, uintptr_t Holder) {
+  for (int I = 0; I < Rule.WeakLinkCount; ++I)
+    if (Entry Found = findEntry(keyOf(Rule, Holder - Rule.WeakLinks[I]));
+        Found && !Found.IsDead)
+      return I;
+  return -1;
+}
+
+/// Both libraries keep the weak count just after the strong one, and count all
+/// the strong references together as one weak one.
+static bool hasWeakPointers(const RefRule &Rule, uintptr_t Key) {
+  return readCount(Rule, Key + Rule.CountBytes) > 1;
+}
+
+/// A weak_ptr looks like a shared_ptr, so where there are any, a pointer owns
+/// if it took a reference, or if a reference has moved to an unknown place.
+static bool isStrong(const RefRule &Rule, uintptr_t Key, uintptr_t Holder,
+                     const Block &Target) {
+  if (!hasWeakPointers(Rule, Key))
+    return true;
+  // libc++'s holder is the whole shared_ptr, one word earlier.
+  uint64_t Wanted = stepOf(0, 0, Holder - (Rule.Bias ? 8 : 0)).Holder;
+  int64_t TakenHere = 0;
+  forEachStep(findEntry(Key).history(), [&](Step Each) {
+    if (Each.Holder == Wanted)
+      TakenHere += Origins[Each.From].Change;
+  });
+  // enable_shared_from_this keeps a weak pointer in the object itself.
+  return TakenHere > 0 || !Target.contains(Holder);
+}
+
+bool owns(const HeapPointer &Pointer, const Block &Target) {
+  uintptr_t Key = keyInBlock(Target);
+  const RefRule *Rule = ruleOf(findEntry(Key).history());
+  if (!Rule)
+    return true;
+  if (Rule->Library == RefLibrary::SharedPtr)
+    return Pointer.Value == objectOf(*Rule, Key) &&
+           readCount(*Rule, Key) > 0 &&
+           isStrong(*Rule, Key, Pointer.Holder, Target);
+  return weakLinkAt(*Rule, Pointer.Holder) < 0 &&
+         (!Target.contains(Pointer.Holder) ||
+          Pointer.Value == objectOf(*Rule, Key));
+}
+
+static void addMember(Record &Into, const RingLink &Link) {
+  addHistory(Into, keyInBlock(Link.Member), {.Drift = 1});
+  Into.number("held_at", stepOf(0, 0, Link.HeldBy.Holder).Holder);
+}
+
+void describeRing(Record &Into, const RingLink *Ring, size_t Count) {
+  constexpr size_t MostDescribed = 32;
+  addMember(Into.beginObject("refs"), Ring[0]);
+  Into.beginArray("ring");
+  size_t Members = 1;
+  for (size_t I = 1; I < Count; ++I) {
+    const Block &Member = Ring[I].Member;
+    bool IsCounted = Member.Flags & CountedBlock;
+    // An object that was never retained or released has no history, but it is
+    // as large as its fellows. Other blocks are only the way to the next.
+    if ((!IsCounted && Member.Size != Ring[0].Member.Size) ||
+        ++Members > MostDescribed)
+      continue;
+    Into.beginObject();
+    if (IsCounted)
+      addMember(Into, Ring[I]);
+    else
+      Into.number("address", Member.Address)
+          .stack("allocated", framesOf(Member.Allocated));
+    Into.endObject();
+  }
+  Into.endArray().number("ring_size", Members).endObject();
+}
+
+} // namespace deadbyte::refs

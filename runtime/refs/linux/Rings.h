@@ -1,0 +1,20 @@
+// Tells the leak check which pointers own their targets, and describes the
+// cycles that it finds among them.
+#ifndef DEADBYTE_RUNTIME_REFS_LINUX_RINGS_H
+#define DEADBYTE_RUNTIME_REFS_LINUX_RINGS_H
+
+#include "abi/RefHooks.h"
+#include "runtime/block/LeakObservers.h"
+
+namespace deadbyte::refs {
+
+/// Which of the scheme's weak links, in a live object, lies at Holder; or -1.
+int weakLinkAt(const RefRule &Rule, uintptr_t Holder);
+
+/// For RefLeakObservers.
+bool owns(const HeapPointer &Pointer, const Block &Target);
+void describeRing(Record &Into, const RingLink *Ring, size_t Count);
+
+} // namespace deadbyte::refs
+
+#endif

@@ -1,0 +1,121 @@
+#include "runtime/refs/System.h"
+#include "runtime/platform/Linux.h"
+#include "runtime/refs/Trace.h"
+#include "runtime/refs/linux/FastPath.h"
+#include "runtime/refs/linux/Ledger.h"
+#include "runtime/stack/Depot.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <limits.h>
+
+namespace deadbyte::refs {
+
+OriginId originOfEvent(const Event &Made) {
+  uint64_t Depth = min(depthFor(Made.Callers), Settings.StackDepth);
+  uint64_t Above = hashOfCallers(Made.From, depthFor(Made.Callers));
+  if (!Above)
+    Above = mixHash(0, withoutThread(captureSite(Made.From)));
+  // An event that needs more than the fast path does is hidden from it.
+  if (isTracing() || keepsLedger(Made.Rule))
+    Above = ~Above;
+  uint64_t Hash = hashOfEvent(Above, Made.From.ReturnAddress, Made.Change);
+  OriginId Id = KnownOrigins.find(Hash);
+  if (!Id)
+    KnownOrigins.add(Hash, Id = internEvent(Made, Depth));
+  return Id;
+}
+
+/// Equal for objects of one type, and found without following any pointer.
+static uint64_t typeKeyOf(const RefRule &Rule, uintptr_t Object) {
+  if (Rule.Library == RefLibrary::Duktape)
+    return addressOf(libraryTypeName(Rule, Object).data());
+  if (Rule.Type == RefRule::NoType)
+    return 0;
+  uintptr_t Field = Object + Rule.TypeSteps[0].Offset;
+  return Rule.TypeSteps[0].Bytes ? readBits(Field, Rule.TypeSteps[0].Bytes)
+                                 : Field;
+}
+
+OriginId originOfBirth(const Event &Made, Site Where, int32_t References) {
+  Where = withoutThread(Where);
+  uint64_t Hash = mixHash(addressOf(&Made.Rule) + loadRelaxed(CodeGeneration),
+                          (uint64_t{Where} << 32) + References);
+  Hash = mixHash(Hash, typeKeyOf(Made.Rule, Made.Object));
+  OriginId Id = KnownOrigins.find(Hash);
+  if (!Id)
+    KnownOrigins.add(Hash, Id = internBirth(Made, Where, References));
+  return Id;
+}
+
+bool canRead(uintptr_t Address) {
+  return isValidInHeap(Address, 1) &&
+         (spanAt(Address) || isReadable(roundDown(Address, 8)));
+}
+
+bool isStaticallyCounted(const RefRule &Rule, uintptr_t Key) {
+  int Index = findModule(Key);
+  if (Index < 0)
+    return false;
+  const Module &Image = moduleAt(Index);
+  const auto *Header = pointerTo<const Elf64_Ehdr>(Image.Begin);
+  const auto *Parts =
+      pointerTo<const Elf64_Phdr>(Image.Begin + Header->e_phoff);
+  for (unsigned I = 0; I < Header->e_phnum; ++I) {
+    uintptr_t Offset = Key - Image.LoadBias - Parts[I].p_vaddr;
+    if (Parts[I].p_type != PT_LOAD || Offset >= Parts[I].p_filesz)
+      continue;
+    FixedOutput<PATH_MAX> Path;
+    Path << Image.Path;
+    long File = systemCall(SYS_openat, AT_FDCWD, Path.terminated(),
+                           O_RDONLY | O_CLOEXEC);
+    if (failed(File))
+      return false;
+    uint64_t Bits = 0;
+    systemCall(SYS_pread64, File, &Bits, Rule.CountBytes,
+               Parts[I].p_offset + Offset);
+    systemCall(SYS_close, File);
+    return countIn(Rule, Bits) > 0;
+  }
+  return false;
+}
+
+/// The program may close any descriptor, so none is kept.
+static long openTraceFile() {
+  static char Storage[PATH_MAX];
+  if (!Storage[0]) {
+    Output Path(Storage, sizeof(Storage));
+    char Folder[PATH_MAX] = {};
+    if (Settings.TraceFile[0] != '/' &&
+        !failed(systemCall(SYS_getcwd, Folder, sizeof(Folder))))
+      Path << Folder << '/';
+    (Path << Settings.TraceFile).terminated();
+  }
+  return systemCall(SYS_openat, AT_FDCWD, Storage,
+                    O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+}
+
+void checkTraceFile() {
+  if (Settings.TraceFile.empty())
+    return;
+  long File = openTraceFile();
+  if (failed(File)) {
+    FixedOutput<512> Error;
+    Error << "DEADBYTE_OPTIONS: cannot write to trace_file '"
+          << Settings.TraceFile << '\'';
+    fatal(Error.text());
+  }
+  systemCall(SYS_close, File);
+}
+
+void writeTrace(Text Line) {
+  long File = Settings.TraceFile.empty() ? -1 : openTraceFile();
+  if (failed(File)) {
+    writeError(Line);
+    return;
+  }
+  writeAll(static_cast<int>(File), Line);
+  systemCall(SYS_close, File);
+}
+
+} // namespace deadbyte::refs

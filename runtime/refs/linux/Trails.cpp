@@ -1,0 +1,71 @@
+#include "runtime/refs/Trails.h"
+
+namespace deadbyte::refs {
+
+namespace {
+struct Node {
+  Step Last;
+  uint16_t Parent;
+  uint16_t Length;
+  uint32_t Deaths;
+};
+} // namespace
+
+static constexpr unsigned LongestTrail = 128;
+static constinit Table<Node, TrailBits> Nodes;
+
+/// Counts a request in a small table, from which rare ones soon fall out. The
+/// fuller the tree, the more it takes, so there is always room for a trail that
+/// very many objects share.
+static bool isPopular(uint64_t Hash) {
+  static uint32_t Requests[1U << 12];
+  uint32_t &Slot = Requests[Hash >> 52];
+  auto Tag = static_cast<uint32_t>(Hash << 12);
+  uint32_t Before = loadRelaxed(Slot) ^ Tag;
+  if (Before >> 12)
+    Before = 0;
+  storeRelaxed(Slot, Tag | min(Before + 1, 0xFFFU));
+  return Before >= 8 + (Nodes.end() / 128);
+}
+
+uint32_t extendTrail(uint32_t Trail, Step Made) {
+  if (uint32_t Next = followTrail(Trail, Made))
+    return Next;
+  uint64_t Hash = hashOfEdge(Trail, Made);
+  if (!isPopular(Hash))
+    return 0;
+  uint16_t Length = Trail ? Nodes[Trail].Length + 1 : 1;
+  if (Length > LongestTrail)
+    return 0;
+  Made.Holder = 0;
+  Locked Hold(TablesLock);
+  uint32_t Next = Nodes.add({Made, static_cast<uint16_t>(Trail), Length, 0});
+  if (!Next)
+    return 0;
+  uint64_t I = Hash >> (63 - TrailBits);
+  while (TrailEdges[I])
+    I = (I + 1) % (2U << TrailBits);
+  storeRelease(TrailEdges[I], (Hash << TrailBits) | Next);
+  return Next;
+}
+
+Step lastOfTrail(uint32_t Trail) { return Nodes[Trail].Last; }
+
+void forEachTrailStep(uint32_t Trail, FunctionRef<void(Step)> Visit) {
+  uint16_t Path[LongestTrail];
+  unsigned Length = 0;
+  for (; Trail && Trail < Nodes.end(); Trail = Nodes[Trail].Parent)
+    Path[Length++] = Trail;
+  while (Length)
+    Visit(Nodes[Path[--Length]].Last);
+}
+
+bool isAmongFirstDeaths(uint32_t Trail) {
+  uint32_t Before = Trail ? loadRelaxed(Nodes[Trail].Deaths) : UINT32_MAX;
+  if (Before >= 32)
+    return false;
+  storeRelaxed(Nodes[Trail].Deaths, Before + 1);
+  return true;
+}
+
+} // namespace deadbyte::refs

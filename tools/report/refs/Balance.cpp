@@ -1,0 +1,188 @@
+#include "tools/report/refs/Balance.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+#include <map>
+
+using namespace llvm;
+
+namespace deadbyte {
+namespace {
+
+using Evidence = Balance::Evidence;
+using Group = std::vector<size_t>;
+template <typename Key>
+using Groups = MapVector<Key, Group, std::map<Key, unsigned>>;
+
+class Balancer {
+public:
+  explicit Balancer(const Counted &Object) : Object(Object) {
+    for (const Counted::Site &Site : Object.Sites)
+      Result.Entries.push_back(
+          {.Open = Site.IsRefused && Site.Each > 0 ? 0 : Site.change()});
+  }
+
+  Balance run() {
+    pairByHolder();
+    foldFunctions(/*ByCallers=*/true);
+    foldFunctions(/*ByCallers=*/false);
+    pairEqualTimes(/*InOneFunction=*/true);
+    foldSubtrees();
+    pairEqualTimes(/*InOneFunction=*/false);
+    return std::move(Result);
+  }
+
+private:
+  int64_t &open(size_t Index) { return Result.Entries[Index].Open; }
+
+  /// The sites that may still be folded. The first reference always stays in
+  /// view: it is what the last release answers.
+  Group openSites() {
+    Group Open;
+    for (auto [Index, Site] : enumerate(Object.Sites))
+      if (open(Index) != 0 && Site.at() &&
+          Site.Op != Counted::Operation::Create)
+        Open.push_back(Index);
+    return Open;
+  }
+
+  void cancel(size_t Index, int64_t Amount, Evidence Because,
+              const std::string &Scope) {
+    auto Fold = find_if(Result.Folds, [&](const Balance::Fold &Known) {
+      return Known.Because == Because && Known.Scope == Scope;
+    });
+    if (Fold == Result.Folds.end())
+      Fold = Result.Folds.insert(Fold, {Because, Scope, 0});
+    Fold->Pairs += std::max<int64_t>(Amount, 0);
+    open(Index) -= Amount;
+    Result.Entries[Index].FoldIndex = Fold - Result.Folds.begin();
+  }
+
+  int64_t sum(const Group &Sites) {
+    int64_t Sum = 0;
+    for (size_t Index : Sites)
+      Sum += open(Index);
+    return Sum;
+  }
+
+  void foldIfBalanced(const Group &Sites, Evidence Because,
+                      const std::string &Scope) {
+    if (sum(Sites) != 0)
+      return;
+    for (size_t Index : Sites)
+      if (open(Index) != 0)
+        cancel(Index, open(Index), Because, Scope);
+  }
+
+  void pairByHolder() {
+    std::map<uint64_t, size_t> Holding;
+    for (const Counted::Step &Step : Object.Latest) {
+      if (Step.Holder == 0)
+        continue;
+      if (Object.Sites[Step.SiteIndex].Each > 0) {
+        Holding[Step.Holder] = Step.SiteIndex;
+        continue;
+      }
+      auto Taken = Holding.find(Step.Holder);
+      if (Taken == Holding.end())
+        continue;
+      if (open(Taken->second) > 0 && open(Step.SiteIndex) < 0) {
+        std::string Scope = "in " + Object.Sites[Taken->second].function();
+        cancel(Taken->second, 1, Evidence::Holder, Scope);
+        cancel(Step.SiteIndex, -1, Evidence::Holder, Scope);
+      }
+      Holding.erase(Taken);
+    }
+  }
+
+  bool creates(const std::string &Function) {
+    return any_of(Object.Sites, [&](const Counted::Site &Site) {
+      return Site.Op == Counted::Operation::Create && Site.Each != 0 &&
+             Site.function() == Function;
+    });
+  }
+
+  /// A function that owns the first reference has one release to spare, so a
+  /// single retain and release in it need not belong together.
+  bool isAmbiguous(const Group &Sites, const std::string &Function) {
+    return creates(Function) && all_of(Sites, [&](size_t Index) {
+             return std::abs(open(Index)) <= 1;
+           });
+  }
+
+  void foldFunctions(bool ByCallers) {
+    Groups<std::pair<std::string, Stack>> Scopes;
+    for (size_t Index : openSites()) {
+      const Counted::Site &Site = Object.Sites[Index];
+      Stack Callers;
+      if (ByCallers)
+        Callers.assign(Site.Frames.begin() + 1, Site.Frames.end());
+      Scopes[{Site.function(), Callers}].push_back(Index);
+    }
+    for (const auto &[Scope, Sites] : Scopes)
+      if (!isAmbiguous(Sites, Scope.first))
+        foldIfBalanced(Sites, Evidence::Function, "in " + Scope.first);
+  }
+
+  /// Stacks are cut off at the outer end, so subtrees are found by the name of
+  /// their root and not by the path to it. The smallest go first.
+  void foldSubtrees() {
+    Groups<std::string> Scopes;
+    for (auto [Index, Site] : enumerate(Object.Sites))
+      for (const Frame *At : Site.Frames) {
+        if (open(Index) == 0 || !At->IsUser || At->Function.empty())
+          continue;
+        Group &Sites = Scopes[At->Function];
+        if (Sites.empty() || Sites.back() != Index)
+          Sites.push_back(Index);
+      }
+    auto Sorted = Scopes.takeVector();
+    sort(Sorted, [](const auto &A, const auto &B) {
+      return std::pair(A.second.size(), StringRef(A.first)) <
+             std::pair(B.second.size(), StringRef(B.first));
+    });
+    for (const auto &[Function, Sites] : Sorted)
+      if (none_of(Sites, [&](size_t Index) {
+            return Object.Sites[Index].Op == Counted::Operation::Create;
+          }))
+        foldIfBalanced(Sites, Evidence::Subtree, "under " + Function);
+  }
+
+  /// Two lines that ran equally often, and more than by chance, are a pair.
+  void pairEqualTimes(bool InOneFunction) {
+    Groups<std::tuple<std::string, std::string, bool>> Lines;
+    for (size_t Index : openSites()) {
+      const Counted::Site &Site = Object.Sites[Index];
+      Lines[{Site.function(), Site.at()->place(), Site.Each > 0}].push_back(
+          Index);
+    }
+    for (const auto &[Taker, Retains] : Lines) {
+      int64_t Taken = sum(Retains);
+      if (Taken < 3)
+        continue;
+      const std::string &Function = std::get<0>(Taker);
+      const auto *Dropper = find_if(Lines, [&](const auto &Line) {
+        return sum(Line.second) == -Taken &&
+               (!InOneFunction || std::get<0>(Line.first) == Function);
+      });
+      if (Dropper == Lines.end())
+        continue;
+      Group Both = Retains;
+      append_range(Both, Dropper->second);
+      if (InOneFunction)
+        foldIfBalanced(Both, Evidence::Function, "in " + Function);
+      else
+        foldIfBalanced(Both, Evidence::EqualTimes,
+                       "between " + Function + " and " +
+                           std::get<0>(Dropper->first));
+    }
+  }
+
+  const Counted &Object;
+  Balance Result;
+};
+
+} // namespace
+
+Balance balance(const Counted &Object) { return Balancer(Object).run(); }
+
+} // namespace deadbyte

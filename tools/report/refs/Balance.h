@@ -1,0 +1,34 @@
+// Finds the retains and releases of one object that cancel each other, from the
+// surest evidence to the weakest, so that what is left explains its count.
+#ifndef DEADBYTE_TOOLS_REPORT_REFS_BALANCE_H
+#define DEADBYTE_TOOLS_REPORT_REFS_BALANCE_H
+
+#include "tools/report/refs/Counted.h"
+
+namespace deadbyte {
+
+struct Balance {
+  enum class Evidence : uint8_t { Holder, Function, Subtree, EqualTimes };
+
+  struct Fold {
+    Evidence Because = Evidence::Holder;
+    std::string Scope; ///< Follows "balance", as in "in peek".
+    int64_t Pairs = 0;
+  };
+  /// What became of one site.
+  struct Entry {
+    /// The part of its change that nothing cancels.
+    int64_t Open = 0;
+    /// The fold that cancelled the last of it, once Open is 0.
+    size_t FoldIndex = 0;
+  };
+
+  std::vector<Entry> Entries; ///< One for each site of the object.
+  std::vector<Fold> Folds;
+};
+
+Balance balance(const Counted &Object);
+
+} // namespace deadbyte
+
+#endif

@@ -1,0 +1,266 @@
+#include "tools/report/refs/Counted.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/GlobPattern.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+namespace {
+
+// With these bounds no sum over the sites of a record can overflow.
+constexpr int64_t MaxTimes = int64_t{1} << 40;
+constexpr int64_t MaxCount = int64_t{1} << 32;
+constexpr size_t MaxSites = 4096;
+
+struct RawSite {
+  std::string Op;
+  std::string Function;
+  std::string Context;
+  std::optional<int64_t> ContextNumber;
+  const json::Value *Frames = nullptr;
+  int64_t Each = 0;
+  int64_t Times = 0;
+  uint64_t Order = 0;
+  /// By the number of machine frames that the other objects' stacks share.
+  std::vector<int64_t> Clean;
+  bool IsRefused = false;
+  bool IsCulprit = false;
+};
+
+bool fromJSON(const json::Value &Value, RawSite &Out, json::Path Path) {
+  json::ObjectMapper Map(Value, Path);
+  if (!Map)
+    return false;
+  Out.Frames = Value.getAsObject()->get("stack");
+  return Map.map("op", Out.Op) && Map.map("each", Out.Each) &&
+         Map.map("times", Out.Times) &&
+         Map.mapOptional("function", Out.Function) &&
+         Map.mapOptional("context", Out.Context) &&
+         Map.map("context_number", Out.ContextNumber) &&
+         Map.mapOptional("order", Out.Order) &&
+         Map.mapOptional("clean", Out.Clean) &&
+         Map.mapOptional("refused", Out.IsRefused) &&
+         Map.mapOptional("culprit", Out.IsCulprit);
+}
+
+std::optional<Counted::Operation> operationNamed(StringRef Name) {
+  using Operation = Counted::Operation;
+  return StringSwitch<std::optional<Operation>>(Name)
+      .Case("create", Operation::Create)
+      .Case("retain", Operation::Retain)
+      .Case("release", Operation::Release)
+      .Case("receive", Operation::Receive)
+      .Case("hand-over", Operation::HandOver)
+      .Case("destroy", Operation::Destroy)
+      .Default(std::nullopt);
+}
+
+/// A member of a class named like RefPtr, Ref or Handle.
+bool isSmartPointerMember(StringRef Function) {
+  auto [Class, Member] = Function.rsplit("::");
+  return !Member.empty() &&
+         any_of(ArrayRef<StringRef>({"ptr", "pointer", "ref", "handle"}),
+                [Class](StringRef End) {
+                  return Class.ends_with_insensitive(End);
+                });
+}
+
+bool isNamedLikeConstructor(StringRef Function) {
+  return any_of(
+      ArrayRef<StringRef>({"new", "create", "make", "alloc"}),
+      [&](StringRef Word) { return Function.contains_insensitive(Word); });
+}
+
+/// Drops the frames inside the responsible line, and names what it called.
+void blame(Counted::Site &Site, ArrayRef<GlobPattern> Wrappers) {
+  auto IsResponsible = [&](const Frame *At) {
+    // A release function may also call itself, for the objects that it holds.
+    bool IsHooked = At == Site.Frames[0] && At->Function == Site.Callee;
+    return At->IsUser && !IsHooked && !isSmartPointerMember(At->Function) &&
+           none_of(Wrappers, [&](const GlobPattern &Wrapper) {
+             return Wrapper.match(At->Function);
+           });
+  };
+  Stack &Frames = Site.Frames;
+  auto Blamed = find_if(Frames, IsResponsible);
+  if (Blamed == Frames.end())
+    Blamed = find_if(Frames, [](const Frame *At) { return At->IsUser; });
+  if (Blamed == Frames.end())
+    return;
+  // The first reference belongs to whoever called the constructor.
+  if (Site.Op == Counted::Operation::Create && Blamed == Frames.begin() &&
+      Frames.size() > 1 && IsResponsible(Frames[1]) &&
+      isNamedLikeConstructor(Frames[0]->Function))
+    ++Blamed;
+  if (Blamed != Frames.begin() && !Blamed[-1]->Function.empty())
+    Site.Callee = Blamed[-1]->Function;
+  Frames.erase(Frames.begin(), Blamed);
+}
+
+Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
+                                 ArrayRef<GlobPattern> Wrappers,
+                                 Symbolizer &Symbols) {
+  std::optional<Counted::Operation> Op = operationNamed(Raw.Op);
+  if (!Op)
+    return From.error("unknown operation '" + Raw.Op + "' in refs");
+  if (Raw.Times < 0 || Raw.Times > MaxTimes || Raw.Each < -MaxCount ||
+      Raw.Each > MaxCount ||
+      std::abs(Raw.Each) > MaxTimes / std::max<int64_t>(Raw.Times, 1))
+    return From.error("a tally in refs is out of range");
+  Expected<Stack> Frames = Symbols.stack(From, Raw.Frames);
+  if (!Frames)
+    return Frames.takeError();
+
+  Counted::Site Site{.Op = *Op,
+                     .Callee = Raw.Function.empty() ? Raw.Op : Raw.Function,
+                     .Context = Raw.Context,
+                     .Frames = *Frames,
+                     .Each = Raw.Each,
+                     .Times = Raw.Times,
+                     .Order = Raw.Order,
+                     .IsRefused = Raw.IsRefused,
+                     .IsCulprit = Raw.IsCulprit};
+  if (Raw.ContextNumber.value_or(0) != 0)
+    Site.Context += ":" + itostr(*Raw.ContextNumber);
+  blame(Site, Wrappers);
+  size_t MachineFrame =
+      count_if(ArrayRef(*Frames).drop_back(Site.Frames.size()),
+               [](const Frame *At) { return !At->Inlined; });
+  if (MachineFrame < Raw.Clean.size())
+    Site.Clean = std::clamp<int64_t>(Raw.Clean[MachineFrame], 0, MaxTimes);
+  return Site;
+}
+
+/// C++ gives the mangled name of a dynamic type, which for a shared_ptr is that
+/// of the control block.
+std::string readableType(StringRef Name) {
+  if (!Name.starts_with("_ZTS"))
+    return Name.str();
+  std::string Demangled = demangle(Name);
+  StringRef Type = Demangled;
+  Type.consume_front("typeinfo name for ");
+  if (Type.contains("::_Sp_counted_") || Type.contains("::__shared_ptr_")) {
+    Type = Type.split('<').second;
+    int Depth = 0;
+    Type = Type.take_until([&](char Next) {
+      Depth += (Next == '<' || Next == '(') - (Next == '>' || Next == ')');
+      return Depth < 0 || (Depth == 0 && Next == ',');
+    });
+    Type.consume_back("*");
+  }
+  Type.consume_front("(anonymous namespace)::");
+  return Type.str();
+}
+
+/// Tallies come in no order once steps have been folded into them.
+void sortSites(Counted &Object) {
+  auto Indices = to_vector(seq(Object.Sites.size()));
+  sort(Indices, [&](size_t A, size_t B) {
+    auto Rank = [&](size_t Index) {
+      const Counted::Site &Site = Object.Sites[Index];
+      return std::tuple(Site.Op != Counted::Operation::Create, Site.IsRefused,
+                        Object.EarlierSteps ? Site.Order : 0, Index);
+    };
+    return Rank(A) < Rank(B);
+  });
+  std::vector<Counted::Site> Sorted;
+  std::vector<size_t> NewIndex(Indices.size());
+  for (size_t Index : Indices) {
+    NewIndex[Index] = Sorted.size();
+    Sorted.push_back(std::move(Object.Sites[Index]));
+  }
+  Object.Sites = std::move(Sorted);
+  for (Counted::Step &Step : Object.Latest)
+    Step.SiteIndex = NewIndex[Step.SiteIndex];
+}
+
+} // namespace
+
+std::string Counted::Site::function() const {
+  if (!at())
+    return "unknown code";
+  return at()->Function.empty() ? at()->place() : at()->Function;
+}
+
+int64_t Counted::countAfter(const Step &Made) const {
+  const Site &By = Sites[Made.SiteIndex];
+  return Made.CountBefore + (By.Op == Operation::HandOver ? 0 : By.Each);
+}
+
+Expected<Counted> readCounted(const Record &From, const json::Value &Value,
+                              Symbolizer &Symbols) {
+  Counted Object;
+  std::string WrapperList;
+  std::string StaticType;
+  uint64_t CountBytes = 0;
+  std::vector<RawSite> RawSites;
+  std::vector<std::vector<int64_t>> RawSteps;
+  json::Path::Root Root("refs");
+  json::ObjectMapper Map(Value, Root);
+  if (!Map || !Map.map("scheme", Object.Scheme) ||
+      !Map.map("address", Object.Address) || !Map.map("sites", RawSites) ||
+      !Map.mapOptional("type", Object.Type) ||
+      !Map.mapOptional("static_type", StaticType) ||
+      !Map.mapOptional("dead", Object.IsDead) ||
+      !Map.mapOptional("threads", Object.HasThreads) ||
+      !Map.mapOptional("since_checkpoint", Object.IsSinceCheckpoint) ||
+      !Map.mapOptional("count_size", CountBytes) ||
+      !Map.map("count", Object.Count) || !Map.map("owners", Object.Owners) ||
+      !Map.mapOptional("drift", Object.Drift) ||
+      !Map.mapOptional("wrappers", WrapperList) ||
+      !Map.mapOptional("latest", RawSteps) ||
+      !Map.mapOptional("held_at", Object.HeldAt))
+    return From.error(toString(Root.getError()));
+  auto IsCount = [](int64_t N) { return N >= -MaxCount && N <= MaxCount; };
+  // A count that has been overwritten says nothing.
+  if (!IsCount(Object.Count.value_or(0)))
+    Object.Count.reset();
+  if (RawSites.size() > MaxSites || !IsCount(Object.Owners.value_or(0)))
+    return From.error("refs has too many sites, or a count out of range");
+
+  std::vector<GlobPattern> Wrappers;
+  for (StringRef Text : split(WrapperList, ',')) {
+    Expected<GlobPattern> Wrapper = GlobPattern::create(Text);
+    if (!Wrapper)
+      return From.error("wrappers in refs: " + toString(Wrapper.takeError()));
+    if (!Text.empty())
+      Wrappers.push_back(std::move(*Wrapper));
+  }
+  for (const RawSite &Raw : RawSites) {
+    Expected<Counted::Site> Site = readSite(From, Raw, Wrappers, Symbols);
+    if (!Site)
+      return Site.takeError();
+    Object.Sites.push_back(std::move(*Site));
+  }
+  // A count that could not be read is taken to be where the last step left it.
+  int64_t Count = 0;
+  for (const std::vector<int64_t> &Raw : RawSteps) {
+    if (Raw.size() < 2 || static_cast<uint64_t>(Raw[0]) >= RawSites.size() ||
+        (Raw.size() > 2 && !IsCount(Raw[2])))
+      return From.error("a step in refs is not [site, holder, count]");
+    Object.Latest.push_back({static_cast<size_t>(Raw[0]),
+                             Raw.size() > 2 ? Raw[2] : Count,
+                             static_cast<uint64_t>(Raw[1])});
+    Count = Object.countAfter(Object.Latest.back());
+  }
+  uint64_t Events = 0;
+  for (const Counted::Site &Site : Object.Sites)
+    Events += Site.IsRefused ? 0 : Site.Times;
+  Object.EarlierSteps = Events - std::min<uint64_t>(Events, RawSteps.size());
+  if (Object.IsDead && CountBytes != 0)
+    Object.Count =
+        !RawSteps.empty() && RawSites[RawSteps.back()[0]].Op == "destroy"
+            ? Count
+            : 0;
+  Object.Type = readableType(Object.Type);
+  if (Object.Type.empty() && StaticType != Object.Scheme &&
+      !StringRef(StaticType).starts_with("std::"))
+    Object.Type = StaticType;
+  sortSites(Object);
+  return Object;
+}
+
+} // namespace deadbyte

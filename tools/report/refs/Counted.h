@@ -1,0 +1,82 @@
+// The "refs" object of a record: one counted object and all that was seen to
+// change its count, with stacks in source terms.
+#ifndef DEADBYTE_TOOLS_REPORT_REFS_COUNTED_H
+#define DEADBYTE_TOOLS_REPORT_REFS_COUNTED_H
+
+#include "tools/report/Symbolizer.h"
+#include <optional>
+
+namespace deadbyte {
+
+struct Counted {
+  enum class Operation : uint8_t {
+    Create,
+    Retain,
+    Release,
+    Receive,  ///< A call returned a new reference.
+    HandOver, ///< A call stole a reference, or an entry point returned one.
+    Destroy,  ///< The object was freed although it was still counted.
+  };
+
+  /// The changes made from one call stack in one context.
+  struct Site {
+    Operation Op = Operation::Retain;
+    /// What the program called: the hooked function or its outermost wrapper.
+    std::string Callee;
+    std::string Context;
+    /// From the responsible line outwards: wrappers are left off.
+    Stack Frames;
+    int64_t Each = 0; ///< The change made each time.
+    int64_t Times = 0;
+    /// How often it acted on other objects that have since died properly.
+    int64_t Clean = 0;
+    /// Rises with the time at which the process first came this way.
+    uint64_t Order = 0;
+    /// The object was dead by then, so the change was not made.
+    bool IsRefused = false;
+    /// The runtime knows this to be the wrong change.
+    bool IsCulprit = false;
+
+    int64_t change() const { return Each * Times; }
+    const Frame *at() const { return Frames.empty() ? nullptr : Frames[0]; }
+    /// The responsible function, or a phrase for an unknown one.
+    std::string function() const;
+  };
+
+  struct Step {
+    size_t SiteIndex = 0;
+    int64_t CountBefore = 0;
+    /// The low bits of a smart pointer's address, in words; or 0.
+    uint64_t Holder = 0;
+  };
+
+  std::string Scheme;
+  std::string Type;
+  uint64_t Address = 0;
+  bool IsDead = false;
+  /// Whether the process has started a thread.
+  bool HasThreads = false;
+  /// Whether the sites cover only the time since a checkpoint.
+  bool IsSinceCheckpoint = false;
+  /// The real count now, or at death. Schemes with no readable count give none.
+  std::optional<int64_t> Count;
+  /// How many owning pointers to the object were found, if they were counted.
+  std::optional<int64_t> Owners;
+  /// Above 0 if the runtime knows the count to be too high, below if too low.
+  int64_t Drift = 0;
+  std::vector<Site> Sites;  ///< The birth first, and then roughly in order.
+  std::vector<Step> Latest; ///< Oldest first.
+  uint64_t EarlierSteps = 0;
+  /// In a cycle, where the previous object keeps its pointer to this one.
+  uint64_t HeldAt = 0;
+
+  int64_t countAfter(const Step &Made) const;
+};
+
+llvm::Expected<Counted> readCounted(const Record &From,
+                                    const llvm::json::Value &Value,
+                                    Symbolizer &Symbols);
+
+} // namespace deadbyte
+
+#endif

@@ -1,0 +1,15 @@
+// Turns the history in a record into what a report says about a counted object.
+#ifndef DEADBYTE_TOOLS_REPORT_REFS_EXPLAIN_H
+#define DEADBYTE_TOOLS_REPORT_REFS_EXPLAIN_H
+
+#include "tools/report/Finding.h"
+
+namespace deadbyte {
+
+/// Reads the "refs" field, which From must have. Found is the same record.
+llvm::Expected<RefStory> explainRefs(const Record &From, const Finding &Found,
+                                     Symbolizer &Symbols);
+
+} // namespace deadbyte
+
+#endif

@@ -1,0 +1,256 @@
+#include "tools/report/refs/Suspects.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include <cmath>
+#include <map>
+
+using namespace llvm;
+
+namespace deadbyte {
+namespace {
+
+constexpr size_t MaxSuspects = 5;
+/// Scores this close are a tie.
+constexpr double TieMargin = 0.75;
+/// Beyond the third, a line this far behind the first is not worth naming.
+constexpr double NamingMargin = 2.5;
+
+// The weight of each piece of evidence.
+constexpr double Certain = 100;
+constexpr double Repeats = 4;
+constexpr double NearlyPaired = 3;
+constexpr double NeverClean = 2.5;
+constexpr double FunctionIsOff = 2;
+constexpr double FunctionIsOneSided = 1;
+constexpr double MostForClean = -3;
+constexpr double FunctionOwnsOne = -1.5;
+constexpr double IsTeardown = -1;
+constexpr double IsFirstOrLast = -0.5;
+constexpr double IsPrebuilt = -4;
+constexpr double SurelyPaired = -5;
+constexpr double ProbablyPaired = -2.5;
+
+/// Weighs the evidence on one line. Amounts are signed so that positive ones go
+/// the way of the fault.
+class Judge {
+public:
+  Judge(const Counted &Object, const Balance &Folded, Imbalance Wrong,
+        SuspectLine &Line)
+      : Object(Object), Folded(Folded), Sign(static_cast<int>(Wrong)),
+        Line(Line), First(Object.Sites[Line.Sites.front()]),
+        Function(First.function()) {}
+
+  void run() {
+    if (any_of(Line.Sites,
+               [&](size_t Index) { return Object.Sites[Index].IsCulprit; }))
+      add(Certain, Function + " returns a reference that it never took");
+    weighRepetition();
+    weighNearPair();
+    weighFunction();
+    weighOtherObjects();
+    weighFolding();
+    weighPosition();
+  }
+
+private:
+  const char *verb() const { return Sign > 0 ? "takes" : "drops"; }
+  const char *opposite() const { return Sign > 0 ? "drops" : "takes"; }
+
+  /// The first reason given stands, so the strongest evidence is weighed first.
+  void add(double Weight, const std::string &Reason = "") {
+    Line.Score += Weight;
+    if (Line.Reason.empty())
+      Line.Reason = Reason;
+  }
+
+  bool isOurs(const Counted::Step &Step) const {
+    return is_contained(Line.Sites, Step.SiteIndex);
+  }
+
+  int64_t total() const {
+    int64_t Total = 0;
+    for (size_t Index : Line.Sites)
+      Total += Object.Sites[Index].change() * Sign;
+    return Total;
+  }
+
+  /// Whether two steps in a row come from neighbouring lines of one call.
+  bool repeats(const Counted::Step &Before, const Counted::Step &After) const {
+    const Counted::Site &A = Object.Sites[Before.SiteIndex];
+    const Counted::Site &B = Object.Sites[After.SiteIndex];
+    return A.at() && B.at() && A.Each == B.Each && A.Op == B.Op &&
+           Before.Holder == After.Holder && A.at()->File == B.at()->File &&
+           B.at()->Line - A.at()->Line <= 1 &&
+           equal(drop_begin(A.Frames), drop_begin(B.Frames));
+  }
+
+  /// A line that always acts twice. Longer runs come from loops over holders.
+  void weighRepetition() {
+    const std::vector<Counted::Step> &Steps = Object.Latest;
+    int64_t Seen = 0;
+    int64_t Twice = 0;
+    for (size_t I = 0; I < Steps.size(); ++I) {
+      if (!isOurs(Steps[I]))
+        continue;
+      ++Seen;
+      if (I > 0 && repeats(Steps[I - 1], Steps[I]) &&
+          !(I > 1 && repeats(Steps[I - 2], Steps[I - 1])) &&
+          !(I + 1 < Steps.size() && repeats(Steps[I], Steps[I + 1])))
+        Twice += isOurs(Steps[I - 1]) ? 2 : 1;
+    }
+    if (Twice > 0 && Twice * 2 > Seen)
+      add(Repeats,
+          formatv("{0} {1} a reference twice in a row", Function, verb()));
+  }
+
+  /// A line that ran a little more often than its likely partner.
+  void weighNearPair() {
+    std::map<std::string, std::pair<int64_t, std::string>> Partners;
+    for (auto [Site, Entry] : zip(Object.Sites, Folded.Entries))
+      if (Site.at() && Site.Each * Sign < 0 && Entry.Open != 0) {
+        auto &[Amount, Name] = Partners[Site.at()->place()];
+        Amount -= Site.change() * Sign;
+        Name = Site.function();
+      }
+    int64_t Total = total();
+    for (const auto &[Amount, Name] : make_second_range(Partners))
+      if (Amount < Total && (Total - Amount) * 8 <= Amount) {
+        add(NearlyPaired,
+            formatv("{0} {1} {2} references but {3}{4} only {5}", Function,
+                    verb(), Total, Name == Function ? "" : Name + " ",
+                    opposite(), Amount));
+        return;
+      }
+  }
+
+  void weighFunction() {
+    int64_t With = 0;
+    int64_t Against = 0;
+    for (const Counted::Site &Site : Object.Sites)
+      if (Site.function() == Function)
+        (Site.Each * Sign > 0 ? With : Against) += std::abs(Site.change());
+    if (Against == 0)
+      add(FunctionIsOneSided, oneSidedReason());
+    else if (With > Against)
+      add(FunctionIsOff, formatv("{0} {1} {2} references but {3} only {4}",
+                                 Function, verb(), With, opposite(), Against));
+    else
+      add(FunctionOwnsOne,
+          formatv("{0} {1} a reference, though it also {2} {3}", Function,
+                  verb(), opposite(), Against));
+  }
+
+  std::string oneSidedReason() const {
+    switch (First.Op) {
+    case Counted::Operation::Create:
+      return Function + " creates the object and never drops its reference";
+    case Counted::Operation::Retain:
+      return Function + " takes a reference that it never drops";
+    case Counted::Operation::Receive:
+      return formatv("{0} gets a new reference from {1} and never drops it",
+                     Function, First.Callee);
+    case Counted::Operation::Release:
+      return Function + " drops a reference that it never took";
+    case Counted::Operation::HandOver:
+      return Function + " gives away a reference that it never took";
+    case Counted::Operation::Destroy:
+      break;
+    }
+    llvm_unreachable("a death changes no count");
+  }
+
+  void weighOtherObjects() {
+    int64_t Clean = 0;
+    for (size_t Index : Line.Sites)
+      Clean = std::max(Clean, Object.Sites[Index].Clean);
+    if (Clean > 0) {
+      add(std::max(MostForClean, -std::log2(1.0 + double(Clean)) / 2));
+    } else if (any_of(Object.Sites, [](const Counted::Site &Site) {
+                 return Site.Clean > 0;
+               })) {
+      add(NeverClean);
+      Line.Reason += " (no object that died properly passed this line)";
+    }
+  }
+
+  void weighFolding() {
+    double Weight = SurelyPaired;
+    for (size_t Index : Line.Sites) {
+      const Balance::Entry &Entry = Folded.Entries[Index];
+      if (Entry.Open != 0)
+        return;
+      if (Folded.Folds[Entry.FoldIndex].Because > Balance::Evidence::Function)
+        Weight = ProbablyPaired;
+    }
+    add(Weight);
+  }
+
+  void weighPosition() {
+    if (!First.at() || !First.at()->IsUser)
+      add(IsPrebuilt);
+    if (Sign > 0) {
+      if (First.Op == Counted::Operation::Create)
+        add(IsFirstOrLast);
+      return;
+    }
+    if (any_of(Object.Latest, [&](const Counted::Step &Step) {
+          return isOurs(Step) && Object.countAfter(Step) <= 0;
+        }))
+      add(IsFirstOrLast);
+    // Dropping what it never took is such a function's job.
+    if (any_of(ArrayRef<StringRef>({"~", "free", "destroy", "dealloc", "clear",
+                                    "finalize", "dispose"}),
+               [&](StringRef Word) {
+                 return StringRef(Function).contains_insensitive(Word);
+               }))
+      add(IsTeardown);
+  }
+
+  const Counted &Object;
+  const Balance &Folded;
+  const int Sign;
+  SuspectLine &Line;
+  const Counted::Site &First;
+  const std::string Function;
+};
+
+} // namespace
+
+Diagnosis diagnose(const Counted &Object, const Balance &Folded,
+                   Imbalance Wrong) {
+  using Place = std::pair<std::string, std::string>;
+  MapVector<Place, SuspectLine, std::map<Place, unsigned>> Lines;
+  for (auto [Index, Site] : enumerate(Object.Sites))
+    if (Site.at() && !(Site.IsRefused && Site.Each > 0) &&
+        Site.change() * static_cast<int>(Wrong) > 0)
+      Lines[{Site.at()->place(), Site.Context}].Sites.push_back(Index);
+
+  Diagnosis Result;
+  std::vector<SuspectLine> &Suspects = Result.Suspects;
+  for (SuspectLine &Line : make_second_range(Lines)) {
+    Judge(Object, Folded, Wrong, Line).run();
+    Suspects.push_back(std::move(Line));
+  }
+  sort(Suspects, [](const SuspectLine &A, const SuspectLine &B) {
+    return std::pair(-A.Score, A.Sites[0]) < std::pair(-B.Score, B.Sites[0]);
+  });
+
+  auto IsWithin = [&](const SuspectLine &Line, double Margin) {
+    return Line.Score + Margin >= Suspects.front().Score;
+  };
+  auto IsOpen = [&](size_t Index) { return Folded.Entries[Index].Open != 0; };
+  std::vector<SuspectLine> Named;
+  for (const SuspectLine &Line : Suspects)
+    if (Named.size() < MaxSuspects &&
+        (IsWithin(Line, NamingMargin) ||
+         (Named.size() < 3 && any_of(Line.Sites, IsOpen))))
+      Named.push_back(Line);
+  Result.Tied = count_if(Named, [&](const SuspectLine &Line) {
+    return IsWithin(Line, TieMargin);
+  });
+  Suspects = std::move(Named);
+  return Result;
+}
+
+} // namespace deadbyte
