@@ -65,7 +65,7 @@ static void describeSource(Function &StandIn, const BoundFunction &Bound) {
   DIBuilder Debug(M, /*AllowUnresolved=*/false, Unit);
   DIFile *File = Debug.createFile(Bound.File, Unit->getDirectory());
   DISubprogram *Source = Debug.createFunction(
-      File, Bound.SourceName, "", File, Bound.Line,
+      File, Bound.SourceName + ThunkSuffix.str(), "", File, Bound.Line,
       Debug.createSubroutineType(Debug.getOrCreateTypeArray({})), Bound.Line,
       DINode::FlagArtificial, DISubprogram::SPFlagDefinition);
   StandIn.setSubprogram(Source);

@@ -27,6 +27,8 @@ struct Frame {
   uint64_t Offset = 0;
   /// Inlined into the next frame of the stack.
   bool Inlined = false;
+  /// The plugin's stand-in for the function of this name, which has a rule.
+  bool IsThunk = false;
   /// Not in a system header, a system library or deadbyte's runtime.
   bool IsUser = false;
 

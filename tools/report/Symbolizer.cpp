@@ -171,8 +171,11 @@ void Symbolizer::State::choose(Loaded &Entry, const Module &Mod) {
 
 static Frame makeFrame(Loaded &Entry, const DILineInfo &Info, Frame Result) {
   if (Info.FunctionName != DILineInfo::BadString) {
-    Result.Function = shortFunctionName(Info.FunctionName);
-    Result.Signature = demangle(Info.FunctionName);
+    StringRef Symbol = StringRef(Info.FunctionName).split(".deadbyte").first;
+    Result.Function = shortFunctionName(Symbol);
+    Result.Signature = demangle(Symbol);
+    // The function itself has an alias with that ending too, but has columns.
+    Result.IsThunk = Symbol != Info.FunctionName && Info.Line && !Info.Column;
   }
   // A symbol table can give a file name alone, which places nothing.
   bool HasFile = Info.FileName != DILineInfo::BadString &&
@@ -184,7 +187,8 @@ static Frame makeFrame(Loaded &Entry, const DILineInfo &Info, Frame Result) {
     Result.Column = Info.Column;
   }
   // In a module that has lines, code without any came from a static library.
-  Result.IsUser = !Entry.IsLibrary && !isOwnFunction(Result.Function) &&
+  Result.IsUser = !Entry.IsLibrary && !Result.IsThunk &&
+                  !isOwnFunction(Result.Function) &&
                   (Result.Source ? !isSystemSource(Result.File)
                                  : Entry.IsBuiltHere && !Entry.HasLines);
   return Result;
@@ -254,7 +258,9 @@ Expected<Stack> Symbolizer::stack(const Record &From,
                         ", which the record does not list");
     const Module &Mod = *Index < 0 ? Unknown : From.Modules[*Index];
     for (const Frame &Each : frames(Mod, *Offset))
-      Frames.push_back(&Each);
+      if (!Each.IsThunk || Frames.empty() ||
+          !StringRef(Frames.back()->Function).ends_with(Each.Function))
+        Frames.push_back(&Each);
   }
   dropStartUpFrames(Frames);
   return Frames;
