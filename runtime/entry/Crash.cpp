@@ -40,8 +40,8 @@ static void report(const siginfo_t &Info, const ucontext_t &Context) {
 }
 
 static void lastWords(const siginfo_t &Info, const ucontext_t &Context) {
-  // A program that aborts has said why itself.
-  if (Info.si_signo != SIGABRT)
+  // A program that aborts has said why itself, but a policy needs the stack.
+  if (Info.si_signo != SIGABRT || census::active())
     report(Info, Context);
   if (RefLeakObservers.Dying && !holdsRuntimeLock() && isOwnProcess()) {
     Caller From = leak::interruptedAt(Context);

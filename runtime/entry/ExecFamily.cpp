@@ -65,9 +65,9 @@ static int execList(ExecCall::Form How, const char *Path, const char *First,
                         EnvironmentFollows ? va_arg(Rest, char **) : environ});
 }
 
-#define DEADBYTE_EXEC DEADBYTE_EXPORT __attribute__((weak)) int
 #define DEADBYTE_EXEC_LIST(Name, How, EnvironmentFollows)                      \
-  DEADBYTE_EXEC Name(const char *Path, const char *First, ...) noexcept {      \
+  DEADBYTE_REPLACEABLE int Name(const char *Path, const char *First,           \
+                                ...) noexcept {                                \
     va_list Rest;                                                              \
     va_start(Rest, First);                                                     \
     int Result = execList(How, Path, First, Rest, EnvironmentFollows);         \
@@ -79,32 +79,36 @@ DEADBYTE_EXEC_LIST(execl, ExecCall::AtPath, false)
 DEADBYTE_EXEC_LIST(execle, ExecCall::AtPath, true)
 DEADBYTE_EXEC_LIST(execlp, ExecCall::SearchPath, false)
 
-DEADBYTE_EXEC execve(const char *Path, char *const *Arguments,
-                     char *const *Environment) noexcept {
+DEADBYTE_REPLACEABLE int execve(const char *Path, char *const *Arguments,
+                                char *const *Environment) noexcept {
   return interceptExec({ExecCall::AtPath, Path, Arguments, Environment});
 }
 
-DEADBYTE_EXEC execv(const char *Path, char *const *Arguments) noexcept {
+DEADBYTE_REPLACEABLE int execv(const char *Path,
+                               char *const *Arguments) noexcept {
   return interceptExec({ExecCall::AtPath, Path, Arguments, environ});
 }
 
-DEADBYTE_EXEC execvpe(const char *Name, char *const *Arguments,
-                      char *const *Environment) noexcept {
+DEADBYTE_REPLACEABLE int execvpe(const char *Name, char *const *Arguments,
+                                 char *const *Environment) noexcept {
   return interceptExec({ExecCall::SearchPath, Name, Arguments, Environment});
 }
 
-DEADBYTE_EXEC execvp(const char *Name, char *const *Arguments) noexcept {
+DEADBYTE_REPLACEABLE int execvp(const char *Name,
+                                char *const *Arguments) noexcept {
   return interceptExec({ExecCall::SearchPath, Name, Arguments, environ});
 }
 
-DEADBYTE_EXEC execveat(int Folder, const char *Path, char *const *Arguments,
-                       char *const *Environment, int Flags) noexcept {
+DEADBYTE_REPLACEABLE int execveat(int Folder, const char *Path,
+                                  char *const *Arguments,
+                                  char *const *Environment,
+                                  int Flags) noexcept {
   return interceptExec(
       {ExecCall::InFolder, Path, Arguments, Environment, Folder, Flags});
 }
 
-DEADBYTE_EXEC fexecve(int File, char *const *Arguments,
-                      char *const *Environment) noexcept {
+DEADBYTE_REPLACEABLE int fexecve(int File, char *const *Arguments,
+                                 char *const *Environment) noexcept {
   if (File < 0) {
     errno = EINVAL;
     return -1;

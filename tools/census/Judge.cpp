@@ -115,7 +115,7 @@ void Judge::hearFinding(const Image &Accused, size_t Index) {
   Finding Found = Accused.Findings[Index];
   const Charge Next{.Against = Accused,
                     .Found = &Found,
-                    .MayBeCrash = Found.Kind == nameOf(Kind::Crash)};
+                    .IsCrash = Found.Kind == nameOf(Kind::Crash)};
   const Owners::Decision Made =
       findOwner(Next, "finding " + std::to_string(Index));
   if (Next.isPossibleLeak()) {
@@ -158,10 +158,10 @@ static bool isCrashSignal(uint64_t Signal) {
 /// Returns the outcome, for the process tree.
 std::string Judge::hearEnd(const Image &Accused) {
   const Exit &End = Accused.End;
-  const bool Unknown = End.Signal == 0;
+  // The runtime reports a crash, so a death of unknown cause counts as a kill.
   const Charge Death{.Against = Accused,
-                     .MayBeCrash = Unknown || isCrashSignal(End.Signal),
-                     .MayBeKill = Unknown || !isCrashSignal(End.Signal)};
+                     .IsCrash = isCrashSignal(End.Signal),
+                     .IsKill = !isCrashSignal(End.Signal)};
   if (Accused.State == Image::Phase::Survived) {
     blame(Accused, "survivor", "was still running, and was killed");
     return "survived";
@@ -169,8 +169,7 @@ std::string Judge::hearEnd(const Image &Accused) {
   if (Accused.State == Image::Phase::NeverRan)
     return "exec failed";
   if (Accused.Awaited && !Accused.isChecked()) {
-    demandOwner({.Against = Accused, .MayBeCrash = true, .MayBeKill = true},
-                "death", "missing-record",
+    demandOwner(Death, "death", "missing-record",
                 "should have been checked, but never reported its start" +
                     (End.str().empty() ? "" : ": it " + End.str()));
     return "never reported";

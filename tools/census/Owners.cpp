@@ -1,5 +1,6 @@
 #include "tools/census/Owners.h"
 #include "abi/Abi.h"
+#include "tools/report/Wording.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Path.h"
@@ -40,9 +41,9 @@ bool Charge::isDefiniteLeak() const {
 static bool covers(const Allowance &Terms, const Charge &Next) {
   return (Next.Found && is_contained(Terms.Kinds, Next.Found->Kind)) ||
          is_contained(Terms.Off, Next.Off) ||
-         (Next.MayBeCrash && (is_contained(Terms.Expect, "crash") ||
-                              is_contained(Terms.Kinds, "crash"))) ||
-         (Next.MayBeKill && is_contained(Terms.Expect, "kill"));
+         (Next.IsCrash && (is_contained(Terms.Expect, "crash") ||
+                           is_contained(Terms.Kinds, "crash"))) ||
+         (Next.IsKill && is_contained(Terms.Expect, "kill"));
 }
 
 static bool matches(const Allowance &Terms, const Charge &Next) {
@@ -57,37 +58,38 @@ static bool matches(const Allowance &Terms, const Charge &Next) {
          });
 }
 
+Owners::Account Owners::Account::charged(const Charge &Next) const {
+  return {Terms, Matched, SaturatingAdd(Count, Next.count()),
+          SaturatingAdd(Bytes, Next.bytes())};
+}
+
 Owners::Owners(const Policy &Rules) : Rules(Rules) {
   for (const Allowance &Each : Rules.Allowances)
     Accounts.push_back({&Each});
 }
 
 Owners::Decision Owners::assign(const Charge &Next) {
-  Account *Full = nullptr;
-  for (Account &Each : Accounts) {
-    if (!matches(*Each.Terms, Next))
-      continue;
-    Each.Matched = true;
-    if (Rules.HardZero && Next.isDefiniteLeak())
-      return {nullptr, "allowance '" + Each.Terms->Name +
-                           "' matches, but covers a definite leak only when "
-                           "the policy says hard_zero: false"};
-    Account After = Each;
-    After.Count = SaturatingAdd(Each.Count, Next.count());
-    After.Bytes = SaturatingAdd(Each.Bytes, Next.bytes());
-    if (!After.isOverCap()) {
-      Each = After;
-      return {Each.Terms, ""};
+  SmallVector<Account *> Matching;
+  for (Account &Each : Accounts)
+    if (matches(*Each.Terms, Next)) {
+      Each.Matched = true;
+      Matching.push_back(&Each);
     }
-    if (!Full)
-      Full = &Each;
-  }
-  if (!Full)
+  if (Matching.empty())
     return {};
-  Full->Count = SaturatingAdd(Full->Count, Next.count());
-  Full->Bytes = SaturatingAdd(Full->Bytes, Next.bytes());
+  Account &First = *Matching.front();
+  if (Rules.HardZero && Next.isDefiniteLeak())
+    return {nullptr, "allowance '" + First.Terms->Name +
+                         "' matches, but covers a definite leak only when "
+                         "the policy says hard_zero: false"};
+  for (Account *Each : Matching)
+    if (const Account After = Each->charged(Next); !After.isOverCap()) {
+      *Each = After;
+      return {Each->Terms, ""};
+    }
+  First = First.charged(Next);
   return {nullptr,
-          "allowance '" + Full->Terms->Name + "' matches, but is over its cap"};
+          "allowance '" + First.Terms->Name + "' matches, but is over its cap"};
 }
 
 static std::string quoted(StringRef Literal) {
@@ -116,20 +118,22 @@ static SmallVector<std::string> tellingFrames(const Stack &Frames) {
 }
 
 void Owners::suggestFor(const Charge &Unowned) {
+  const std::string &Program = Unowned.Against.Program;
   SmallVector<std::string> Frames;
   if (Unowned.Found)
     Frames = tellingFrames(Unowned.Found->primaryStack());
   std::string Terms =
-      Frames.empty() ? "tool: " + quoted(Unowned.Against.Program)
-                     : "stack: [" + join(map_range(Frames, quoted), ", ") + "]";
+      Frames.empty()
+          ? "tool: " + quoted(belowCurrentDirectory(Program).value_or(Program))
+          : "stack: [" + join(map_range(Frames, quoted), ", ") + "]";
   std::string What = Unowned.Off.str();
   if (!What.empty()) {
     Terms += "\n    off: [" + What + "]";
-  } else if (Unowned.Found && !Unowned.MayBeCrash) {
+  } else if (Unowned.Found && !Unowned.IsCrash) {
     What = Unowned.Found->Kind;
     Terms += "\n    kinds: [" + What + "]";
   } else {
-    What = Unowned.MayBeKill ? "kill" : "crash";
+    What = Unowned.IsKill ? "kill" : "crash";
     Terms += "\n    expect: " + What;
   }
   SuggestsLeaks |= Unowned.isDefiniteLeak();
@@ -137,8 +141,7 @@ void Owners::suggestFor(const Charge &Unowned) {
     return;
   std::string Name =
       What + "-in-" +
-      (Frames.empty() ? sys::path::filename(Unowned.Against.Program).str()
-                      : Frames.front());
+      (Frames.empty() ? sys::path::filename(Program).str() : Frames.front());
   std::ranges::replace_if(
       Name, [](char C) { return !isAlnum(C) && C != '_'; }, '-');
   if (const unsigned Uses = ++SuggestedNames[Name]; Uses > 1)

@@ -9,14 +9,14 @@
 
 namespace deadbyte {
 
-/// Something that fails the run unless it is owned. One of Found, Off and the
-/// two ways to die is set; a death of unknown cause may be either.
+/// Something that fails the run unless it is owned. It is a finding, a check
+/// that is off or a death; a crash can be both the first and the last.
 struct Charge {
   const Image &Against;
   const Finding *Found = nullptr;
   llvm::StringRef Off = "";
-  bool MayBeCrash = false;
-  bool MayBeKill = false;
+  bool IsCrash = false;
+  bool IsKill = false;
 
   /// A leak's blocks and bytes, with all that it holds; else one and none.
   uint64_t count() const;
@@ -33,6 +33,7 @@ public:
     uint64_t Count = 0;
     uint64_t Bytes = 0;
 
+    Account charged(const Charge &Next) const;
     bool isOverCap() const {
       return Count > Terms->MaxCount || Bytes > Terms->MaxBytes;
     }
