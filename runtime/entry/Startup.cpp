@@ -21,8 +21,8 @@ static constexpr bool IsStatic = true;
 static constexpr bool IsStatic = false;
 #endif
 
-// In a static link, this priority runs before the program's own constructors.
-__attribute__((constructor(101))) static void
+// In a static link this must run before the modules register, at priority 1.
+__attribute__((constructor(IsStatic ? 0 : 101))) static void
 start(int /*Count*/, char **Arguments, char **Environment) {
   if (isSpareCopy())
     return;

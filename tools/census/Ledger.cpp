@@ -68,6 +68,9 @@ static void readProgram(Fields &In, Image &Into) {
   Into.Command = commandIn(In);
   const std::vector<std::string> Words = In.texts("arguments");
   Into.CalledAs = Words.empty() ? "" : Words.front();
+  // An exec of a descriptor has no path.
+  if (Into.Program.empty())
+    Into.Program = Into.CalledAs;
 }
 
 static bool names(const std::string &Pattern, const Image &Subject) {
