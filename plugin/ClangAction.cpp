@@ -79,6 +79,10 @@ class Action : public PluginASTAction {
     Macros.setPredefines(
         "#ifndef __DEADBYTE__\n#define __DEADBYTE__ 1\n#endif\n" +
         Macros.getPredefines());
+    // The switch of compiler-rt's header, which claims no sanitizer.
+    if (Asked.Bound.ManualPoisoning)
+      Macros.setPredefines("#define ASAN_DEFINE_REGION_MACROS\n" +
+                           Macros.getPredefines());
     return createConsumer(Compiler, std::move(Asked));
   }
 

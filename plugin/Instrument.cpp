@@ -4,6 +4,8 @@
 #include "plugin/heap/TailCalls.h"
 #include "plugin/hooks/Exemptions.h"
 #include "plugin/hooks/HookedFunctions.h"
+#include "plugin/hooks/PoolHooks.h"
+#include "plugin/hooks/PoolMemory.h"
 #include "plugin/hooks/RefHooks.h"
 #include "plugin/hooks/Registration.h"
 #include "plugin/hooks/Remarks.h"
@@ -50,8 +52,11 @@ bool instrumentEarly(Module &M) {
   remarkOnMisses(M, Bound, Marks);
   HookedFunctions Hooked(M, Bound, Marks);
   remarkOnHooks(Bound, Hooked.sites(), Writes);
+  insertPoolHooks(M, Bound, Hooked.sites());
   insertRefHooks(M, Bound, Hooked.sites(), Writes);
   Hooked.finish();
+  if (redirectPoolCalls(M, Bound) && (Checks & AccessChecks))
+    Checks |= ByAddressChecks;
 
   if (Checks & HeapChecks)
     rewriteAllocatorCalls(M);
@@ -80,6 +85,7 @@ bool instrumentLate(Module &M, ModuleAnalysisManager &Analyses) {
     if (insertAccessChecks(F, PerFunction))
       PerFunction.invalidate(F, PreservedAnalyses::none());
   }
+  watchVariables(M);
   return true;
 }
 

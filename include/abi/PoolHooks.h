@@ -17,7 +17,7 @@ namespace deadbyte {
 enum class HeapMode : uint8_t { Wrap, Replace, Observe };
 enum class HeapPads : uint8_t { Tail, Both, None };
 /// `runtime`: support for one library that is built into the runtime.
-enum class HeapLibrary : uint32_t { None, CPython, Pmr, Talloc };
+enum class HeapLibrary : uint16_t { None, CPython, Pmr, Talloc };
 
 struct HeapTraits {
   static constexpr uint32_t Unlimited = UINT32_MAX;
@@ -35,6 +35,9 @@ struct HeapTraits {
   uint32_t BudgetBytes = Unlimited;
   uint32_t BudgetBlocks = Unlimited;
   HeapLibrary Library = HeapLibrary::None;
+  /// Whether any rule has the role, even one that matched nothing here.
+  bool HasFree = false;
+  bool HasCreate = false;
 };
 
 enum class PoolRole : uint8_t {
@@ -56,21 +59,19 @@ enum PoolRuleFlag : uint32_t {
   HasOldSize = 1U << 2,
   HasOther = 1U << 3,
   // What the runtime can change.
-  CanSetPtr = 1U << 4,
-  CanSetSize = 1U << 5,
-  CanSetOldSize = 1U << 6,
-  CanSetResult = 1U << 7,
+  CanSetSize = 1U << 4,
+  CanSetResult = 1U << 5,
   // What the function is like.
-  IsZeroed = 1U << 8,
-  KeepsAtZero = 1U << 9,
-  NeverReturnsNull = 1U << 10,
+  IsZeroed = 1U << 6,
+  KeepsAtZero = 1U << 7,
+  NeverReturnsNull = 1U << 8,
   /// Its definition was built without the rules, so some calls may go unseen.
-  IsPrebuilt = 1U << 11,
+  IsPrebuilt = 1U << 9,
   /// The pool, or whether the call counts, is known only when it returns.
-  PoolComesLater = 1U << 12,
-  CanRefuse = 1U << 13,
+  PoolComesLater = 1U << 10,
+  CanRefuse = 1U << 11,
   /// A free that never reads its block can be handed one full of poison.
-  IgnoresBytes = 1U << 14,
+  IgnoresBytes = 1U << 12,
 };
 
 constexpr unsigned MaxSavedArguments = 6;
@@ -101,16 +102,15 @@ struct PoolRule {
   PoolRuleFacts Facts;
 };
 
-/// The plugin writes only the fields whose operands the rule has.
+/// An operand that the rule lacks is 0.
 struct PoolCall {
   uintptr_t Pool;
   uintptr_t Ptr;
   uintptr_t Size;
   /// What a free or a realloc says of the size of Ptr.
   uintptr_t OldSize;
-  /// Size can change only in steps of this. Always set for an allocation.
+  /// Size can change only in steps of this.
   uintptr_t Unit;
-  /// The alignment, or 0. Always set for an allocation or a free.
   uintptr_t Align;
   /// `parent` or `to`.
   uintptr_t Other;

@@ -16,7 +16,7 @@ namespace deadbyte {
 static constexpr StringLiteral Chosen = "deadbyte-access";
 static constexpr StringLiteral FormNames[] = {"poison", "address", "call"};
 
-static bool isResolver(const Function &F) {
+bool isResolver(const Function &F) {
   return any_of(F.users(), [](const User *By) { return isa<GlobalIFunc>(By); });
 }
 
@@ -52,8 +52,7 @@ static void dropStaleAttributes(Function &F) {
   }
 }
 
-/// A variable that a split left outside the entry block would become dynamic.
-static void gatherVariables(BasicBlock &Entry) {
+void gatherVariables(BasicBlock &Entry) {
   auto Top = Entry.getFirstNonPHIOrDbgOrAlloca();
   for (Instruction &I : make_early_inc_range(make_range(Top, Entry.end())))
     if (auto *Local = dyn_cast<AllocaInst>(&I);

@@ -5,6 +5,10 @@
 
 #include "llvm/IR/PassManager.h"
 
+namespace llvm {
+class BasicBlock;
+} // namespace llvm
+
 namespace deadbyte {
 
 /// Chooses the functions to check, and stops the optimiser from inventing loads
@@ -16,6 +20,11 @@ void selectForAccessChecks(
 
 /// Instruments F if it was chosen, once. Returns whether it did.
 bool insertAccessChecks(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+
+/// An ifunc's resolver runs before the runtime can be called.
+bool isResolver(const llvm::Function &F);
+/// A variable that a split left outside the entry block would become dynamic.
+void gatherVariables(llvm::BasicBlock &Entry);
 
 } // namespace deadbyte
 

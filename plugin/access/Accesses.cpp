@@ -16,8 +16,7 @@ static bool isVirtualTable(const Value *Object) {
   return Tag && Tag->isTBAAVtableAccess();
 }
 
-/// Whether anything but loads, stores and intrinsics sees a variable's address.
-static bool isHandedOn(const Value *Pointer) {
+bool isHandedOn(const Value *Pointer) {
   return any_of(Pointer->uses(), [](const Use &U) {
     const User *By = U.getUser();
     if (isa<GEPOperator>(By))
@@ -30,16 +29,25 @@ static bool isHandedOn(const Value *Pointer) {
   });
 }
 
-/// A pool can be carved out of a variable, if that is an aggregate whose
+static bool hasArray(Type *Whole, const DataLayout &Layout) {
+  if (Whole->isArrayTy())
+    return Layout.getTypeAllocSize(Whole) > MinPadBytes;
+  return any_of(Whole->subtypes(),
+                [&](Type *Part) { return hasArray(Part, Layout); });
+}
+
+/// A pool can be carved out of a variable, if that has an array and its
 /// address reaches the allocator's hooks.
 bool AccessFinder::mayHoldBlocks(const Value *Object) {
   if (Form == CheckForm::Poison)
     return false;
   if (const auto *Global = dyn_cast<GlobalVariable>(Object))
-    return !Global->isConstant() && Global->getValueType()->isAggregateType();
+    return !Global->isConstant() &&
+           (Global->isDeclaration() ? Global->getValueType()->isAggregateType()
+                                    : hasArray(Global->getValueType(), Layout));
   const auto *Local = dyn_cast<AllocaInst>(Object);
   if (!Local || (!Local->isArrayAllocation() &&
-                 !Local->getAllocatedType()->isAggregateType()))
+                 !hasArray(Local->getAllocatedType(), Layout)))
     return false;
   auto [Entry, IsNew] = Escapes.try_emplace(Object);
   if (IsNew)

@@ -70,6 +70,9 @@ bool isInlineComparison(const llvm::CallBase &Call);
 /// or by one that it synchronises with.
 bool mayFree(const llvm::Instruction &I);
 
+/// Whether anything but loads, stores and intrinsics sees a variable's address.
+bool isHandedOn(const llvm::Value *Pointer);
+
 void leaveUnchecked(llvm::Instruction &I);
 
 } // namespace deadbyte

@@ -138,6 +138,10 @@ private:
       else if (Rule.Plays == Role::Free || Rule.Plays == Role::Realloc)
         Into.Heaps[Rule.Owner].Traits.NeedsFrees |=
             Rule.Plays == Role::Free || !Rule.Flags.ZeroKeeps;
+      else if (Rule.Plays == Role::CreatePool)
+        Into.Heaps[Rule.Owner].Traits.HasCreate = true;
+      if (Rule.Plays == Role::Free)
+        Into.Heaps[Rule.Owner].Traits.HasFree = true;
     }
     for (auto [Given, Bound] : llvm::zip(Written.Heaps, Into.Heaps))
       Bound.Traits.NeedsFrees =

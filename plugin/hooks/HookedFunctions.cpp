@@ -100,9 +100,7 @@ void HookedFunctions::add(Function &F, const BoundFunction &Bound,
     Sites.emplace_back(F, Bound, Rule, IsThunk);
 }
 
-/// Sees through the variable in which Clang keeps a parameter, and through
-/// conversions to a base class.
-static Value *sourceOf(Value *Pointer) {
+Value *sourceOf(Value *Pointer) {
   Pointer = Pointer->stripInBoundsConstantOffsets();
   auto *Load = dyn_cast<LoadInst>(Pointer);
   auto *Local =

@@ -27,6 +27,10 @@ private:
   llvm::SmallVector<Thunk> Thunks;
 };
 
+/// Sees through the variable in which Clang keeps a parameter, and through
+/// conversions to a base class.
+llvm::Value *sourceOf(llvm::Value *Pointer);
+
 } // namespace deadbyte
 
 #endif

@@ -120,7 +120,8 @@ struct HeapSettings {
   auto members() {
     return std::tie(Name, Wrappers, Traits.Mode, Traits.Pads, Traits.NeedsFrees,
                     Traits.BlocksArePools, Traits.KeepBegin, Traits.KeepEnd,
-                    Traits.BudgetBytes, Traits.BudgetBlocks, Traits.Library);
+                    Traits.BudgetBytes, Traits.BudgetBlocks, Traits.Library,
+                    Traits.HasFree, Traits.HasCreate);
   }
 };
 

@@ -21,10 +21,10 @@ struct LivePoolBlock {
   /// It is freed, but kept from its allocator. So the memory around it is no
   /// leak of the program's.
   bool Held = false;
-  /// The pool's own object, where known. Its pointer to the start of its memory
-  /// does not keep the first block there alive.
+  /// The pool's own object, and a bit for each of its words that pointed at the
+  /// block before the program had it. Those do not keep it alive.
   uintptr_t Pool = 0;
-  size_t PoolSize = 0;
+  uint32_t PoolsPointers = 0;
 };
 
 struct PoolLeakObserverTable {

@@ -44,7 +44,8 @@ static Allocator Real;
 static Pool *Held;
 static Map<Origin> Origins;
 
-template <typename Function> static void find(Function *&Into, const char *Name) {
+template <typename Function>
+static void find(Function *&Into, const char *Name) {
   storeRelaxed(Into, reinterpret_cast<Function *>(findInHost(Name)));
 }
 
@@ -148,7 +149,8 @@ static bool isFreedAgain(void *Pointer, const char *Function,
 /// Ends what was known of a block that leaves the program's hands.
 static Origin takeOrigin(uintptr_t Address, size_t Usable) {
   Origin Born{};
-  if (const Origin *Known = Origins.find(Address); Known && Known->Size <= Usable)
+  if (const Origin *Known = Origins.find(Address);
+      Known && Known->Size <= Usable)
     Born = *Known;
   else
     Born.Size = Usable;
@@ -174,7 +176,7 @@ static bool tryToHold(uintptr_t Address, size_t Usable, Site Where) {
     return false;
   // A small block costs more to keep track of than to keep.
   uint32_t Weight = Usable + (2 * sizeof(Entry)) + sizeof(DelayedFree);
-  if (!Owner.Delayed.push({Dying, Dying->Serial, nullptr, Weight, 0, 0})) {
+  if (!Owner.Delayed.push({Dying, Dying->Serial, nullptr, Weight, 0, 0, 0})) {
     forget(*Dying);
     return false;
   }
@@ -187,11 +189,13 @@ static void hold(const Caller &By, void *Block, const char *Function) {
   if (!Block || isFreedAgain(Block, Function, By))
     return;
   // The host has its own words for a pointer that it never handed out.
-  size_t Usable = addressOf(Block) % sizeof(void *) ? 0 : Real.UsableSize(Block);
+  size_t Usable =
+      addressOf(Block) % sizeof(void *) ? 0 : Real.UsableSize(Block);
   Site Where = captureSite(By);
   bool IsHeld = false;
   if (Usable)
-    withPoolsLocked([&] { IsHeld = tryToHold(addressOf(Block), Usable, Where); });
+    withPoolsLocked(
+        [&] { IsHeld = tryToHold(addressOf(Block), Usable, Where); });
   if (IsHeld)
     evictDownTo(quarantineBudget());
   else

@@ -49,7 +49,7 @@ static Meta marksFor(const Block &Facts) {
 void Graph::addPools() {
   PoolLeakObservers.ForEachLive([&](const LivePoolBlock &Each) {
     if (Each.NeedsFree || Each.Held)
-      Pools.push({marksFor(Each.Facts), Each, nullptr, 0});
+      Pools.push({marksFor(Each.Facts), Each, nullptr});
   });
   sort(Pools.begin(), Pools.end(), [](const PoolNode &A, const PoolNode &B) {
     const Block &X = A.Told.Facts;
@@ -119,12 +119,9 @@ bool Graph::findInPools(uintptr_t Address, uintptr_t Holder, Node &Found) {
     if (Told.Held ||
         (!Told.Facts.contains(Address) && Told.Facts.Address != Address))
       continue;
-    Node Host{};
-    if (Holder - Told.Pool < Told.PoolSize && !Each->PoolsPointer &&
-        findHost(Each->node(), Host) && Host.Begin == Address &&
-        Host.Size >= 2 * (Told.Facts.Size + MinPadBytes))
-      Each->PoolsPointer = Holder;
-    if (Holder && Holder == Each->PoolsPointer)
+    if (size_t Word = (Holder - Told.Pool) / sizeof(uintptr_t);
+        Word < 32 && ((Told.PoolsPointers >> Word) & 1) &&
+        Address == Told.Facts.Address)
       continue;
     Found = Each->node();
     return true;

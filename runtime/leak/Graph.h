@@ -97,8 +97,6 @@ private:
     Meta Marks;
     LivePoolBlock Told;
     PoolNode *Host;
-    /// The word in its pool that points to the memory which it starts.
-    uintptr_t PoolsPointer;
 
     Node node() { return {&Marks, Told.Facts.Address, Told.Facts.Size}; }
   };

@@ -152,8 +152,9 @@ static bool reallocateServed(const Hook &This, const Named &Old,
 /// heap's sole way to allocate and free can be trusted to do both on request.
 static bool canRelocate(const Hook &This, const Entry &Old) {
   constexpr size_t LargestMoved = 4 * KiB;
-  return !This.Of.HasAlloc && !This.Of.HasFree && !This.has(KeepsAtZero) &&
-         Old.Size <= LargestMoved && canDelay(This, Old);
+  return !This.Of.HasAlloc && !This.Of.Traits.HasFree &&
+         !This.has(KeepsAtZero) && Old.Size <= LargestMoved &&
+         canDelay(This, Old);
 }
 
 static void beginResize(const Hook &This, const Entry &Old) {

@@ -79,6 +79,9 @@ public:
     }
     if (Inner.Freed)
       bury(Inner, Around);
+    // The history of an object lasts as long as the block around it is known.
+    if (Around && (Inner.Flags & CountedBlock))
+      flagBlock(*Around, CountedBlock);
     else
       tellForgotten(Inner);
     remove(Inner);

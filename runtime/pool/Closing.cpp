@@ -136,7 +136,8 @@ void leaveCreate(const Hook &This) {
       retire(This, *Old, Ending::Destroy, true, Served);
     Pool &Made = poolOf(This.Of, Call.Pool, /*WasCreated=*/true);
     if (This.has(HasOther) && Call.Other)
-      setParent(Made, &poolOf(This.Of, Call.Other));
+      if (Pool &Parent = poolOf(This.Of, Call.Other); !Parent.IsIgnored)
+        setParent(Made, &Parent);
   }
   freeAll(This, Served);
 }

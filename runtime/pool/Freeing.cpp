@@ -258,6 +258,10 @@ static void evict(const Hook &This, Pool &Owner) {
   for (unsigned I = 0; I < Oldest.ArgumentCount; ++I)
     Arguments[I] = Oldest.arguments()[I];
   PoolReplay Replay = Oldest.Replay;
+  // The program may have freed what one of them points to.
+  for (unsigned Mask = Oldest.Pointers; Mask; Mask &= Mask - 1)
+    if (!isValidRange(Arguments[__builtin_ctz(Mask)], 1))
+      Replay = nullptr;
   Owner.Delayed.pop();
   handBack(Held);
   if (!Replay)
@@ -292,14 +296,15 @@ static bool isOverBudget(const Pool &Owner) {
 
 bool delayFree(const Hook &This, Entry &Dying) {
   Pool &Owner = *Dying.Owner;
-  unsigned Count = This.Rule.Facts.SavedArguments;
+  uint16_t Count = This.Rule.Facts.SavedArguments;
   DelayedFree *Noted =
       Owner.Delayed.push({.Held = &Dying,
                           .Serial = Dying.Serial,
                           .Replay = This.Rule.Replay,
                           .Weight = Dying.Size,
                           .ByteCount = This.has(IgnoresBytes) ? 0 : Dying.Size,
-                          .ArgumentCount = Count});
+                          .ArgumentCount = Count,
+                          .Pointers = This.Rule.Facts.SavedPointers});
   if (!Noted)
     return false;
   for (unsigned I = 0; I < Count; ++I)
@@ -336,7 +341,7 @@ bool enterFree(const Hook &This) {
       if (!Now.IsInner)
         verify(Dying, {"at free", &This.From});
       bool OnlyFrees = This.Rule.Facts.Role == PoolRole::Free ||
-                       (!This.Of.HasAlloc && !This.Of.HasFree);
+                       (!This.Of.HasAlloc && !This.Of.Traits.HasFree);
       if (OnlyFrees && canDelay(This, Dying) && delayFree(This, Dying))
         return false;
       Now.name(Dying);

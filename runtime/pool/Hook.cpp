@@ -15,8 +15,9 @@ static DEADBYTE_COLD Heap &startRule(PoolRule &Rule, PoolThread &Thread,
     bool Allocates = Role == PoolRole::Alloc || Role == PoolRole::Realloc;
     Of->IsPrebuilt |= Allocates && (Facts.Flags & IsPrebuilt);
     Of->HasAlloc |= Role == PoolRole::Alloc;
-    Of->HasFree |= Role == PoolRole::Free;
-    Of->HasCreate |= Role == PoolRole::Create;
+    Of->MakesPoolsUnseen |=
+        (Facts.Flags & IsPrebuilt) && Facts.Traits.HasCreate &&
+        Facts.Traits.Mode == HeapMode::Replace && !Facts.Traits.BlocksArePools;
     Of->HasTree |= Role == PoolRole::Create && (Facts.Flags & HasOther);
     nameServedAt(From, *Of, endingOf(Role));
   }

@@ -18,6 +18,7 @@ Heap &heapOf(const PoolRule &Rule) {
     if (Name == Each->Name) {
       // A source file may have seen only some of the annotations.
       Each->Traits.NeedsFrees |= Rule.Facts.Traits.NeedsFrees;
+      Each->Traits.HasFree |= Rule.Facts.Traits.HasFree;
       return *Each;
     }
   // The module that has the rule can be unloaded.
@@ -70,9 +71,7 @@ static __attribute__((noinline)) Pool &makePool(Heap &Of, uintptr_t Key,
   Made.Mode = Of.Traits.Mode;
   Made.Pads = Of.Traits.Pads;
   // A pool that prebuilt code made is likely to be reset there too.
-  Made.IsIgnored = Of.IsPrebuilt && !WasCreated && !Of.Traits.BlocksArePools &&
-                   Of.Traits.Mode == HeapMode::Replace && Key != NoKey &&
-                   Of.HasCreate;
+  Made.IsIgnored = Of.MakesPoolsUnseen && !WasCreated && Key != NoKey;
   setKey(Made, Key);
   if (Of.Traits.BlocksArePools)
     if (Pool *Owner = ownerOfBlock(Of, Key); Owner && !Owner->HasEnded)

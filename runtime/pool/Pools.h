@@ -31,13 +31,12 @@ struct Heap {
   // What its calls have shown so far.
   bool IsPrebuilt;
   bool HasAlloc;
-  bool HasFree;
-  bool HasCreate;
+  bool MakesPoolsUnseen;
   bool HasTree;
   /// Some block was all of a block from malloc.
   bool PassesMallocOn;
 
-  bool isArena() const { return !Traits.NeedsFrees && !HasFree; }
+  bool isArena() const { return !Traits.NeedsFrees && !Traits.HasFree; }
 };
 
 struct ServedBlock {
@@ -83,6 +82,9 @@ struct Pool {
   /// What the pads have cost a full arena, less what it has borrowed since.
   intptr_t Credit;
   bool HasCredit;
+  /// Its first block, and the words of its own object that pointed there.
+  uintptr_t FirstBlock;
+  uint32_t PointersToFirst;
   Pool *NextOnPage;
   Pool **LinkOnPage;
   /// The first word of its own object, where a library's support needs that.

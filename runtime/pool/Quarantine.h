@@ -17,7 +17,9 @@ struct DelayedFree {
   PoolReplay Replay;
   uint32_t Weight;
   uint32_t ByteCount;
-  uint32_t ArgumentCount;
+  uint16_t ArgumentCount;
+  /// A bit for each argument that points to something other than the pool.
+  uint16_t Pointers;
 
   uintptr_t *arguments() { return reinterpret_cast<uintptr_t *>(this + 1); }
   uintptr_t bytes() { return addressOf(arguments() + ArgumentCount); }

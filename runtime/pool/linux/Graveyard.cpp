@@ -1,5 +1,4 @@
 #include "runtime/pool/linux/Graveyard.h"
-#include "runtime/block/RefObservers.h"
 #include "runtime/heap/Span.h"
 #include "runtime/pool/Blocks.h"
 #include "runtime/pool/Surroundings.h"
@@ -42,8 +41,6 @@ void bury(const Entry &Freed, const Block *Around) {
   if (!Graves) [[unlikely]]
     Graves = allocateZeroed<Grave>(Capacity);
   Grave &Place = Graves[Oldest];
-  if ((Place.Flags & CountedBlock) && RefObservers.Forgotten)
-    RefObservers.Forgotten(Place.facts());
   Place = {Freed.Address,
            static_cast<unsigned char>(Freed.Flags & ~EntryFlags),
            Freed.FreedBy,

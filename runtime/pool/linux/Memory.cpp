@@ -59,7 +59,23 @@ bool watchAddress(uintptr_t Address) {
   return !Host;
 }
 
+/// A pool's pointer to the start of its memory must not hide a leak there.
+static DEADBYTE_COLD void notePointersTo(const Entry &First) {
+  constexpr size_t TypicalWords = 16;
+  Pool &Owner = *First.Owner;
+  Owner.FirstBlock = First.Address;
+  const auto *Words = pointerTo<const uintptr_t>(Owner.Key);
+  if (!Owner.needsFrees() || !Owner.LinkOnPage || Owner.Key % sizeof(*Words) ||
+      !isReadable(Owner.Key))
+    return;
+  size_t OnPage = (PageBytes - (Owner.Key % PageBytes)) / sizeof(*Words);
+  for (size_t I = 0; I < min(TypicalWords, OnPage); ++I)
+    Owner.PointersToFirst |= uint32_t{Words[I] == First.Address} << I;
+}
+
 void watchMemory(Entry &Added) {
+  if (!Added.Owner->FirstBlock) [[unlikely]]
+    notePointersTo(Added);
   if (watchAddress(Added.Address))
     Added.flag(OnStack);
   if (Slot Host = slotAt(Added.Address))

@@ -46,7 +46,7 @@ static void forEachLive(FunctionRef<void(const LivePoolBlock &)> Visit) {
   forEachPool([&](Pool &Owner) {
     const Heap &Of = *Owner.Of;
     LivePoolBlock Found;
-    Found.Pool = Owner.IsKnown && Owner.Key != NoKey ? Owner.Key : 0;
+    Found.Pool = Owner.Key;
     // Prebuilt code frees blocks unseen, unless the rules say that it does not.
     bool NeedsFrees = Owner.needsFrees() &&
                       !(Of.IsPrebuilt && Owner.Mode == HeapMode::Observe);
@@ -58,10 +58,13 @@ static void forEachLive(FunctionRef<void(const LivePoolBlock &)> Visit) {
           !canStillRead(Each))
         return;
       Found.Facts = factsOf(Each);
+      Found.PoolsPointers =
+          Each.Address == Owner.FirstBlock ? Owner.PointersToFirst : 0;
       Found.NeedsFree = NeedsFrees && !Found.Held;
       Visit(Found);
     });
     Found.Held = false;
+    Found.PoolsPointers = 0;
     Found.NeedsFree = NeedsFrees;
     forEachServed(Owner, [&](const Block &Served) {
       Found.Facts = Served;
