@@ -20,3 +20,6 @@ heaps:
       - {function: "pmr::monotonic_buffer_resource::~monotonic_buffer_resource", pool: this}
       - {function: "pmr::synchronized_pool_resource::~synchronized_pool_resource", pool: this}
       - {function: "pmr::unsynchronized_pool_resource::~unsynchronized_pool_resource", pool: this}
+    # A resource that is destroyed through a pointer to its base gives its
+    # memory back unseen, with its blocks still in it.
+    walkers: [{function: "pmr::memory_resource::do_deallocate", pool: this}]

@@ -1,5 +1,6 @@
 // An arena: RapidJSON parses, edits and prints documents, whose strings, arrays
 // and objects all come from its pool allocator.
+// FLAGS: -w -fdelayed-template-parsing
 // RULES: rapidjson
 #include "Random.h"
 #include <cstdio>

@@ -244,6 +244,7 @@ static DEADBYTE_COLD bool recover(const Hook &This) {
         This.Of.IsPrebuilt || !This.has(CanSetResult) || This.has(CanRefuse) ||
         !mayBorrow(*Full, Now.Size))
       return false;
+    nameServedAt(This.From, This.Of, Ending::Free);
   }
   serve(This, Now.Key);
   return false;
@@ -259,6 +260,9 @@ static void noteUntracked(const Hook &This) {
   if (!Now.Size && !Now.IsInner && !This.Of.isArena())
     ++This.Of.EmptyBlocks[Address];
   This.Call.Result += frontOf(Now);
+  // An empty block is the usual way to make a context for others.
+  if (This.Of.Traits.BlocksArePools && !Now.Ptr && !Now.IsInner)
+    setParent(poolOf(This.Of, Address), &poolOf(This.Of, Now.Key));
 }
 
 static bool finishAllocation(const Hook &This) {

@@ -296,6 +296,11 @@ static bool isOverBudget(const Pool &Owner) {
 
 bool delayFree(const Hook &This, Entry &Dying) {
   Pool &Owner = *Dying.Owner;
+  if (Owner.FreesNothing) {
+    noteFreed(Dying, This.site(), Ending::Free);
+    poison(Dying, Life::Poisoned);
+    return true;
+  }
   uint16_t Count = This.Rule.Facts.SavedArguments;
   DelayedFree *Noted =
       Owner.Delayed.push({.Held = &Dying,

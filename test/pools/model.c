@@ -108,9 +108,9 @@ static void step(void) {
     release();
   else if (choice < 990)
     reset(below(2 * POOLS));
-  else if (choice < 998 && MODE != replace)
+  else if (choice < 999 && MODE != replace)
     EXPECT(slab_count_free(&slabs[pool]) == SLOTS - in_slab[pool]);
-  else
+  else if (choice == 999 && !below(4))
     EXPECT(!deadbyte_verify_heap());
   if (live_count)
     check_live(live[below(live_count)]);

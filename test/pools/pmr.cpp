@@ -44,7 +44,7 @@ static void after_release() {
     sink = p[2];
 }
 
-// EXPECT(any) stacked: use-after-free: write of 1 byte, 0 bytes into a freed 40-byte block of pmr
+// EXPECT(any) stacked: use-after-free: read of 1 byte, 0 bytes into a freed 40-byte block of pmr
 static void stacked() {
   monotonic_buffer_resource arena;
   char *p;
@@ -52,7 +52,7 @@ static void stacked() {
     synchronized_pool_resource pool(&arena);
     p = bytes(pool, 40);
   }
-  *(bug ? p : bytes(arena, 8)) = 1;
+  sink = *(bug ? p : bytes(arena, 8));
 }
 
 // EXPECT(any) wrong_resource: mismatched-free

@@ -1,5 +1,5 @@
 // REQUIRES: rapidjson-dev
-// RUN: %deadbyte_cxx -w -fplugin-arg-deadbyte-rules=rapidjson %s -o %t
+// RUN: %deadbyte_cxx -w -fdelayed-template-parsing -fplugin-arg-deadbyte-rules=rapidjson %s -o %t
 // RUN: %python %S/Inputs/expect.py %s any %t
 #include "Inputs/cases.h"
 #include <rapidjson/document.h>

@@ -57,6 +57,7 @@ static void survivors(void) {
   talloc_set_destructor(stubborn, refuse);
   talloc_free(parent);
   *shared = *stubborn;
+  talloc_free(stubborn);
   talloc_free(pool);
 }
 

@@ -21,15 +21,6 @@ static const HookPlace *Places;
 /// The pool of each live block, but for those of arenas.
 static constinit Map<Pool *> Owners;
 
-void nameServedAt(const Caller &From, const Heap &Of, Ending How) {
-  Frames Stack = framesOf(captureSite(From));
-  if (!Stack.Size)
-    return;
-  auto *Added = allocateZeroed<HookPlace>();
-  *Added = {*Stack.Data, &Of, How, Places};
-  storeRelease(Places, Added);
-}
-
 static const HookPlace *placeOf(Site Where) {
   Frames Stack = framesOf(Where);
   for (const HookPlace *Each = loadAcquire(Places); Each && Stack.Size;
@@ -38,6 +29,16 @@ static const HookPlace *placeOf(Site Where) {
         Each->Where.Module == Stack.Data->Module)
       return Each;
   return nullptr;
+}
+
+void nameServedAt(const Caller &From, const Heap &Of, Ending How) {
+  Site Where = captureSite(From);
+  Frames Stack = framesOf(Where);
+  if (!Stack.Size || placeOf(Where))
+    return;
+  auto *Added = allocateZeroed<HookPlace>();
+  *Added = {*Stack.Data, &Of, How, Places};
+  storeRelease(Places, Added);
 }
 
 void nameServed(Block &Served) {
