@@ -5,6 +5,8 @@ include(${DEADBYTE_PACKAGE_DIR}/DeadbyteTargets.cmake)
 # Without a custom target between them, Ninja would start to compile the user's
 # files before the plugin is linked.
 add_custom_target(deadbyte-parts)
-add_dependencies(deadbyte-parts deadbyte deadbyte-plugin deadbyte-preload
-  deadbyte-runtime deadbyte-runtime-static)
+foreach(folder plugin runtime tools)
+  get_directory_property(parts DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  add_dependencies(deadbyte-parts ${parts})
+endforeach()
 add_dependencies(Deadbyte::Deadbyte deadbyte-parts)

@@ -1,27 +1,16 @@
 // The entry point for -fplugin: reads the arguments, sets up the compiler, and
 // has the rules bound to the source before the IR is made.
+#include "plugin/OwnFiles.h"
 #include "plugin/Plugin.h"
 #include "plugin/frontend/Consumer.h"
 #include "plugin/frontend/Diagnostics.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/Preprocessor.h"
-#include "llvm/Support/Path.h"
-
-#include <dlfcn.h>
 
 using namespace clang;
 
 namespace deadbyte {
-
-static std::string presetFolder() {
-  static char InThisFile;
-  Dl_info Self;
-  dladdr(&InThisFile, &Self);
-  return (llvm::sys::path::parent_path(Self.dli_fname) +
-          "/../../share/deadbyte/presets")
-      .str();
-}
 
 static StringRef rivalSanitizer(const SanitizerSet &Enabled) {
   const std::pair<SanitizerMask, StringRef> Rivals[] = {

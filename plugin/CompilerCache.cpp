@@ -2,14 +2,15 @@
 // other rules. ccache knows only what the preprocessor's output shows, and no
 // part of a plugin runs during preprocessing. So when ccache asks for that
 // output, this adds the plugin's inputs to it, as if they had been included.
-#include "llvm/ADT/SmallString.h"
+#include "plugin/OwnFiles.h"
+
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 #include "llvm/Support/xxhash.h"
 
-#include <dlfcn.h>
+#include <set>
 
 using namespace llvm;
 
@@ -24,19 +25,20 @@ static void mention(StringRef Path, raw_ostream &OS) {
 }
 
 static void mentionInputs(raw_ostream &OS) {
-  Dl_info Self;
-  dladdr(static_cast<void *>(&CommandLine), &Self);
-  mention(Self.dli_fname, OS);
+  mention(deadbyte::pluginPath(), OS);
 
-  std::string Presets = (sys::path::parent_path(Self.dli_fname) +
-                         "/../../share/deadbyte/presets/")
-                            .str();
+  std::error_code Failure;
+  std::set<std::string> Presets;
+  for (sys::fs::directory_iterator File(deadbyte::presetFolder(), Failure), End;
+       File != End && !Failure; File.increment(Failure))
+    Presets.insert(File->path());
+  for (const std::string &Path : Presets)
+    mention(Path, OS);
+
   for (StringRef Word : CommandLine) {
     Word.consume_front("-fplugin-arg-deadbyte-");
-    if (!Word.consume_front("rules=") && !Word.consume_front("ignorelist="))
-      continue;
-    mention(Word, OS);
-    mention(Presets + Word.str() + ".yaml", OS);
+    if (Word.consume_front("rules=") || Word.consume_front("ignorelist="))
+      mention(Word, OS);
   }
 }
 

@@ -16,6 +16,7 @@ static constexpr StringLiteral Examples =
   deadbyte run -- make test             one verdict on every process of a run
   deadbyte run --preload -- ./app       heap checks with no rebuild
   deadbyte report saved.log             render the raw records in a log
+  deadbyte gdb ./app                    stop a debugger at the faulty line
   deadbyte check app                    say whether app is instrumented
   deadbyte flags --compile              the arguments to give clang yourself
 )";

@@ -29,7 +29,10 @@ static unsigned hostMajorVersion() {
             LLVM_VERSION_MAJOR, LLVM_VERSION_MAJOR);
     _exit(1);
   }
-  Plugin = dlopen("$ORIGIN/deadbyte-passes.so", RTLD_LAZY);
+  bool InClang = dlsym(RTLD_DEFAULT, "_ZN5clang19getClangFullVersionB5cxx11Ev");
+  Plugin = dlopen(InClang ? "$ORIGIN/deadbyte-clang.so"
+                          : "$ORIGIN/deadbyte-passes.so",
+                  RTLD_LAZY);
   if (!Plugin) {
     fprintf(stderr,
             "deadbyte: error: %s; reinstall deadbyte, or copy its whole "
