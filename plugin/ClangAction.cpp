@@ -4,6 +4,7 @@
 #include "plugin/Plugin.h"
 #include "plugin/frontend/Consumer.h"
 #include "plugin/frontend/Diagnostics.h"
+#include "plugin/hooks/Home.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/Preprocessor.h"
@@ -50,7 +51,8 @@ class Action : public PluginASTAction {
       return false;
     }
     llvm::Expected<Request> Read = readArguments(
-        Arguments, presetFolder(), Compiler.getLangOpts().CPlusPlus);
+        Arguments, pluginFolder() + "/../../share/deadbyte/presets",
+        Compiler.getLangOpts().CPlusPlus);
     if (!Read) {
       reportError(Compiler.getDiagnostics(), {}, toString(Read.takeError()));
       return false;

@@ -48,9 +48,9 @@ bool instrumentEarly(Module &M) {
   const Exemptions Exempt(M, Bound, Marks);
   uint32_t Checks = Bound.Checks;
 
-  const std::vector<WatchedWrite> Writes = takeWatchedWrites(M, Bound, Marks);
   remarkOnMisses(M, Bound, Marks);
   HookedFunctions Hooked(M, Bound, Marks);
+  const std::vector<WatchedWrite> Writes = takeWatchedWrites(M, Bound, Marks);
   remarkOnHooks(Bound, Hooked.sites(), Writes);
   insertPoolHooks(M, Bound, Hooked.sites());
   insertRefHooks(M, Bound, Hooked.sites(), Writes);
@@ -60,6 +60,7 @@ bool instrumentEarly(Module &M) {
 
   if (Checks & HeapChecks)
     rewriteAllocatorCalls(M);
+  remarkOnAllocatorCalls(M);
   if (Checks & AccessChecks)
     selectForAccessChecks(
         M, [&](const Function &F) { return Exempt.contains(F); },

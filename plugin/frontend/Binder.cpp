@@ -113,10 +113,10 @@ public:
     for (const FieldMatch &Match : Found.Fields)
       bindField(Match);
     for (auto [Rule, Result] : llvm::zip(Written.Functions, FunctionOutcomes))
-      if (Rule.StoredIn.empty())
+      if (Rule.StoredIn.empty() && Rule.Slot.empty())
         conclude(Result, Rule.Where, Rule.Function);
     for (auto [Use, Result] : llvm::zip(Found.Uses, UseOutcomes)) {
-      if (Use.Purpose == FieldUse::Table && Result.Fits)
+      if (Use.namesFunctions() && Result.Fits)
         Result = FunctionOutcomes[Use.Index];
       conclude(Result, Use.Path.Where, llvm::join(Use.Path.Value, "."));
     }
@@ -356,6 +356,12 @@ private:
       excuse(Names, Use.Path.Where, *Match.Record);
       return;
     }
+    if (Use.namesFunctions() &&
+        (Fields.size() > 1 || !findMember(*Match.Record, Fields[0])
+                                   ->Field->getType()
+                                   ->isPointerType()))
+      return report(Use.Path.Where, Match.Record->getLocation(),
+                    "this must be a struct and its pointer to a function");
     Current->Matched = Current->Fits = true;
     if (Use.Purpose == FieldUse::WeakLink)
       addWeakLink(Into.Schemes[Use.Index], Fields.back(), *Offset);

@@ -7,6 +7,7 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/Preprocessor.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace clang;
@@ -60,15 +61,18 @@ public:
 
   void HandleInterestingDecl(DeclGroupRef) override {}
   void HandleInlineFunctionDefinition(FunctionDecl *Inline) override {
-    Finder.see(*Inline);
+    see(*Inline);
   }
-  void HandleTagDeclDefinition(TagDecl *Tag) override { Finder.see(*Tag); }
+  void HandleTagDeclDefinition(TagDecl *Tag) override { see(*Tag); }
 
   /// Nothing else shows local declarations, or instances that are only called.
   ASTMutationListener *GetASTMutationListener() override { return this; }
   void DeclarationMarkedUsed(const Decl *Used) override {
-    if (!Used->isFromASTFile())
-      Finder.see(const_cast<Decl &>(*Used));
+    // One from a file may be only half read.
+    if (Used->isFromASTFile())
+      UsedImports.push_back(const_cast<Decl *>(Used));
+    else
+      see(const_cast<Decl &>(*Used));
   }
 
   void HandleTranslationUnit(ASTContext &Context) override {
@@ -80,11 +84,18 @@ public:
     if (generatesCode(Compiler))
       Compiler.getASTConsumer().HandleTopLevelDecl(
           DeclGroupRef(makeCarrier(Context, encode(Asked.Bound))));
+    else if (Compiler.getFrontendOpts().ProgramAction == frontend::GeneratePCH)
+      writeIndex(Context);
   }
 
 private:
+  void see(Decl &Seen) {
+    if (Finder.see(Seen))
+      Notable.insert(cast<NamedDecl>(&Seen));
+  }
+
   void walk(Decl &Seen, bool WithInstances) {
-    Finder.see(Seen);
+    see(Seen);
     auto WalkInstances = [&](auto *Template) {
       if (Template && WithInstances && Template->isCanonicalDecl())
         for (auto *Instance : to_vector(Template->specializations()))
@@ -105,13 +116,47 @@ private:
     }
   }
 
+  /// Reading all of a precompiled header would take away much of its use, so it
+  /// gets a list of the declarations that matter under these rules. C has no
+  /// way to find that list without reading the rest.
+  void writeIndex(ASTContext &Context) {
+    if (!Context.getLangOpts().CPlusPlus)
+      return;
+    TranslationUnitDecl *Top = Context.getTranslationUnitDecl();
+    auto *Index = UsingPackDecl::Create(
+        Context, Top, LabelDecl::Create(Context, Top, {}, indexName()),
+        Notable.getArrayRef());
+    Index->setImplicit();
+    Top->addDecl(Index);
+  }
+
+  bool readIndex(ASTContext &Context) {
+    if (!Context.getLangOpts().CPlusPlus)
+      return false;
+    auto Indexes =
+        llvm::to_vector(Context.getTranslationUnitDecl()->lookup(indexName()));
+    for (NamedDecl *Index : Indexes)
+      for (NamedDecl *Listed : cast<UsingPackDecl>(Index)->expansions())
+        see(*Listed);
+    return !Indexes.empty();
+  }
+
+  IdentifierInfo *indexName() const {
+    return &Compiler.getASTContext().Idents.get("__deadbyte_index_" +
+                                                std::to_string(Asked.Digest));
+  }
+
   /// What comes from a precompiled header or a module never goes by.
   void walkImports() {
     ASTContext &Context = Compiler.getASTContext();
+    while (!UsedImports.empty())
+      see(*UsedImports.pop_back_val());
     ExternalASTSource *Imports = Context.getExternalSource();
     if (!Imports || Imports->getGeneration() == WalkedGeneration)
       return;
-    WalkedGeneration = Imports->getGeneration();
+    bool IsFirst = !std::exchange(WalkedGeneration, Imports->getGeneration());
+    if (IsFirst && readIndex(Context))
+      return;
     for (Decl *Each : Context.getTranslationUnitDecl()->decls())
       if (Each->isFromASTFile())
         walk(*Each, /*WithInstances=*/true);
@@ -129,6 +174,8 @@ private:
   CompilerInstance &Compiler;
   Request Asked;
   Matcher Finder;
+  llvm::SetVector<NamedDecl *> Notable;
+  SmallVector<Decl *> UsedImports;
   uint32_t WalkedGeneration = 0;
 };
 

@@ -1,9 +1,11 @@
 #include "plugin/frontend/Matcher.h"
 #include "plugin/frontend/Diagnostics.h"
-#include "plugin/frontend/Resolver.h"
+#include "plugin/frontend/Lookup.h"
+#include "plugin/rules/Bindings.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
+#include "clang/AST/TypeLoc.h"
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;
@@ -59,8 +61,10 @@ Matcher::PatternIndex::find(const NamedDecl &Named) const {
 Matcher::Matcher(Rules &Written, std::string MarkPrefix)
     : Written(Written), MarkPrefix(std::move(MarkPrefix)) {
   for (auto [Index, Rule] : llvm::enumerate(Written.Functions)) {
-    if (Rule.StoredIn.empty())
+    if (!Rule.Function.empty())
       FunctionNames.add(Rule.Function, Index);
+    else if (!Rule.Slot.empty())
+      addUse({FieldUse::Slot, unsigned(Index), {Rule.Slot, Rule.Where}});
     else
       addUse({FieldUse::Table, unsigned(Index), {Rule.StoredIn, Rule.Where}});
   }
@@ -216,6 +220,8 @@ void Matcher::matchField(unsigned Use, const RecordDecl &Record) {
     return;
   if (Wanted.Purpose == FieldUse::Table)
     Tables[Named->Field].push_back(Wanted.Index);
+  if (Wanted.Purpose == FieldUse::Slot)
+    matchSlot(*Named->Field, Wanted.Index);
   if (Wanted.Purpose != FieldUse::Watch)
     return;
   // A mark on a base class's field is also on objects that are only the base.
@@ -225,6 +231,52 @@ void Matcher::matchField(unsigned Use, const RecordDecl &Record) {
   Match.Mark = newMark();
   if (!MarkPrefix.empty())
     annotate(*Named->Field, Match.Mark);
+}
+
+/// The parameters as the pointer's type, or a typedef behind it, spells them.
+static ArrayRef<ParmVarDecl *> parametersIn(const TypeSourceInfo *Spelled) {
+  for (TypeLoc Part = Spelled ? Spelled->getTypeLoc() : TypeLoc(); Part;
+       Part = Part.getNextTypeLoc()) {
+    if (auto Function = Part.getAs<FunctionTypeLoc>())
+      return Function.getParams();
+    if (auto Alias = Part.getAs<TypedefTypeLoc>())
+      return parametersIn(Alias.getTypePtr()->getDecl()->getTypeSourceInfo());
+  }
+  return {};
+}
+
+void Matcher::matchSlot(const FieldDecl &Field, unsigned Rule) {
+  if (!Field.getType()->isFunctionPointerType())
+    return;
+  const FunctionDecl *&Target = Slots[&Field];
+  if (!Target) {
+    ASTContext &Context = Field.getASTContext();
+    QualType Type = Field.getType()->getPointeeType();
+    auto *Made = FunctionDecl::Create(
+        Context,
+        const_cast<DeclContext *>(
+            Field.getDeclContext()->getEnclosingNamespaceContext()),
+        Field.getLocation(), Field.getLocation(), Field.getDeclName(), Type,
+        nullptr, SC_Extern);
+    ArrayRef<ParmVarDecl *> Spelled = parametersIn(Field.getTypeSourceInfo());
+    SmallVector<ParmVarDecl *> Parameters;
+    if (const auto *Prototype = Type->getAs<FunctionProtoType>())
+      for (auto [At, Passed] : llvm::enumerate(Prototype->param_types())) {
+        Parameters.push_back(ParmVarDecl::Create(
+            Context, Made, {}, {},
+            At < Spelled.size() && Spelled[At] ? Spelled[At]->getIdentifier()
+                                               : nullptr,
+            Passed, nullptr, SC_None, nullptr));
+        Parameters.back()->setScopeInfo(0, At);
+      }
+    Made->setParams(Parameters);
+    Made->setIsUsed();
+    Target = Made;
+    Found.Functions[Made].Mark = newMark();
+    if (!MarkPrefix.empty())
+      annotate(Field, Found.Functions[Made].Mark);
+  }
+  Found.Functions[Target].Rules.try_emplace(Rule, Target);
 }
 
 static const FunctionDecl *functionIn(const Expr &Value) {

@@ -23,11 +23,13 @@ struct FunctionMatch {
 
 /// A `struct.field` of the rules, or an annotated field.
 struct FieldUse {
-  enum PurposeKind : uint8_t { Watch, WeakLink, Table };
+  enum PurposeKind : uint8_t { Watch, WeakLink, Table, Slot };
   PurposeKind Purpose = Watch;
-  /// Into Rules::Functions for a table, or else into Rules::Schemes.
+  /// Into Rules::Functions for a table or a slot, or else into Rules::Schemes.
   unsigned Index = 0;
   Written<FieldPath> Path;
+
+  bool namesFunctions() const { return Purpose == Table || Purpose == Slot; }
 };
 
 struct FieldMatch {
@@ -74,6 +76,7 @@ private:
   bool seeRecord(const clang::RecordDecl &Record);
   bool seeInitializer(const clang::Stmt *Initializer);
   void matchField(unsigned Use, const clang::RecordDecl &Record);
+  void matchSlot(const clang::FieldDecl &Field, unsigned Rule);
   void addUse(FieldUse Use);
   llvm::SmallVector<Annotated> annotationsOn(const clang::Decl &Seen);
   std::string newMark();
@@ -93,6 +96,8 @@ private:
   llvm::DenseSet<std::pair<const clang::Decl *, unsigned>> WatchedFields;
   llvm::DenseMap<const clang::FieldDecl *, llvm::SmallVector<unsigned, 1>>
       Tables;
+  /// A made-up declaration of what each slot points at.
+  llvm::DenseMap<const clang::FieldDecl *, const clang::FunctionDecl *> Slots;
 };
 
 } // namespace deadbyte

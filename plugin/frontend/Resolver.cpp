@@ -1,164 +1,18 @@
 #include "plugin/frontend/Resolver.h"
 #include "common/Spelling.h"
-#include "compat/LLVM.h"
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/DeclCXX.h"
 #include "clang/AST/Mangle.h"
-#include "clang/AST/RecordLayout.h"
-#include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/SmallBitVector.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace clang;
 
 namespace deadbyte {
 
-// Names of declarations.
-
-std::string unqualifiedName(const NamedDecl &Named) {
-  if (isa<CXXConstructorDecl, CXXDestructorDecl>(Named))
-    return (isa<CXXDestructorDecl>(Named) ? "~" : "") +
-           unqualifiedName(*cast<CXXMethodDecl>(Named).getParent());
-  if (const auto *Tag = dyn_cast<TagDecl>(&Named))
-    if (const TypedefNameDecl *Alias = Tag->getTypedefNameForAnonDecl())
-      return Alias->getName().str();
-  return Named.getNameAsString();
-}
-
-SmallVector<std::string> qualifiedName(const NamedDecl &Named) {
-  SmallVector<std::string> Names = {unqualifiedName(Named)};
-  for (const DeclContext *In = Named.getDeclContext(); In;
-       In = In->getParent()) {
-    const auto *Space = dyn_cast<NamespaceDecl>(In);
-    if (isa<RecordDecl>(In) ||
-        (Space && !Space->isInline() && !Space->isAnonymousNamespace()))
-      Names.insert(Names.begin(), unqualifiedName(*cast<NamedDecl>(In)));
-  }
-  return Names;
-}
-
-bool hasThis(const FunctionDecl &Function) {
-  const auto *Method = dyn_cast<CXXMethodDecl>(&Function);
-  return Method && Method->isImplicitObjectMemberFunction();
-}
-
 static std::string suggestion(StringRef Given, ArrayRef<StringRef> Choices) {
   if (Choices.empty())
     return "";
   return ("; did you mean '" + nearestSpelling(Given, Choices) + "'?").str();
-}
-
-/// Finds a name, which may be qualified, in one scope.
-template <typename... Kinds>
-static const NamedDecl *lookUpIn(const DeclContext &In, StringRef Name) {
-  auto [First, Rest] = Name.split("::");
-  ASTContext &Context = In.getParentASTContext();
-  for (const NamedDecl *Found :
-       In.getRedeclContext()->lookup(&Context.Idents.get(First))) {
-    Found = Found->getUnderlyingDecl();
-    if (Rest.empty() && isa<Kinds...>(Found))
-      return Found;
-    if (!Rest.empty() && isa<NamespaceDecl, TagDecl>(Found))
-      return lookUpIn<Kinds...>(*cast<DeclContext>(Found), Rest);
-  }
-  const NamespaceDecl *Unnamed = nullptr;
-  if (const auto *Space = dyn_cast<NamespaceDecl>(&In))
-    Unnamed = Space->getAnonymousNamespace();
-  else if (const auto *Top = dyn_cast<TranslationUnitDecl>(&In))
-    Unnamed = Top->getAnonymousNamespace();
-  return Unnamed ? lookUpIn<Kinds...>(*Unnamed, Name) : nullptr;
-}
-
-template <typename... Kinds>
-static const NamedDecl *lookUp(const Decl &From, StringRef Name) {
-  const DeclContext *In = Name.consume_front("::")
-                              ? From.getTranslationUnitDecl()
-                              : cast<DeclContext>(&From);
-  for (; In; In = In->getParent())
-    if (!In->isFunctionOrMethod())
-      if (const NamedDecl *Found = lookUpIn<Kinds...>(*In, Name))
-        return Found;
-  return nullptr;
-}
-
-static const TemplateArgument *templateArgument(const Decl &From,
-                                                StringRef Name) {
-  for (const auto *In = cast<DeclContext>(&From); In; In = In->getParent()) {
-    const TemplateDecl *Template = nullptr;
-    const TemplateArgumentList *Arguments = nullptr;
-    if (const auto *Class = dyn_cast<ClassTemplateSpecializationDecl>(In)) {
-      Template = Class->getSpecializedTemplate();
-      Arguments = &Class->getTemplateArgs();
-    } else if (const auto *Function = dyn_cast<FunctionDecl>(In)) {
-      Template = Function->getPrimaryTemplate();
-      Arguments = Function->getTemplateSpecializationArgs();
-    }
-    if (Template && Arguments)
-      for (auto [Parameter, Argument] :
-           llvm::zip(*Template->getTemplateParameters(), Arguments->asArray()))
-        if (Parameter->getName() == Name)
-          return &Argument;
-  }
-  return nullptr;
-}
-
-/// The value of a macro that is one integer, perhaps in parentheses.
-static std::optional<int64_t> macroValue(Preprocessor &Macros, StringRef Name) {
-  const MacroInfo *Macro = Macros.getMacroInfo(Macros.getIdentifierInfo(Name));
-  if (!Macro)
-    return std::nullopt;
-  std::string Text;
-  for (const Token &Each : Macro->tokens())
-    Text += Macros.getSpelling(Each) + ' ';
-  return expectedToOptional(parseInteger(StringRef(Text).trim("() ")));
-}
-
-// Fields.
-
-static const RecordDecl *definitionOf(QualType Type) {
-  const RecordDecl *Record = Type->getAsRecordDecl();
-  Record = Record ? Record->getDefinition() : nullptr;
-  return Record && !Record->isInvalidDecl() ? Record : nullptr;
-}
-
-/// Every field that a name reaches in a struct, its own before its bases'. The
-/// place of a virtual base is not fixed, so those are left out.
-static void listMembers(const RecordDecl &Record, uint64_t OffsetBits,
-                        SmallVectorImpl<Member> &All) {
-  ASTContext &Context = Record.getASTContext();
-  const ASTRecordLayout &Layout = Context.getASTRecordLayout(&Record);
-  for (const FieldDecl *Field : Record.fields()) {
-    uint64_t At = OffsetBits + Layout.getFieldOffset(Field->getFieldIndex());
-    size_t First = All.size();
-    if (Field->isAnonymousStructOrUnion())
-      listMembers(*definitionOf(Field->getType()), At, All);
-    else if (Field->getIdentifier())
-      All.push_back({Field, &Record, At});
-    for (Member &Added : llvm::drop_begin(All, First))
-      Added.DeclaredIn = &Record;
-  }
-  if (const auto *Class = dyn_cast<CXXRecordDecl>(&Record))
-    for (const CXXBaseSpecifier &Base : Class->bases())
-      if (const auto *Parent =
-              cast_or_null<CXXRecordDecl>(definitionOf(Base.getType()));
-          Parent && !Base.isVirtual())
-        listMembers(*Parent,
-                    OffsetBits +
-                        Context.toBits(Layout.getBaseClassOffset(Parent)),
-                    All);
-}
-
-static SmallVector<Member> membersOf(const RecordDecl &Record) {
-  SmallVector<Member> All;
-  listMembers(Record, 0, All);
-  return All;
-}
-
-std::optional<Member> findMember(const RecordDecl &Record, StringRef Name) {
-  for (const Member &Each : membersOf(Record))
-    if (Each.Field->getName() == Name)
-      return Each;
-  return std::nullopt;
 }
 
 /// The step that no load has ended yet.
@@ -303,8 +157,7 @@ parametersOf(const FunctionDecl &Function, const FunctionDecl &Named) {
 }
 
 bool Resolver::constantOrGlobal(StringRef Name, Cursor &At) {
-  const auto *Found =
-      cast_or_null<ValueDecl>(lookUp<VarDecl, EnumConstantDecl>(Scope, Name));
+  const ValueDecl *Found = findValue(Scope, Name);
   const auto *Variable = dyn_cast_or_null<VarDecl>(Found);
   const VarDecl *Initialized = nullptr;
   const TemplateArgument *Argument = templateArgument(Scope, Name);
@@ -332,14 +185,6 @@ bool Resolver::constantOrGlobal(StringRef Name, Cursor &At) {
         Variable->isExternallyVisible() && !Variable->isInline();
   }
   return Value || Variable;
-}
-
-QualType Resolver::findType(StringRef Name) const {
-  const TemplateArgument *Argument = templateArgument(Scope, Name);
-  if (Argument && Argument->getKind() == TemplateArgument::Type)
-    return Argument->getAsType();
-  const NamedDecl *Found = lookUp<TagDecl, TypedefNameDecl>(Scope, Name);
-  return Found ? Context.getTypeDeclType(cast<TypeDecl>(Found)) : QualType();
 }
 
 bool Resolver::unknownName(const Term &Written, Cursor &At) {
@@ -383,7 +228,7 @@ bool Resolver::name(const Term &Written, Cursor &At) {
                  ? dereference(At)
                  : true;
   }
-  if (QualType Type = findType(Name); Written.SizeOf && !Type.isNull()) {
+  if (QualType Type = findType(Scope, Name); Written.SizeOf && !Type.isNull()) {
     setRoot(BoundTerm::Integer, 0, Type, At);
     return true;
   }
@@ -519,7 +364,7 @@ bool Resolver::start(ArrayRef<std::string> Path, QualType &Object, Cursor &At) {
               {unqualifiedName(*Record), unqualifiedName(*In.DeclaredIn)},
               Struct.empty() ? Path[0] : Struct.str());
         });
-    QualType Type = IsObject ? Object : findType(Path[0]);
+    QualType Type = IsObject ? Object : findType(Scope, Path[0]);
     if (Type.isNull() && !Record)
       return fail("no struct is named '" + Path[0] + "'", true);
     if (!Type.isNull()) {
@@ -540,7 +385,7 @@ bool Resolver::isKindOf(QualType Object, const FieldPath &Count) {
   const RecordDecl *Record = definitionOf(Object);
   if (!Record || Count.size() < 2 || findMember(*Record, Count[0]))
     return Record != nullptr;
-  QualType Wanted = findType(Count[0]);
+  QualType Wanted = findType(Scope, Count[0]);
   while (Record && !Wanted.isNull() && Record != definitionOf(Wanted)) {
     SmallVector<Member> Inside = membersOf(*Record);
     if (llvm::is_contained(

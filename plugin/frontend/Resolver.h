@@ -3,30 +3,10 @@
 #ifndef DEADBYTE_PLUGIN_FRONTEND_RESOLVER_H
 #define DEADBYTE_PLUGIN_FRONTEND_RESOLVER_H
 
+#include "plugin/frontend/Lookup.h"
 #include "plugin/rules/Bindings.h"
-#include "clang/AST/Decl.h"
-
-namespace clang {
-class Preprocessor;
-} // namespace clang
 
 namespace deadbyte {
-
-/// Without template arguments, ABI tags, and inline or unnamed namespaces.
-std::string unqualifiedName(const clang::NamedDecl &Named);
-llvm::SmallVector<std::string> qualifiedName(const clang::NamedDecl &Named);
-
-struct Member {
-  const clang::FieldDecl *Field;
-  /// The struct that was searched, or one of its bases.
-  const clang::RecordDecl *DeclaredIn;
-  uint64_t OffsetBits;
-};
-
-std::optional<Member> findMember(const clang::RecordDecl &Record,
-                                 llvm::StringRef Name);
-/// Whether `this` is the function's first parameter.
-bool hasThis(const clang::FunctionDecl &Function);
 
 /// Why a rule does not fit a declaration.
 struct Misfit {
@@ -81,7 +61,6 @@ private:
   bool name(const Term &Written, Cursor &At);
   bool constantOrGlobal(llvm::StringRef Name, Cursor &At);
   bool unknownName(const Term &Written, Cursor &At);
-  clang::QualType findType(llvm::StringRef Name) const;
   bool settle(std::optional<Key> For, Cursor &At);
 
   bool start(llvm::ArrayRef<std::string> Path, clang::QualType &Object,

@@ -1,12 +1,12 @@
 #include "plugin/hooks/HookedFunctions.h"
-#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
 
 namespace deadbyte {
 
-static SmallVector<CallBase *> callsTo(Function &F) {
+static SmallVector<CallBase *> callsTo(Value &F) {
   SmallVector<CallBase *> Calls;
   for (Use &Callee : F.uses())
     if (auto *Call = dyn_cast<CallBase>(Callee.getUser());
@@ -89,7 +89,29 @@ HookedFunctions::HookedFunctions(Module &M, const Bindings &Bound,
       }
     }
   }
+  addSlots(M, Bound);
   dropForwarders();
+}
+
+/// The calls of the pointer that is read from Address.
+static void findCalls(Value &Address, SmallVectorImpl<CallBase *> &Calls) {
+  for (User *Reader : Address.users()) {
+    if (isa<IntrinsicInst>(Reader))
+      findCalls(*Reader, Calls);
+    else if (isa<LoadInst>(Reader))
+      append_range(Calls, callsTo(*Reader));
+  }
+}
+
+void HookedFunctions::addSlots(Module &M, const Bindings &Bound) {
+  StringMap<SmallVector<CallBase *>> Calls;
+  for (auto [Address, Text] : fieldMarksIn(M))
+    findCalls(*Address, Calls[Text]);
+  for (const BoundFunction &Each : Bound.Functions)
+    for (CallBase *Call : Calls.lookup(Each.Mark))
+      if (!Each.Rules.empty() && !Call->isMustTailCall())
+        add(*Thunks.emplace_back(createThunk(*Call, Each)).StandIn, Each,
+            /*IsThunk=*/true);
 }
 
 void HookedFunctions::add(Function &F, const BoundFunction &Bound,

@@ -21,6 +21,7 @@ public:
 
 private:
   void add(llvm::Function &F, const BoundFunction &Bound, bool IsThunk);
+  void addSlots(llvm::Module &M, const Bindings &Bound);
   void dropForwarders();
 
   std::vector<HookSite> Sites;

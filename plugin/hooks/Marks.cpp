@@ -1,5 +1,6 @@
 #include "plugin/hooks/Marks.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -14,9 +15,19 @@ static StringRef textOf(Value *Pointer) {
   return Data && Data->isString() ? Data->getAsString().drop_back() : "";
 }
 
-StringRef markIn(Value *Annotation) {
+static StringRef markIn(Value *Annotation) {
   StringRef Text = textOf(Annotation);
   return Text.starts_with(AnnotationPrefix) ? Text : "";
+}
+
+SmallVector<FieldMark> fieldMarksIn(Module &M) {
+  SmallVector<FieldMark> Marks;
+  for (Function &F : M)
+    if (F.getIntrinsicID() == Intrinsic::ptr_annotation)
+      for (User *Call : reverse(to_vector(F.users())))
+        if (StringRef Text = markIn(Call->getOperand(1)); !Text.empty())
+          Marks.push_back({cast<CallInst>(Call), Text});
+  return Marks;
 }
 
 SmallVector<Function *, 2> functionsOf(const BoundFunction &Bound, Module &M,

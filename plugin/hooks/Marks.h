@@ -7,10 +7,9 @@
 #include "llvm/ADT/StringMap.h"
 
 namespace llvm {
-class Constant;
+class CallInst;
 class Function;
 class Module;
-class Value;
 } // namespace llvm
 
 namespace deadbyte {
@@ -29,8 +28,12 @@ llvm::SmallVector<llvm::Function *, 2> functionsOf(const BoundFunction &Bound,
                                                    llvm::Module &M,
                                                    const FunctionMarks &Marks);
 
-/// The text of an annotation if it is one of ours, or else nothing.
-llvm::StringRef markIn(llvm::Value *Annotation);
+/// Clang passes the address of a marked field through a call, at each use.
+struct FieldMark {
+  llvm::CallInst *Address;
+  llvm::StringRef Text;
+};
+llvm::SmallVector<FieldMark> fieldMarksIn(llvm::Module &M);
 
 } // namespace deadbyte
 

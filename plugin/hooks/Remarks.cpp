@@ -1,5 +1,8 @@
 #include "plugin/hooks/Remarks.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Module.h"
 
 using namespace llvm;
 
@@ -31,11 +34,30 @@ void remarkOnHooks(const Bindings &Bound, ArrayRef<HookSite> Sites,
         Site.function(), !Site.isThunk() || Site.function().hasAddressTaken(),
         "'" + Site.sourceName() + "' hooked as " + nameOf(Site.rule().Plays) +
             " of '" + ownerOf(Site.rule(), Bound) + "'");
-  for (const WatchedWrite &Each : Writes)
+  // One statement on an atomic count is several writes, deep in a library.
+  SmallPtrSet<const DILocation *, 16> Said;
+  for (const WatchedWrite &Each : Writes) {
+    DebugLoc Own = Each.Write->getDebugLoc();
+    DILocation *Statement = Own;
+    while (Statement && Statement->getInlinedAt())
+      Statement = Statement->getInlinedAt();
+    if (!Said.insert(Statement).second)
+      continue;
+    Each.Write->setDebugLoc(Statement);
     remark<OptimizationRemark>(
         *Each.Write, "write to the count of '" +
                          Bound.Schemes[Each.Watch->Owner].Settings.Name +
                          "' hooked");
+    Each.Write->setDebugLoc(Own);
+  }
+}
+
+void remarkOnAllocatorCalls(Module &M) {
+  for (Function &Entry : M)
+    if (StringRef Name = Entry.getName();
+        Name.consume_front("__deadbyte_") && M.getFunction(Name))
+      remarkOn<OptimizationRemark>(
+          Entry, false, "'" + demangle(Name) + "' sent to the debug heap");
 }
 
 void remarkOnMisses(Module &M, const Bindings &Bound,

@@ -1,4 +1,4 @@
-// Says what the rules did, for -Rpass=deadbyte and -Rpass-missed=deadbyte.
+// Says what was rewritten, for -Rpass=deadbyte and -Rpass-missed=deadbyte.
 #ifndef DEADBYTE_PLUGIN_HOOKS_REMARKS_H
 #define DEADBYTE_PLUGIN_HOOKS_REMARKS_H
 
@@ -9,6 +9,7 @@ namespace deadbyte {
 
 void remarkOnHooks(const Bindings &Bound, llvm::ArrayRef<HookSite> Sites,
                    llvm::ArrayRef<WatchedWrite> Writes);
+void remarkOnAllocatorCalls(llvm::Module &M);
 void remarkOnMisses(llvm::Module &M, const Bindings &Bound,
                     const FunctionMarks &Marks);
 

@@ -1,5 +1,4 @@
 #include "plugin/hooks/Thunks.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -21,13 +20,13 @@ static std::string sharedName(const Function &Real) {
 
 /// A program may test whether a callback is a certain function. That holds for
 /// the address of its thunk too.
-static void widenComparisons(Function &Real, function_ref<Constant *()> Other) {
+static void widenComparisons(Function &Real, Constant &Other) {
   for (User *Use : to_vector(Real.users())) {
     auto *Test = dyn_cast<ICmpInst>(Use);
     if (!Test || !Test->isEquality())
       continue;
     auto *Second = Test->clone();
-    Second->replaceUsesOfWith(&Real, Other());
+    Second->replaceUsesOfWith(&Real, &Other);
     IRBuilder<> Builder(Test->getNextNode());
     Builder.Insert(Second);
     auto *Both = Builder.Insert(BinaryOperator::Create(
@@ -54,7 +53,7 @@ void stamp(Function &Definition) {
   Alias->setVisibility(Definition.getVisibility());
   Alias->setDSOLocal(Definition.isDSOLocal());
   if (!Definition.isDSOLocal())
-    widenComparisons(Definition, [&] { return Alias; });
+    widenComparisons(Definition, *Alias);
 }
 
 static void describeSource(Function &StandIn, const BoundFunction &Bound) {
@@ -72,102 +71,151 @@ static void describeSource(Function &StandIn, const BoundFunction &Bound) {
   Debug.finalizeSubprogram(Source);
 }
 
-static void callAndReturn(IRBuilderBase &Builder, Function &StandIn,
-                          Function &Real) {
+static void callAndReturn(BasicBlock &Block, const Thunk &Made) {
+  Function &StandIn = *Made.StandIn;
+  LLVMContext &Context = StandIn.getContext();
+  IRBuilder<> Builder(&Block);
   if (DISubprogram *Source = StandIn.getSubprogram())
     Builder.SetCurrentDebugLocation(
-        DILocation::get(Real.getContext(), Source->getLine(), 0, Source));
-  FunctionType *Type = StandIn.getFunctionType();
-  if (Real.isVarArg() && Type->getNumParams() >= Real.arg_size())
-    Type = FunctionType::get(Type->getReturnType(),
-                             Type->params().take_front(Real.arg_size()), true);
+        DILocation::get(Context, Source->getLine(), 0, Source));
   SmallVector<Value *> Arguments(make_pointer_range(StandIn.args()));
-  CallInst *Call = Builder.CreateCall(Type, &Real, Arguments);
+  erase(Arguments, Made.Real);
+  CallInst *Call = Builder.CreateCall(Made.RealType, Made.Real, Arguments);
   Call->setCallingConv(StandIn.getCallingConv());
-  Call->setAttributes(
-      StandIn.getAttributes().removeFnAttributes(Real.getContext()));
+  Call->setAttributes(StandIn.getAttributes().removeFnAttributes(Context));
   if (Call->getType()->isVoidTy())
     Builder.CreateRetVoid();
   else
     Builder.CreateRet(Call);
 }
 
-/// Weak until it is finished, so that nothing inlines it before then.
-static Function *createStandIn(Function &Real, FunctionType *Type,
-                               AttributeList Passing, const Twine &Name,
-                               const BoundFunction &Bound) {
-  LLVMContext &Context = Real.getContext();
+static void addBody(const Thunk &Made) {
+  callAndReturn(
+      *BasicBlock::Create(Made.StandIn->getContext(), "", Made.StandIn), Made);
+}
+
+/// Like gives the target's features, on which the passing of vectors depends.
+/// The result is weak until it is finished, so that nothing inlines it early.
+static Function *createStandIn(FunctionType *Type, AttributeList Passing,
+                               CallingConv::ID Convention, Function &Like,
+                               const Twine &Name, const BoundFunction &Bound) {
+  LLVMContext &Context = Like.getContext();
   Function *StandIn = Function::createWithDefaultAttr(
-      Type, GlobalValue::WeakAnyLinkage, Real.getAddressSpace(), Name,
-      Real.getParent());
-  AttrBuilder Own(Context, StandIn->getAttributes().getFnAttrs());
-  for (Attribute Each : Real.getAttributes().getFnAttrs())
-    if (Each.isStringAttribute() || Each.hasAttribute(Attribute::NoUnwind))
-      Own.addAttribute(Each);
-  Own.removeAttribute("alloc-family");
-  StandIn->setAttributes(
-      Passing.removeFnAttributes(Context).addFnAttributes(Context, Own));
-  StandIn->setCallingConv(Real.getCallingConv());
+      Type, GlobalValue::WeakAnyLinkage, Like.getAddressSpace(), Name,
+      Like.getParent());
+  StandIn->setAttributes(Passing.removeFnAttributes(Context).addFnAttributes(
+      Context, AttrBuilder(Context, StandIn->getAttributes().getFnAttrs())));
+  for (StringRef Kind : {"target-cpu", "target-features", "tune-cpu"})
+    if (Like.hasFnAttribute(Kind))
+      StandIn->addFnAttr(Like.getFnAttribute(Kind));
+  StandIn->setCallingConv(Convention);
   describeSource(*StandIn, Bound);
   return StandIn;
 }
 
-SmallVector<Thunk, 2> createThunks(Function &Real, const BoundFunction &Bound) {
-  SmallVector<Thunk, 2> Thunks;
+/// A type without `...`, since nothing could pass such arguments on.
+static FunctionType *exactType(Type *Result, ArrayRef<Value *> Arguments) {
+  return FunctionType::get(
+      Result, to_vector(map_range(Arguments, std::mem_fn(&Value::getType))),
+      false);
+}
+
+static void redirectCalls(Function &Real, const BoundFunction &Bound,
+                          SmallVectorImpl<Thunk> &Thunks) {
   // A variadic function gets one for each way in which it is called.
-  DenseMap<std::pair<Type *, AttributeList>, Function *> ForCalls;
+  DenseMap<std::tuple<Type *, Type *, AttributeList, unsigned>, Function *>
+      StandIns;
   for (Use &Callee : make_early_inc_range(Real.uses())) {
     auto *Call = dyn_cast<CallBase>(Callee.getUser());
     if (!Call || !Call->isCallee(&Callee) ||
         (Call->isMustTailCall() && Real.isVarArg()))
       continue;
-    FunctionType *Signature = FunctionType::get(
-        Call->getType(),
-        to_vector(map_range(Call->args(),
-                            [](Value *Given) { return Given->getType(); })),
-        false);
+    FunctionType *Called = Call->getFunctionType();
+    FunctionType *Exact =
+        exactType(Call->getType(), SmallVector<Value *>(Call->args()));
     AttributeList Passing =
-        Signature == Real.getFunctionType()
+        Exact == Real.getFunctionType()
             ? Real.getAttributes()
             : Call->getAttributes().removeFnAttributes(Real.getContext());
-    Function *&StandIn = ForCalls[{Signature, Passing}];
+    Function *&StandIn =
+        StandIns[{Called, Exact, Passing, Call->doesNotThrow()}];
     if (!StandIn) {
-      StandIn = createStandIn(Real, Signature, Passing,
+      StandIn = createStandIn(Exact, Passing, Real.getCallingConv(), Real,
                               sharedName(Real) + ".call", Bound);
-      Thunks.push_back({StandIn, &Real, false});
+      if (Call->doesNotThrow())
+        StandIn->setDoesNotThrow();
+      Thunks.push_back({StandIn, &Real, Called, false});
     }
     Call->setCalledFunction(StandIn);
     Call->removeFnAttr(Attribute::Builtin);
   }
-
-  // Where a weak function is missing, its address must stay null.
-  if (!Real.use_empty() && !Real.isVarArg() && !Real.hasExternalWeakLinkage()) {
-    Function *Shared =
-        createStandIn(Real, Real.getFunctionType(), Real.getAttributes(),
-                      sharedName(Real), Bound);
-    Shared->setVisibility(Real.getVisibility());
-    widenComparisons(Real, [&] { return Shared; });
-    Real.replaceUsesWithIf(Shared, [](Use &Address) {
-      auto *Test = dyn_cast<ICmpInst>(Address.getUser());
-      return !Test || !Test->isEquality();
-    });
-    Thunks.push_back({Shared, &Real, true});
-  }
-
-  for (const Thunk &Made : Thunks) {
-    IRBuilder<> Builder(
-        BasicBlock::Create(Real.getContext(), "", Made.StandIn));
-    callAndReturn(Builder, *Made.StandIn, Real);
-  }
-  return Thunks;
 }
 
-static Value *isStamped(IRBuilderBase &Builder, Function &Real) {
-  // Otherwise its address could be that of a PLT entry.
+/// Without exceptions, firmware must not come to need an unwinder.
+static bool usesExceptions(const Module &M) {
+  return any_of(M, [](const Function &F) {
+    return F.hasPersonalityFn() || (!F.isDeclaration() && !F.doesNotThrow());
+  });
+}
+
+static Thunk redirectAddress(Function &Real, const BoundFunction &Bound) {
+  Function *Shared =
+      createStandIn(Real.getFunctionType(), Real.getAttributes(),
+                    Real.getCallingConv(), Real, sharedName(Real), Bound);
+  if (Real.doesNotThrow() || !usesExceptions(*Real.getParent()))
+    Shared->setDoesNotThrow();
+  Shared->setVisibility(Real.getVisibility());
+  widenComparisons(Real, *Shared);
+  Real.replaceUsesWithIf(Shared, [](Use &Address) {
+    auto *Test = dyn_cast<ICmpInst>(Address.getUser());
+    return !Test || !Test->isEquality();
+  });
+  return {Shared, &Real, Real.getFunctionType(), true};
+}
+
+SmallVector<Thunk, 2> createThunks(Function &Real, const BoundFunction &Bound) {
+  SmallVector<Thunk, 2> Thunks;
+  redirectCalls(Real, Bound, Thunks);
+  // Where a weak function is missing, its address must stay null.
+  if (!Real.use_empty() && !Real.isVarArg() && !Real.hasExternalWeakLinkage())
+    Thunks.push_back(redirectAddress(Real, Bound));
+  for_each(Thunks, addBody);
+  // Otherwise its address could be that of a PLT entry, which has no stamp.
   if (Real.hasDefaultVisibility() &&
       Triple(Real.getParent()->getTargetTriple()).isOSLinux())
     Real.setDSOLocal(false);
-  Type *Word = Builder.getIntPtrTy(Real.getDataLayout());
+  return Thunks;
+}
+
+Thunk createThunk(CallBase &Indirect, const BoundFunction &Bound) {
+  SmallVector<Value *> Arguments(Indirect.args());
+  Arguments.push_back(Indirect.getCalledOperand());
+  Function *StandIn = createStandIn(
+      exactType(Indirect.getType(), Arguments), Indirect.getAttributes(),
+      Indirect.getCallingConv(), *Indirect.getFunction(),
+      Bound.SourceName + ThunkSuffix + ".call", Bound);
+  Thunk Made = {StandIn, std::prev(StandIn->arg_end()),
+                Indirect.getFunctionType(), false};
+  if (Indirect.doesNotThrow())
+    StandIn->setDoesNotThrow();
+  addBody(Made);
+
+  IRBuilder<> Builder(&Indirect);
+  CallBase *Direct = nullptr;
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Indirect))
+    Direct = Builder.CreateInvoke(StandIn, Invoke->getNormalDest(),
+                                  Invoke->getUnwindDest(), Arguments);
+  else
+    Direct = Builder.CreateCall(StandIn, Arguments);
+  Direct->setAttributes(Indirect.getAttributes());
+  Direct->setCallingConv(Indirect.getCallingConv());
+  Indirect.replaceAllUsesWith(Direct);
+  Indirect.eraseFromParent();
+  return Made;
+}
+
+static Value *isStamped(IRBuilderBase &Builder, Value &Real) {
+  Type *Word = Builder.getIntPtrTy(Builder.GetInsertBlock()->getDataLayout());
   auto Constant = [&](int64_t Value) {
     return ConstantInt::getSigned(Word, Value);
   };
@@ -205,8 +253,7 @@ void finishThunk(const Thunk &Made) {
       Local.moveBefore(*Entry, Entry->end());
   BasicBlock *Aside = BasicBlock::Create(Context, "", &StandIn);
   Builder.CreateCondBr(isStamped(Builder, *Made.Real), Aside, &Hooked);
-  Builder.SetInsertPoint(Aside);
-  callAndReturn(Builder, StandIn, *Made.Real);
+  callAndReturn(*Aside, Made);
 
   StandIn.setLinkage(Made.IsShared ? GlobalValue::LinkOnceODRLinkage
                                    : GlobalValue::InternalLinkage);

@@ -8,13 +8,15 @@
 #define DEADBYTE_PLUGIN_HOOKS_THUNKS_H
 
 #include "plugin/rules/Bindings.h"
-#include "llvm/IR/GlobalValue.h"
+#include "llvm/IR/InstrTypes.h"
 
 namespace deadbyte {
 
 struct Thunk {
   llvm::Function *StandIn;
-  llvm::Function *Real;
+  /// The function, or for a slot the stand-in's last argument.
+  llvm::Value *Real;
+  llvm::FunctionType *RealType;
   /// Whether other files may hold its address, and so need the same one.
   bool IsShared;
 };
@@ -22,6 +24,8 @@ struct Thunk {
 /// Sends the calls to Real, and its address, to thunks that only call it.
 llvm::SmallVector<Thunk, 2> createThunks(llvm::Function &Real,
                                          const BoundFunction &Bound);
+/// Does the same for one call through a pointer.
+Thunk createThunk(llvm::CallBase &Indirect, const BoundFunction &Bound);
 /// Once the hooks are in, adds the way round them.
 void finishThunk(const Thunk &Made);
 

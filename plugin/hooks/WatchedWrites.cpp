@@ -88,25 +88,14 @@ static void expose(Function &F, const Marked &Fields,
   }
 }
 
-static SmallVector<CallInst *> ourMarks(Module &M) {
-  SmallVector<CallInst *> Marks;
-  for (Function &F : M)
-    if (F.getIntrinsicID() == Intrinsic::ptr_annotation)
-      for (User *Call : F.users())
-        if (!markIn(Call->getOperand(1)).empty())
-          Marks.push_back(cast<CallInst>(Call));
-  return Marks;
-}
-
 static MapVector<Function *, Marked> watchedFields(Module &M,
                                                    const Bindings &Bound) {
   StringMap<const BoundWatch *> Watches;
   for (const BoundWatch &Watch : Bound.Watches)
     Watches[Watch.Mark] = &Watch;
   MapVector<Function *, Marked> Fields;
-  const SmallVector<CallInst *> Marks = ourMarks(M);
-  for (CallInst *Mark : reverse(Marks))
-    if (const BoundWatch *Watch = Watches.lookup(markIn(Mark->getOperand(1))))
+  for (auto [Mark, Text] : fieldMarksIn(M))
+    if (const BoundWatch *Watch = Watches.lookup(Text))
       Fields[Mark->getFunction()].emplace_back(Mark, Watch);
   return Fields;
 }
@@ -139,7 +128,7 @@ std::vector<WatchedWrite> takeWatchedWrites(Module &M, const Bindings &Bound,
           Writes.push_back({Write, Watch});
     }
 
-  for (CallInst *Mark : ourMarks(M)) {
+  for (auto [Mark, Text] : fieldMarksIn(M)) {
     Mark->replaceAllUsesWith(Mark->getArgOperand(0));
     Mark->eraseFromParent();
   }

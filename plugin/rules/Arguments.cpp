@@ -7,6 +7,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SpecialCaseList.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -66,6 +67,7 @@ static Error addRules(StringRef Name, StringRef PresetFolder, Request &Asked) {
   if (!Text)
     return Text.takeError();
   Asked.Inputs.push_back(Path);
+  Asked.Digest += xxh3_64bits(*Text);
   Asked.Bound.RuleSources.push_back(Name.str());
   return readRules(*Text, {IsPreset ? Origin::Preset : Origin::File, Path},
                    Asked.Written);

@@ -13,6 +13,8 @@ struct Request {
   Bindings Bound;
   /// The files that were read, on which the object file therefore depends.
   std::vector<std::string> Inputs;
+  /// A hash of the text of the rules.
+  uint64_t Digest = 0;
 };
 
 llvm::Expected<Request> readArguments(llvm::ArrayRef<std::string> Arguments,

@@ -90,8 +90,8 @@ struct ParameterShape {
 };
 
 struct BoundFunction {
-  /// The text of the annotation that marks the function in the IR, or else its
-  /// symbol.
+  /// The text of the annotation that marks the function, or its slot, in the
+  /// IR; or else its symbol.
   std::string Mark;
   std::string SourceName;
   std::string File;

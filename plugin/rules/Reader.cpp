@@ -154,6 +154,8 @@ void readFunctionKey(ValueReader &In, StringRef Name, Node &Value,
     Rule.Function = In.functionName(Value);
   else if (Name == "stored_in")
     Rule.StoredIn = In.member(Value).Value;
+  else if (Name == "slot")
+    Rule.Slot = In.member(Value).Value;
   else if (Name == "if")
     Rule.If = In.condition(Value);
   else if (Name == "count")
@@ -175,7 +177,7 @@ FunctionRule readFunction(ValueReader &In, Node &Value, const RoleRow &Row) {
   SmallVector<StringRef> Names = {"function"};
   Names.append(Missing);
   SplitString(Row.Optional, Names);
-  Names.append({"if", "stored_in"});
+  Names.append({"if", "slot", "stored_in"});
 
   KeyList Keys;
   for (StringRef Name : Names)
@@ -189,11 +191,14 @@ FunctionRule readFunction(ValueReader &In, Node &Value, const RoleRow &Row) {
     In.mapping(Value, Keys.keys());
 
   std::string Role = "'" + nameOf(Row.Plays).str() + "' ";
-  if (!Rule.Function.empty() && !Rule.StoredIn.empty())
-    In.fail(Value, Role + "takes 'function' or 'stored_in', but not both");
-  if (Rule.Function.empty() && Rule.StoredIn.empty() &&
-      Rule.Where.Source != Origin::Annotation)
-    In.fail(Value, Role + "needs the key 'function'");
+  int Targets =
+      !Rule.Function.empty() + !Rule.Slot.empty() + !Rule.StoredIn.empty();
+  if (Rule.Where.Source == Origin::Annotation && Targets)
+    In.fail(Value, "an annotation is about the function that it stands on");
+  if (Rule.Where.Source != Origin::Annotation && Targets != 1)
+    In.fail(Value, Role + (Targets ? "takes only one of 'function', 'slot' and "
+                                     "'stored_in'"
+                                   : "needs the key 'function'"));
   if (!Missing.empty())
     In.fail(Value, Role + "needs the key '" + Missing[0] + "'");
   if (Row.Plays == Role::Move &&

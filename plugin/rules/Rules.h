@@ -144,6 +144,8 @@ struct FunctionRule {
   std::string Function;
   /// In place of Function: those that an initializer puts in `struct.field`.
   FieldPath StoredIn;
+  /// In place of Function: whatever is called through `struct.field`.
+  FieldPath Slot;
   std::map<Key, Written<Operand>> Operands;
   std::optional<Written<Condition>> If;
   /// Overrides the scheme's.
