@@ -24,9 +24,11 @@ SmallVector<FieldMark> fieldMarksIn(Module &M) {
   SmallVector<FieldMark> Marks;
   for (Function &F : M)
     if (F.getIntrinsicID() == Intrinsic::ptr_annotation)
-      for (User *Call : reverse(to_vector(F.users())))
+      for (User *Call : F.users())
         if (StringRef Text = markIn(Call->getOperand(1)); !Text.empty())
           Marks.push_back({cast<CallInst>(Call), Text});
+  // The latest use came first.
+  std::reverse(Marks.begin(), Marks.end());
   return Marks;
 }
 

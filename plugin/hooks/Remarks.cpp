@@ -20,7 +20,8 @@ template <typename Remark>
 static void remarkOn(Function &F, bool IsDefinedHere, const Twine &Text) {
   if (IsDefinedHere)
     remark<Remark>(F, Text);
-  const auto Users = to_vector(F.users());
+  // The latest use comes first.
+  SmallVector<User *> Users(F.users());
   for (User *Other : reverse(Users))
     if (auto *Call = dyn_cast<CallBase>(Other);
         Call && Call->getCalledOperand() == &F)
