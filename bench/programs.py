@@ -33,7 +33,6 @@ VARIANTS = {
 class Built:
     command: list[str]
     compile_seconds: float
-    code_bytes: int
 
 
 @dataclass(frozen=True)
@@ -81,11 +80,24 @@ class Builder:
         source = [str(program.source), *program.directive("FLAGS")]
         return [str(compiler), *common, *flags, *source]
 
-    def code_bytes(self, binary: Path) -> int:
+    def text_bytes(self, binary: str) -> int:
         sizes = subprocess.check_output(
             [self.llvm_bin / "llvm-size", "-A", binary], text=True
         )
         return int(re.findall(r"^\.text +(\d+)", sizes, re.M)[0])
+
+    def code_bytes(self, program: Program, name: str) -> int:
+        """Leaves out what an empty program has too, such as ASan's runtime."""
+        empty = Program(
+            self.folder / f"empty_{program.source.suffix[1:]}{program.source.suffix}"
+        )
+        if not empty.source.exists():
+            empty.source.write_text("int main(void) { return 0; }\n")
+        full, bare = (
+            self.text_bytes(self.make(each, name).command[0])
+            for each in (program, empty)
+        )
+        return full - bare
 
     def make(self, program: Program, name: str) -> Built:
         """Reuses a binary unless its source or the plugin is newer."""
@@ -93,7 +105,7 @@ class Builder:
         binary = self.folder / f"{program.source.stem}-{name}"
         if variant.runner:
             plain = self.make(program, "plain")
-            return Built([*variant.runner, *plain.command], 0, 0)
+            return Built([*variant.runner, *plain.command], 0)
         seconds = binary.with_suffix(".seconds")
         inputs = [program.source]
         if variant.is_deadbyte:
@@ -108,4 +120,4 @@ class Builder:
                 check=True,
             )
             seconds.write_text(str(child_seconds() - before))
-        return Built([str(binary)], float(seconds.read_text()), self.code_bytes(binary))
+        return Built([str(binary)], float(seconds.read_text()))

@@ -10,6 +10,7 @@ from measure import Cost, compare
 from programs import VARIANTS, Builder, Built, Program
 
 HERE = Path(__file__).resolve().parent
+ALWAYS = ["plain", "asan", "deadbyte"]
 OPERATIONS = Program(HERE / "micro/operations.c")
 # The cases of that program, each with the counts that it runs with.
 RATES = {
@@ -96,16 +97,16 @@ def report_workloads(built: dict[Program, dict[str, Built]], runs: int) -> None:
     )
 
 
-def report_builds(built: dict[Program, dict[str, Built]]) -> None:
-    def pick(figure: Callable[[Built], float]) -> dict[Program, dict[str, float]]:
-        names = ["plain", "asan", "deadbyte"]
-        return {p: {v: figure(row[v]) for v in names} for p, row in built.items()}
+def report_builds(builder: Builder, programs: list[Program]) -> None:
+    def pick(
+        figure: Callable[[Program, str], float],
+    ) -> dict[Program, dict[str, float]]:
+        return {p: {v: figure(p, v) for v in ALWAYS} for p in programs}
 
+    seconds = pick(lambda program, name: builder.make(program, name).compile_seconds)
+    print_ratios("Compile time", seconds, "{:.1f} s".format)
     print_ratios(
-        "Compile time", pick(lambda each: each.compile_seconds), "{:.1f} s".format
-    )
-    print_ratios(
-        "Code size", pick(lambda each: each.code_bytes / 1024), "{:.0f} KB".format
+        "Code size", pick(builder.code_bytes), lambda size: f"{size / 1024:.0f} KB"
     )
 
 
@@ -154,9 +155,7 @@ def main() -> None:
     names = [each for name in options.names for each in groups.get(name, [name])]
     if unknown := set(names) - {*workloads, *cases}:
         parser.error(f"there is no benchmark called {min(unknown)}")
-    variants = [
-        v for v in VARIANTS if v in ["plain", "asan", "deadbyte", *options.also]
-    ]
+    variants = [v for v in VARIANTS if v in [*ALWAYS, *options.also]]
 
     builder = Builder(options.build)
     if programs := [workloads[name] for name in names if name in workloads]:
@@ -164,7 +163,7 @@ def main() -> None:
         if options.runs:
             report_workloads(built, options.runs)
         else:
-            report_builds(built)
+            report_builds(builder, programs)
     if chosen := {name: cases[name] for name in names if name in cases}:
         builds = build_all(builder, [OPERATIONS], variants)[OPERATIONS]
         if options.runs:

@@ -8,7 +8,7 @@ static const char Script[] =
     "function count(t) { return t.l ? 1 + count(t.l) + count(t.r) : 1; }"
     "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }"
     "var sum = 0, seed = 1;"
-    "for (var round = 0; round < 18; round++) {"
+    "for (var round = 0; round < 56; round++) {"
     "  sum += count(tree(13)) + fib(22);"
     "  var words = [], seen = {};"
     "  for (var i = 0; i < 4000; i++) {"

@@ -16,7 +16,7 @@ int main() {
          {"tags", {"new", "paid", nextRandom(&Seed) % 100}},
          {"address", {{"street", "High Street"}, {"number", I % 300}}}});
   size_t Sum = 0;
-  for (int Round = 0; Round < 22; ++Round) {
+  for (int Round = 0; Round < 12; ++Round) {
     std::string Text = Document.dump(Round % 2 ? 2 : -1);
     json Parsed = json::parse(Text);
     Sum += Text.size() + (Parsed == Document);

@@ -15,7 +15,7 @@ using Batch = std::vector<msgpack::sbuffer>;
 static std::mutex Lock;
 static std::condition_variable Changed;
 static std::queue<Batch> Queue;
-static constexpr int Batches = 5000;
+static constexpr int Batches = 3200;
 
 static void produce() {
   uint64_t Seed = 1;

@@ -201,10 +201,12 @@ static void giveBack(Chunk &Home, Chunk *Heir = nullptr) {
   for (SlottedSpan *Each = Home.Spans; Each; Each = Each->NextInChunk)
     Flags |= verifyAllSlots(*Each, AtEviction);
   Home.HasCountedBlocks = Flags & CountedBlock;
-  bool Gone =
-      (Heir && Home.Huge && movePages(Home.Base, Heir->Base, ChunkBytes)) ||
-      dropPages(Home.Base, ChunkBytes) ||
-      !protectPages(Home.Base, ChunkBytes, Protection::ReadWrite);
+  bool Moved =
+      Heir && Home.Huge && movePages(Home.Base, Heir->Base, ChunkBytes);
+  if (Moved)
+    Heir->Inherited = true;
+  bool Gone = Moved || dropPages(Home.Base, ChunkBytes) ||
+              !protectPages(Home.Base, ChunkBytes, Protection::ReadWrite);
   Locked Hold(ChunkLock);
   Home.Now = Gone ? Chunk::GivenBack : Chunk::Restored;
   if (!Home.Quarantined)
@@ -232,6 +234,7 @@ static bool openChunk(bool ForBigSlots) {
   bool WasRestored = Fresh->Now == Chunk::Restored;
   Fresh->Spans = nullptr;
   Fresh->Cut = 0;
+  Fresh->Inherited = false;
   Fresh->Now = Chunk::Open;
   Fresh->Huge = Opened[ForBigSlots];
   Opened[ForBigSlots] = true;
@@ -248,8 +251,11 @@ static bool openChunk(bool ForBigSlots) {
     forgetSpans(*Fresh, Spans, WasRestored);
   if (Donor)
     giveBack(*Donor, Fresh);
-  bool Ready = !Fresh->Huge || (commit(Fresh->Base, ChunkBytes, true) &&
-                                mapSpan(Fresh->Base, ChunkBytes, &Uncut));
+  bool Ready = !Fresh->Huge ||
+               ((Fresh->Inherited ? protectPages(Fresh->Base, ChunkBytes,
+                                                 Protection::ReadWrite)
+                                  : commit(Fresh->Base, ChunkBytes, true)) &&
+                mapSpan(Fresh->Base, ChunkBytes, &Uncut));
   ChunkLock.lock();
   (Ready ? OpenChunks[ForBigSlots] : SpareChunks).pushBack(*Fresh);
   return Ready;
@@ -292,6 +298,9 @@ static bool cutSpan(Chunk &Home, unsigned Class, size_t Front, size_t Bytes) {
     freeZeroed(Added);
     return false;
   }
+  // Filled this late, it is still in the cache when its slots are handed out.
+  if (Home.Inherited)
+    fillBytes(Base, Bytes, PadByte);
   // The first span of each class uses one slot in four. Most tests need no
   // more, and so an overflow that jumps its pad still lands in poison.
   static bool Begun[ClassCount];

@@ -32,26 +32,33 @@ inline constexpr SlidingImage PadMask(0, 0xFF);
 DEADBYTE_INLINE void fillTiny(uintptr_t Begin, size_t SlotSize, size_t Size,
                               const SlidingImage &Image) {
   uintptr_t Source = Image.forSize(Size);
+  // Few turns of a loop mean few wrong guesses of where it ends.
+  size_t Last = SlotSize - (2 * sizeof(Lane));
   size_t I = 0;
 #pragma nounroll
   do {
-    storeLane(Begin + I, loadLane(Source + I));
-    I += sizeof(Lane);
-  } while (I < SlotSize - sizeof(Lane));
+    for (size_t Step = 0; Step < 4; ++Step) {
+      size_t At = min(I + (Step * sizeof(Lane)), Last);
+      storeLane(Begin + At, loadLane(Source + At));
+    }
+    I += 4 * sizeof(Lane);
+  } while (I <= Last);
 }
 
 /// Checks the pad after a block and the lane before it.
 DEADBYTE_INLINE bool hasIntactTinyPads(uintptr_t Begin, size_t SlotSize,
                                        size_t Size) {
-  uintptr_t Mask = PadMask.forSize(Size);
   Lane Pad = laneOf(PadByte);
-  Lane Differences = loadLane(Begin - sizeof(Lane)) ^ Pad;
   size_t I = roundDown(Size, sizeof(Lane));
+  Lane Differences =
+      (loadLane(Begin - sizeof(Lane)) ^ Pad) |
+      ((loadLane(Begin + I) ^ Pad) & loadLane(PadMask.forSize(Size) + I));
+  size_t Last = SlotSize - sizeof(Lane);
 #pragma nounroll
   do {
-    Differences |= (loadLane(Begin + I) ^ Pad) & loadLane(Mask + I);
-    I += sizeof(Lane);
-  } while (I < SlotSize);
+    for (size_t Step = 0; Step < 4; ++Step)
+      Differences |= loadLane(Begin + min(I += sizeof(Lane), Last)) ^ Pad;
+  } while (I < Last);
   return isZero(Differences);
 }
 
