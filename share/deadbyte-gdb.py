@@ -214,8 +214,22 @@ def select_faulty_line(event: gdb.StopEvent) -> None:
         gdb.execute(f"frame {frame.level()}")
 
 
+def spare_the_runtime(breakpoint_: gdb.Breakpoint) -> None:
+    """gdb takes `break release` to mean deadbyte::release too."""
+    if breakpoint_.type != gdb.BP_BREAKPOINT or not breakpoint_.location:
+        return
+    if "deadbyte" in breakpoint_.location or breakpoint_.location.startswith("*"):
+        return
+    for place in breakpoint_.locations:
+        symbol = gdb.execute(f"info symbol {place.address}", to_string=True)
+        if place.enabled and symbol.startswith("deadbyte::"):
+            place.enabled = False
+
+
 Deadbyte()
 Describe("describe")
 History("history")
 Watch("watch")
 gdb.events.stop.connect(select_faulty_line)
+gdb.events.breakpoint_created.connect(spare_the_runtime)
+gdb.events.breakpoint_modified.connect(spare_the_runtime)

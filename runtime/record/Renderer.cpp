@@ -180,7 +180,7 @@ static void runVisibly(void *Stack, Exchange &With) {
     systemCall(SYS_kill, processId(), SIGCHLD);
 }
 
-bool render(Text Lines) {
+bool renderRecords(Text Lines) {
   // The tool would read source files with rights that the user may not have.
   if (!Settings.Symbolize || getauxval(AT_SECURE))
     return false;

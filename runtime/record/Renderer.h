@@ -8,7 +8,7 @@ namespace deadbyte {
 
 /// Says whether the tool has written the reports to standard error. Lines that
 /// hold no record are skipped. The caller must have the turn.
-bool render(Text Lines);
+bool renderRecords(Text Lines);
 
 /// Lets the faults that the tool has shown be shown again.
 void forgetRendered();

@@ -72,12 +72,12 @@ static void writeWithoutSignal(Text Lines) {
 }
 
 static void showPending() {
-  if (!Pending.text().empty() && !render(Pending.text()))
+  if (!Pending.text().empty() && !renderRecords(Pending.text()))
     writeWithoutSignal(Pending.text());
   Pending.clear();
 }
 
-static void show(Text Kind, Text Headline, Text Line) {
+static void queueReport(Text Kind, Text Headline, Text Line) {
   const size_t Before = Pending.text().size();
   Pending << "deadbyte: " << Kind << ": " << Headline << '\n' << Line;
   // With no memory left to map, the headline can still be had.
@@ -110,7 +110,7 @@ void sendFinding(Kind Which, Text Headline, Text Line) {
   fetchAdd(Unsent, -1);
   flushStandardOutput();
   if (!census::sendFinding(Line))
-    show(nameOf(Which), Headline, Line);
+    queueReport(nameOf(Which), Headline, Line);
   Open = {};
   releaseSignals();
   // The thread that is about to end the process keeps the turn, so that what
@@ -127,7 +127,7 @@ void sendNote(Text Headline, Text Line) {
   const Turn Mine;
   flushStandardOutput();
   if (!census::sendNote(Line))
-    show("note", Headline, Line);
+    queueReport("note", Headline, Line);
 }
 
 uint64_t findingCount() {
