@@ -2,6 +2,7 @@
 
 #include "tools/report/Wording.h"
 #include "llvm/Support/FormatVariadic.h"
+#include <set>
 
 using namespace llvm;
 
@@ -43,7 +44,7 @@ void drawPlot(raw_ostream &OS, ArrayRef<RefStory::Point> Points) {
   };
 
   openPicture(OS, "The count over time", Width, Height);
-  for (int64_t Level : {Low, int64_t{0}, High}) {
+  for (int64_t Level : std::set<int64_t>{Low, 0, High}) {
     OS << formatv(R"(<path class="axis" d="M{0} {1}H{2}"/>)", Left, YOf(Level),
                   Right);
     drawText(OS, Left - 6, YOf(Level) + 4, "dim end", std::to_string(Level));
@@ -56,23 +57,31 @@ void drawPlot(raw_ostream &OS, ArrayRef<RefStory::Point> Points) {
   }
   OS << "\"/>";
 
+  // Centred on its place where there is room, and never cut off by an edge.
+  auto DrawLabel = [&](int X, int Y, StringRef Class, std::string Text) {
+    constexpr size_t Fits = Width / CharacterWidth;
+    if (Text.size() > Fits)
+      Text.replace(0, Text.size() - Fits + 3, "...");
+    int Half = static_cast<int>(Text.size()) * CharacterWidth / 2;
+    drawText(OS, std::clamp(X, Half, Width - Half), Y,
+             (Class + " middle").str(), Text);
+  };
   // Only the first label of each sort is printed, so that none overlap.
   bool NamedGap = false;
   bool NamedSuspect = false;
   for (auto [Step, Each] : enumerate(Points)) {
     int X = XOf(Step);
-    StringRef Anchor = X > Width / 2 ? " end" : "";
     if (Each.HiddenBefore) {
       OS << formatv(R"(<path class="gap" d="M{0} {1}V{2}"/>)", X - 5, Top,
                     Bottom + 8);
       if (!std::exchange(NamedGap, true))
-        drawText(OS, X - 5, Bottom + 22, ("dim" + Anchor).str(),
-                 counted(Each.HiddenBefore, "step") + " not shown");
+        DrawLabel(X - 5, Bottom + 22, "dim",
+                  counted(Each.HiddenBefore, "step") + " not shown");
     }
     if (Each.IsSuspect && !std::exchange(NamedSuspect, true)) {
       OS << formatv(R"(<path class="gap suspect" d="M{0} {1}V{2}"/>)", X,
                     Top - 10, YOf(Each.Count));
-      drawText(OS, X, Top - 14, ("suspect" + Anchor).str(), Each.Label);
+      DrawLabel(X, Top - 14, "suspect", Each.Label);
     }
     OS << formatv(R"(<circle cx="{0}" cy="{1}" {2}><title>{3}: {4}</title>)"
                   "</circle>",

@@ -178,6 +178,13 @@ static void writeFindings(raw_ostream &OS, const Run &Whole) {
         writeFinding(OS, Each, Fails, Whole.Groups.size() <= MaxOpenFindings);
 }
 
+static StringRef standing(const Run::Process &Process) {
+  if (Process.Failed)
+    return R"(<b class="bad">failed</b>)";
+  return Process.Checked ? R"(<b class="good">checked</b>)"
+                         : R"(<b class="dim">not checked</b>)";
+}
+
 static void writeProcesses(raw_ostream &OS, ArrayRef<Run::Process> Processes) {
   std::vector<size_t> Roots;
   std::vector<std::vector<size_t>> Children(Processes.size());
@@ -203,12 +210,9 @@ static void writeProcesses(raw_ostream &OS, ArrayRef<Run::Process> Processes) {
     }
     const Run::Process &Each = Processes[I];
     std::string Row = R"(<span class="dim">)" + std::to_string(Each.Pid) +
-                      "</span> " + escaped(Each.Command) +
-                      (Each.Checked ? R"( <span class="good">checked)"
-                                    : R"( <span class="dim">not checked)") +
-                      R"(</span> <span class=")" +
-                      (Each.Failed ? "bad" : "dim") + "\">" +
-                      escaped(Each.Outcome) + "</span>";
+                      "</span> " + escaped(Each.Command) + " " +
+                      standing(Each).str() + R"( <span class="dim">()" +
+                      escaped(Each.Outcome) + ")</span>";
     if (writeRow(OS, Row, Children[I].size(),
                  HoldsFailure[I] || Children[I].size() <= MaxOpenChildren,
                  Depth)) {

@@ -89,6 +89,7 @@ summary, button { cursor: pointer; }
 svg { max-width: 100%; }
 svg text { fill: currentColor; }
 svg .end { text-anchor: end; }
+svg .middle { text-anchor: middle; }
 svg rect { fill: var(--panel); stroke: var(--dim); }
 svg path { fill: none; }
 svg circle { fill: var(--accent); }
