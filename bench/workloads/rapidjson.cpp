@@ -30,7 +30,7 @@ static std::string makeText() {
 int main() {
   std::string Text = makeText();
   size_t Sum = 0;
-  for (int Round = 0; Round < 900; ++Round) {
+  for (int Round = 0; Round < 750; ++Round) {
     Document Parsed;
     Parsed.Parse(Text.c_str());
     for (Value &Customer : Parsed.GetArray())
