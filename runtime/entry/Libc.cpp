@@ -22,6 +22,13 @@
 using namespace deadbyte;
 using namespace deadbyte::libc;
 
+#define DEADBYTE_CHECK(Function, Foreign)                                      \
+  SystemCheck {                                                                \
+    {                                                                          \
+      Function, DEADBYTE_CALLER_OF_KIND(Foreign)                               \
+    }                                                                          \
+  }
+
 // NOLINTBEGIN(readability-identifier-naming)
 #define DEADBYTE_SYSTEM(Name, Result, Types, Before, After)                    \
   DEADBYTE_ROW(SystemCheck, Name, Result, Types, Before, After)                \
@@ -56,7 +63,7 @@ using namespace deadbyte::libc;
 #define DEADBYTE_SECOND_HALF(Name, Types)                                      \
   DEADBYTE_EXPORT void __deadbyte_after_##Name(DEADBYTE_PARAMETERS Types,      \
                                                Int R, ...) {                   \
-    DEADBYTE_WITH_REST(R, Row_##Name{{{#Name, DEADBYTE_CALLER}}}.after(        \
+    DEADBYTE_WITH_REST(R, Row_##Name{DEADBYTE_CHECK(#Name, false)}.after(      \
                               DEADBYTE_ARGUMENTS Types, R, Rest));             \
   }
 #define DEADBYTE_IF_ANY(Then, ...) __VA_OPT__(Then)
@@ -66,7 +73,7 @@ using namespace deadbyte::libc;
 #define DEADBYTE_HALF_ENTRIES(Name, Types, Target, After)                      \
   DEADBYTE_EXPORT void *__deadbyte_before_##Name(                              \
       DEADBYTE_PARAMETERS Types, Int(*Named) DEADBYTE_AND_MORE Types, ...) {   \
-    DEADBYTE_WITH_REST(Named, Row_##Name{{{#Name, DEADBYTE_CALLER}}}.before(   \
+    DEADBYTE_WITH_REST(Named, Row_##Name{DEADBYTE_CHECK(#Name, false)}.before( \
                                   DEADBYTE_ARGUMENTS Types, Rest));            \
     return reinterpret_cast<void *>(Target);                                   \
   }                                                                            \
@@ -112,7 +119,7 @@ using namespace deadbyte::libc;
   extern "C" Int own_##Name(DEADBYTE_PARAMETERS Types, ...) {                  \
     DEADBYTE_WITH_REST(                                                        \
         DEADBYTE_LAST_ARGUMENT Types,                                          \
-        Int R = Row_##NameWithList{{{#Name, DEADBYTE_FOREIGN_CALLER}}}.run(    \
+        Int R = Row_##NameWithList{DEADBYTE_CHECK(#Name, true)}.run(           \
             DEADBYTE_ARGUMENTS Types, Rest,                                    \
             next<Int(*) DEADBYTE_AND_LIST Types>(Index_##NameWithList)));      \
     return R;                                                                  \

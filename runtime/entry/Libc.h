@@ -18,7 +18,7 @@
 
 #define DEADBYTE_ROW_ENTRIES(Name, Result, Types)                              \
   extern "C" Result own_##Name(DEADBYTE_PARAMETERS Types) {                    \
-    return Row_##Name{{{#Name, DEADBYTE_FOREIGN_CALLER}}}.run(                 \
+    return Row_##Name{DEADBYTE_CHECK(#Name, true)}.run(                        \
         DEADBYTE_ARGUMENTS Types, next<Result(*) Types>(Index_##Name));        \
   }                                                                            \
   DEADBYTE_PUBLISH(Name)                                                       \

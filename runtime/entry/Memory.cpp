@@ -2,16 +2,14 @@
 // known when compiling, and of the basic rows of abi/LibcCalls.def. Nothing
 // here needs an operating system.
 #include "runtime/entry/Libc.h"
-#include "runtime/libc/Check.h"
-
-#include <string.h>
+#include "runtime/libc/QuickCheck.h"
 
 using namespace deadbyte;
 using namespace deadbyte::libc;
 
 DEADBYTE_EXPORT void __deadbyte_memcpy(void *To, const void *From,
                                        size_t Bytes) {
-  QuickCheck Call{{"memcpy", DEADBYTE_CALLER}};
+  auto Call = DEADBYTE_QUICK_CHECK("memcpy", false);
   Call.reads(From, Bytes);
   Call.writes(To, Bytes);
   DEADBYTE_NEXT(memcpy)(To, From, Bytes);
@@ -19,17 +17,18 @@ DEADBYTE_EXPORT void __deadbyte_memcpy(void *To, const void *From,
 
 DEADBYTE_EXPORT void __deadbyte_memmove(void *To, const void *From,
                                         size_t Bytes) {
-  QuickCheck Call{{"memmove", DEADBYTE_CALLER}};
+  auto Call = DEADBYTE_QUICK_CHECK("memmove", false);
   Call.reads(From, Bytes);
   Call.writes(To, Bytes);
   DEADBYTE_NEXT(memmove)(To, From, Bytes);
 }
 
 DEADBYTE_EXPORT void __deadbyte_memset(void *To, int Value, size_t Bytes) {
-  QuickCheck{{"memset", DEADBYTE_CALLER}}.writes(To, Bytes);
+  DEADBYTE_QUICK_CHECK("memset", false).writes(To, Bytes);
   DEADBYTE_NEXT(memset)(To, Value, Bytes);
 }
 
+#define DEADBYTE_CHECK DEADBYTE_QUICK_CHECK
 // NOLINTBEGIN(readability-identifier-naming)
 #define DEADBYTE_BASIC(Name, Result, Types, Before, After)                     \
   DEADBYTE_ROW(QuickCheck, Name, Result, Types, Before, After)                 \

@@ -19,21 +19,23 @@ DEADBYTE_INLINE bool isPlainlyValid(uintptr_t Address, size_t Size) {
          !loadRelaxed(PoolObservers.IsValidRange);
 }
 
-/// The same, for a range that the program is about to touch. A short one is
-/// judged by its poison, which unlike its metadata has to be fetched anyway.
+/// True when a range that the program is about to touch is short and shows no
+/// poison, which unlike its metadata has to be fetched anyway. It is then
+/// valid.
 DEADBYTE_INLINE bool looksValid(uintptr_t Address, size_t Size) {
   constexpr size_t LongestProbed = 256;
   if (Size - 1 >= LongestProbed || loadRelaxed(PoolObservers.IsValidRange))
-    return !Size || isPlainlyValid(Address, Size);
+    return false;
   const auto *Bytes = pointerTo<const unsigned char>(Address);
-  bool Suspect = (Bytes[Size - 1] | PoisonBit) == PadByte;
-  size_t I = 0;
-#pragma nounroll
-  do {
-    Suspect |= Bytes[I] == PadByte;
-    I += MinPadBytes;
-  } while (I < Size);
-  return !Suspect || isValidInHeap(Address, Size);
+  if ((Bytes[Size - 1] | PoisonBit) == PadByte || Bytes[0] == PadByte ||
+      Bytes[Size / 2] == PadByte)
+    return false;
+#pragma clang loop vectorize(disable) interleave(disable) unroll(disable)
+  for (size_t I = MinPadBytes; Size > 2 * MinPadBytes && I < Size;
+       I += MinPadBytes)
+    if (Bytes[I] == PadByte)
+      return false;
+  return true;
 }
 
 } // namespace deadbyte

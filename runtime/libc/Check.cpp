@@ -63,18 +63,11 @@ DEADBYTE_SHARED void Check::writes(const void *Begin, size_t Size) const {
   touch(*this, Begin, Size, true);
 }
 
-DEADBYTE_SHARED size_t Check::starts(const void *Begin) const {
-  size_t Room = room(Begin);
-  if (!Room)
-    reads(Begin, 1);
-  return Room;
-}
+void Check::starts(const void *Begin) const { reads(Begin, 1); }
 
-DEADBYTE_SHARED void Check::scanned(const void *Begin, size_t Size,
-                                    size_t Known) const {
-  if (Size <= Known || Size <= room(Begin))
-    return;
-  reads(Begin, min(Size - 1, reachOf(Begin)) + 1);
+DEADBYTE_SHARED void Check::scanned(const void *Begin, size_t Size) const {
+  if (Size && !looksFine(Begin, Size) && room(Begin) < Size)
+    reads(Begin, min(Size - 1, reachOf(Begin)) + 1);
 }
 
 static size_t countCharacters(const char *Begin, size_t Limit) {
@@ -113,9 +106,9 @@ DEADBYTE_SHARED void Check::string(const Char *Begin, size_t Limit) const {
 }
 
 template <typename Char>
-void Check::found(const Char *Begin, const Char *Found, size_t Known) const {
+void Check::found(const Char *Begin, const Char *Found) const {
   if (Found)
-    scanned(Begin, (Found - Begin + 1) * sizeof(Char), Known);
+    scanned(Begin, (Found - Begin + 1) * sizeof(Char));
   else
     string(Begin);
 }
@@ -154,19 +147,19 @@ DEADBYTE_SHARED void Check::compares(const Char *Left, const Char *Right,
     return;
   size_t Reach = Known ? Known : min(reachOf(Left), reachOf(Right));
   size_t End = min(Limit, Reach / sizeof(Char));
-  constexpr size_t ShortString = 16;
+#ifdef __linux__
+  // The C library is much faster at finding that all is well.
+  if constexpr (sizeof(Char) == 1)
+    if (Known && ((Fold ? DEADBYTE_NEXT(strncasecmp)
+                        : DEADBYTE_NEXT(strncmp))(Left, Right, End) != 0 ||
+                  countCharacters(Left, End) < End))
+      return;
+#endif
   size_t Same = 0;
-  for (; Same < End && Left[Same]; ++Same) {
-    if (Left[Same] != Right[Same] &&
-        (!Fold || Fold(Left[Same]) != Fold(Right[Same])))
-      break;
-    // From here on, the C library is faster at finding that all is well.
-    if constexpr (sizeof(Char) == 1)
-      if (Same == ShortString && Known && !Fold &&
-          (DEADBYTE_NEXT(strncmp)(Left, Right, End) != 0 ||
-           countCharacters(Left, End) < End))
-        return;
-  }
+  while (Same < End && Left[Same] &&
+         (Left[Same] == Right[Same] ||
+          (Fold && Fold(Left[Same]) == Fold(Right[Same]))))
+    ++Same;
   size_t Size = min(Same + 1, Limit) * sizeof(Char);
   if (Size > Known) {
     reads(Left, Size);
@@ -178,6 +171,8 @@ DEADBYTE_SHARED void Check::compares(const Char *Left, const Char *Right,
 /// a literal and relies on an early difference, which its users cannot change.
 void Check::comparesBytes(const void *Left, const void *Right,
                           size_t Size) const {
+  if (min(room(Left), room(Right)) >= Size)
+    return;
   size_t Reach = min(reachOf(Left), reachOf(Right));
   if (Reach < Size && isMadeByPrebuiltCode(By) &&
       DEADBYTE_NEXT(memcmp)(Left, Right, Reach) != 0)
@@ -189,7 +184,7 @@ void Check::comparesBytes(const void *Left, const void *Right,
 #define DEADBYTE_INSTANTIATE(Char)                                             \
   template size_t Check::length(const Char *, size_t) const;                   \
   template void Check::string(const Char *, size_t) const;                     \
-  template void Check::found(const Char *, const Char *, size_t) const;        \
+  template void Check::found(const Char *, const Char *) const;                \
   template void Check::foundPart(const Char *, const Char *, const Char *)     \
       const;                                                                   \
   template void Check::copies(Char *, const Char *) const;                     \

@@ -18,9 +18,10 @@ template <typename Char> struct FormatReader {
   const Char *At;
 
   bool take(char Wanted) {
-    bool Found = *At == static_cast<Char>(Wanted);
-    At += Found;
-    return Found;
+    if (*At != static_cast<Char>(Wanted)) [[likely]]
+      return false;
+    ++At;
+    return true;
   }
   bool atDigit() const { return *At >= '0' && *At <= '9'; }
   /// 0 if there are no digits.

@@ -51,12 +51,9 @@ Passed passedFor(int Conversion, Width Modifier) {
   }
 }
 
-template <typename Char> bool readNext(FormatReader<Char> &In, Directive &Out) {
-  while (*In.At && *In.At != '%')
-    ++In.At;
-  if (!In.take('%'))
-    return false;
-  Out = {.Position = In.position()};
+template <typename Char>
+DEADBYTE_INLINE void readUpToModifier(FormatReader<Char> &In, Directive &Out) {
+  Out.Position = In.position();
   while (In.take('-') || In.take('+') || In.take(' ') || In.take('#') ||
          In.take('0') || In.take('\'') || In.take('I'))
     ;
@@ -64,12 +61,23 @@ template <typename Char> bool readNext(FormatReader<Char> &In, Directive &Out) {
     Out.WidthPosition = In.position();
   else
     In.number();
-  if (In.take('.')) {
-    if (In.take('*'))
-      Out.PrecisionPosition = In.position();
-    else
-      Out.Precision = In.number();
-  }
+  if (!In.take('.'))
+    return;
+  if (In.take('*'))
+    Out.PrecisionPosition = In.position();
+  else
+    Out.Precision = In.number();
+}
+
+template <typename Char>
+DEADBYTE_INLINE bool readNext(FormatReader<Char> &In, Directive &Out) {
+  while (*In.At && *In.At != '%')
+    ++In.At;
+  if (!In.take('%'))
+    return false;
+  Out = {};
+  if (*In.At < 'a')
+    readUpToModifier(In, Out);
   Out.Modifier = In.modifier();
   Out.Conversion = *In.At++;
   Out.Value = passedFor(Out.Conversion, Out.Modifier);
@@ -161,7 +169,9 @@ void SystemCheck::printsTo(char *To, size_t Limit, const char *Format,
   va_list Copy;
   va_copy(Copy, Rest);
   int Saved = errno;
-  int Length = DEADBYTE_NEXT(vsnprintf)(nullptr, 0, Format, Copy);
+  // glibc is slow to count what does not fit.
+  char Scratch[256];
+  int Length = DEADBYTE_NEXT(vsnprintf)(Scratch, sizeof(Scratch), Format, Copy);
   errno = Saved;
   va_end(Copy);
   if (Length >= 0)

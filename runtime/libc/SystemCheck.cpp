@@ -57,27 +57,24 @@ void SystemCheck::encodes(const wchar_t *Begin, size_t Bytes) const {
   reads(Begin, wide(Count));
 }
 
-/// When nothing was converted, End does not show the space that was skipped.
 void SystemCheck::parsed(const char *Begin, const char *End) const {
-  if (End == Begin && reachOf(Begin)) {
-    while (isspace(static_cast<unsigned char>(*End)))
+  // When nothing was converted, End does not show the space that was skipped.
+  if (End == Begin) {
+    while (*End == ' ' || (*End >= '\t' && *End <= '\r'))
       ++End;
     End += *End == '+' || *End == '-';
   }
-  // A call that refuses its base leaves the caller's End as it was.
-  if (End >= Begin && (End == Begin || errno != EINVAL))
-    scanned(Begin, End - Begin + 1);
+  scanned(Begin, End - Begin + 1);
 }
 
 /// Where no end is given back, this parses the number a second time.
 template <typename Parser>
 static void checkNumber(const SystemCheck &Call, const char *Begin,
                         Parser Parse) {
-  size_t Room = Call.starts(Begin);
-  if (Room == Unlimited || endsWithin(Begin, Room) || !reachOf(Begin))
+  size_t Room = Call.room(Begin);
+  if (Room == Unlimited || endsWithin(Begin, Room))
     return;
   int Saved = errno;
-  errno = 0;
   char *End = nullptr;
   Parse(&End);
   Call.parsed(Begin, End);

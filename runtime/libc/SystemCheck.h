@@ -25,6 +25,12 @@ struct SystemCheck : Check {
   /// Converts a wide string until it has made Bytes.
   void encodes(const wchar_t *Begin, size_t Bytes) const;
 
+  /// Where a call is to put the end of a number: Given, or else Spare.
+  char **endAt(char **Given, char **Spare) const {
+    if (Given && !looksFine(static_cast<void *>(Given), sizeof(*Given)))
+      writes(Given);
+    return Given ? Given : Spare;
+  }
   void parsed(const char *Begin, const char *End) const;
   void integer(const char *Begin) const;
   void real(const char *Begin) const;

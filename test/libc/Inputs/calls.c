@@ -82,9 +82,6 @@ static int run(int Chosen) {
   int Case = 0;
   char *End;
   size_t Capacity = 8;
-#ifdef CASES
-#include CASES
-#else
   WRITES(8, memcpy(P, Text, Eight))
   WRITES(8, memmove(P, Text, Eight))
   WRITES(8, mempcpy(P, Text, Eight))
@@ -136,6 +133,7 @@ static int run(int Chosen) {
   READS(4, "123", strtol(P, 0, 10))
   READS(4, "123,", strtoull(P, &End, 10))
   READS(4, "   ", strtoimax(P, 0, 10))
+  WRITES(8, strtol(Text, (char **)P, 10))
   READS(4, "1.5", strtod(P, 0))
   READS(4, "123,", atoi(P))
   READS(4, "1e2,", atof(P))
@@ -213,7 +211,6 @@ static int run(int Chosen) {
   WRITES(5, strftime(P, 100, "%Y", &(struct tm){0}))
   WRITES(sizeof(struct tm), gmtime_r(&(time_t){0}, (struct tm *)P))
   WRITES(sizeof(pthread_mutex_t), pthread_mutex_init((void *)P, 0))
-#endif
   return Case;
 }
 
