@@ -116,6 +116,9 @@ void reportBadFree(uintptr_t Address, const char *Function,
     describePlace(Line << "a pointer ", Address, Near);
   else if (isFillPointer(Address, Which, Phrase))
     Line << Phrase;
+  else if (const char *Other = loadRelaxed(OtherHeap))
+    Line << Hex{Address} << ", which is not in the heap; " << Other
+         << " has a heap of its own";
   else
     Line << Hex{Address} << ", which is not in the heap";
   reportFault(Which, Line.text(), Address, InHeap ? &Near : nullptr, From,

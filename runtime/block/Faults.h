@@ -19,6 +19,9 @@ void reportFault(Kind Which, Text Line, uintptr_t Address, const Block *Subject,
 void reportBadAccess(const Access &Made, const Block &Blamed,
                      const Caller &From);
 
+/// Names what in the process is known to have a heap of its own, if anything.
+inline constinit const char *OtherHeap = nullptr;
+
 /// Function was handed a pointer that is not the start of one of its own heap's
 /// live blocks. This finds out what it is instead: a double, mismatched or
 /// invalid free, or a pointer made of fill bytes.

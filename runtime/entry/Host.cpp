@@ -16,8 +16,7 @@ void *findInHost(const char * /*Name*/) { return nullptr; }
 #else
 bool findStanding() {
   if (loadRelaxed(OwnStanding) == Undecided)
-    storeRelaxed(OwnStanding,
-                 libc::comesAfterLibc() ? Guest : Resident);
+    storeRelaxed(OwnStanding, libc::comesAfterLibc() ? Guest : Resident);
   return loadRelaxed(OwnStanding) == Guest;
 }
 

@@ -1,5 +1,6 @@
 // Keeps one heap, and true stacks, as libraries come and go.
 #ifndef DEADBYTE_STATIC
+#include "runtime/block/Faults.h"
 #include "runtime/entry/Malloc.h"
 #include "runtime/heap/Heap.h"
 #include "runtime/libc/Next.h"
@@ -58,14 +59,26 @@ static Function *nextOf(Function *&Known, const char *Name) {
 
 // The assembler name keeps this apart from the declaration, which says that it
 // cannot throw.
-DEADBYTE_REPLACEABLE void *openLibrary(const char *Path, int Flags)
-    asm("dlopen");
+DEADBYTE_REPLACEABLE void *openLibrary(const char *Path,
+                                       int Flags) asm("dlopen");
 
 /// The loader searches by the return address, which the jump keeps.
 void *openLibrary(const char *Path, int Flags) {
   static decltype(openLibrary) *Next;
   prepareToOpen(Path, Flags);
   [[clang::musttail]] return nextOf(Next, "dlopen")(Path, Flags);
+}
+
+DEADBYTE_REPLACEABLE void *openApart(Lmid_t Space, const char *Path,
+                                     int Flags) asm("dlmopen");
+
+void *openApart(Lmid_t Space, const char *Path, int Flags) {
+  static decltype(openApart) *Next;
+  if (Space == LM_ID_BASE)
+    prepareToOpen(Path, Flags);
+  else
+    storeRelaxed(OtherHeap, "a library opened by dlmopen");
+  [[clang::musttail]] return nextOf(Next, "dlmopen")(Space, Path, Flags);
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)

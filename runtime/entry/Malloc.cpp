@@ -32,8 +32,7 @@ static DEADBYTE_INLINE void doFree(const Caller &By, void *Block) {
 }
 
 static void *doCalloc(const Caller &By, size_t Count, size_t Size) {
-  return orOutOfMemory(
-      allocateCleared(times(Count, Size), Family::Malloc, By));
+  return orOutOfMemory(allocateCleared(times(Count, Size), Family::Malloc, By));
 }
 
 static void *doRealloc(const Caller &By, void *Block, size_t Size) {

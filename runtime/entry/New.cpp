@@ -66,8 +66,9 @@ static DEADBYTE_COLD bool findReplacements() {
 #define DEADBYTE_FIND(Name, Result, Parameters, Arguments, Call)               \
   Shadowed##Name =                                                             \
       reinterpret_cast<Result(*) Parameters>(findShadowedOperator(#Name));     \
-  Replaced |= Shadowed##Name || &Name != &own##Name; \
-  Plain = Plain && !Shadowed##Name && host::isPlainOperator(reinterpret_cast<uintptr_t>(&Name));
+  Replaced |= Shadowed##Name || &Name != &own##Name;                           \
+  Plain = Plain && !Shadowed##Name &&                                          \
+          host::isPlainOperator(reinterpret_cast<uintptr_t>(&Name));
   DEADBYTE_OPERATORS(DEADBYTE_FIND)
   storeRelaxed(AllLeadToHost, Plain);
   storeRelease(Operators, Replaced ? SomeReplaced : AllOurs);
@@ -181,7 +182,8 @@ callNamed(const Caller &By, Result (*Named)(First, Others...), First Subject,
   DEADBYTE_EXPORT Result __deadbyte_##Name(DEADBYTE_LIST Parameters,           \
                                            Result(*Named) Parameters) {        \
     if (Named != own##Name || isAnyReplaced()) [[unlikely]]                    \
-      return callNamed<own##Name>(DEADBYTE_CALLER, Named, DEADBYTE_LIST Arguments);                                                  \
+      return callNamed<own##Name>(DEADBYTE_CALLER, Named,                      \
+                                  DEADBYTE_LIST Arguments);                    \
     Caller By = DEADBYTE_CALLER;                                               \
     return Call;                                                               \
   }

@@ -194,7 +194,8 @@ static bool isMismatchAllowedIn(Site Where) {
   return false;
 }
 
-/// Whether a malloc or a free in a mismatch may be prebuilt code's new or delete.
+/// Whether a malloc or a free in a mismatch may be prebuilt code's new or
+/// delete.
 static bool isLibraryOperator(bool WasMalloc, bool IsFree, Site Allocated,
                               const Caller &By) {
   if (!loadRelaxed(SomeNewIsMalloc))
@@ -218,8 +219,9 @@ static Slot findFreed(uintptr_t Address, Family From, const char *Function,
     return {};
   }
   if (Made != From &&
- !isLibraryOperator(Made == Family::Malloc, From == Family::Malloc, Found.meta().Allocated, By) &&
- !isMismatchAllowedIn(Where) &&
+      !isLibraryOperator(Made == Family::Malloc, From == Family::Malloc,
+                         Found.meta().Allocated, By) &&
+      !isMismatchAllowedIn(Where) &&
       !isMismatchAllowedIn(Found.meta().Allocated))
     reportWrongAllocator(Found.block(Now), Function, By);
   return Found;

@@ -29,7 +29,7 @@ void releaseAt(void *Pointer, Family From, Site Where, const Caller &By);
 
 /// Set once a library may have bound to the C++ library's own new and delete,
 /// which call malloc and free.
-inline bool SomeNewIsMalloc;
+inline constinit bool SomeNewIsMalloc = false;
 
 /// The size that was asked for, or 0 if no live block starts at Pointer.
 size_t sizeOfBlock(const void *Pointer);

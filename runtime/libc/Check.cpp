@@ -16,11 +16,13 @@ void noteChecksOfModule(bool ChecksAccesses) {
   storeRelaxed(ChecksAccesses ? SomeCheckAccesses : SomeDoNot, true);
 }
 
+/// The C++ library acts for whoever calls it, so it does not count.
 static bool isMadeByPrebuiltCode([[maybe_unused]] const Caller &By) {
 #ifdef __linux__
   if (By.Foreign) {
     int Index = findModule(By.ReturnAddress);
-    return Index < 0 || !moduleAt(Index).Instrumented;
+    return Index < 0 ||
+           !(moduleAt(Index).Instrumented || isCxxLibrary(moduleAt(Index)));
   }
 #endif
   return false;
@@ -47,8 +49,10 @@ static DEADBYTE_COLD void report(const Check &Call, Access Made) {
 
 static void touch(const Check &Call, const void *Begin, size_t Size,
                   bool IsWrite) {
-  if (Call.room(Begin) < Size &&
-      (Call.By.Foreign || !isValidRange(addressOf(Begin), Size)))
+  if (Check::room(Begin) >= Size || isValidRange(addressOf(Begin), Size))
+    return;
+  // Prebuilt code is held only to the main heap: it may own the pool.
+  if (reachOf(Begin) < Size || !isMadeByPrebuiltCode(Call.By))
     report(Call, {addressOf(Begin), Size, IsWrite});
 }
 

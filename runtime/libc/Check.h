@@ -105,11 +105,9 @@ struct Check {
   void comparesBytes(const void *Left, const void *Right, size_t Size) const;
 
   /// How many bytes from Begin are valid, as far as that is quick to tell.
-  /// Prebuilt code is held only to the main heap: it may be the very allocator
-  /// that owns a pool.
-  DEADBYTE_INLINE size_t room([[maybe_unused]] const void *Begin) const {
+  static DEADBYTE_INLINE size_t room([[maybe_unused]] const void *Begin) {
 #ifdef __linux__
-    if (By.Foreign || !loadRelaxed(PoolObservers.IsValidRange)) [[likely]]
+    if (!loadRelaxed(PoolObservers.IsValidRange)) [[likely]]
       return roomInHeap(addressOf(Begin));
 #endif
     return 0;

@@ -40,6 +40,11 @@ template <typename Char> struct FormatReader {
     At = Start;
     return 0;
   }
+  /// 0 at the end of the format, and for what is not ASCII.
+  int conversion() {
+    auto Letter = static_cast<unsigned>(*At++);
+    return Letter < 0x80 ? Letter : 0;
+  }
   Width modifier() {
     switch (*At++) {
     case 'h':

@@ -7,8 +7,6 @@
 
 namespace deadbyte::libc {
 
-void *NextFunctions[ReplacedCount];
-
 void findNextFunctions() {
   static constexpr char Names[] =
 #define DEADBYTE_BASIC(Name, ...) #Name "\0"

@@ -21,7 +21,7 @@ enum Replaced : unsigned {
 };
 // NOLINTEND(readability-identifier-naming)
 
-extern __attribute__((visibility("hidden"))) void *NextFunctions[ReplacedCount];
+inline constinit void *NextFunctions[ReplacedCount] = {};
 
 /// The definition that a name would have without the runtime.
 void *findNext(const char *Name);

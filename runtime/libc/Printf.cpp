@@ -79,7 +79,7 @@ DEADBYTE_INLINE bool readNext(FormatReader<Char> &In, Directive &Out) {
   if (*In.At < 'a')
     readUpToModifier(In, Out);
   Out.Modifier = In.modifier();
-  Out.Conversion = *In.At++;
+  Out.Conversion = In.conversion();
   Out.Value = passedFor(Out.Conversion, Out.Modifier);
   return Out.Value != Passed::Unknown;
 }

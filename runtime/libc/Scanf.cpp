@@ -30,7 +30,7 @@ template <typename Char> bool readNext(FormatReader<Char> &In, Directive &Out) {
   Out.MaxCharacters = In.number();
   Out.Allocates = In.take('m');
   Out.Modifier = In.modifier();
-  Out.Conversion = *In.At++;
+  Out.Conversion = In.conversion();
   if (Out.Conversion == '[') {
     In.take('^');
     In.take(']');

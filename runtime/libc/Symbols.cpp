@@ -1,7 +1,6 @@
 #include "runtime/libc/Symbols.h"
 #include "runtime/platform/Linux.h"
 
-#include <link.h>
 #include <sys/mman.h>
 
 namespace deadbyte::libc {
@@ -70,9 +69,9 @@ const link_map *definerOf(Text Name) {
     // The kernel's own library takes no part in look-ups.
     if (Text(Object.l_name).startsWith("linux-"))
       return false;
-    return !forEachDefinition(Object, Name,
-                              [&](ElfW(Sym) &) { Defines = true; }) ||
-           Defines;
+    return !forEachDefinition(Object, Name, [&](ElfW(Sym) &) {
+      Defines = true;
+    }) || Defines;
   });
   return Defines ? Found : nullptr;
 }

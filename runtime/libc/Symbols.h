@@ -5,7 +5,7 @@
 
 #include "runtime/base/Text.h"
 
-struct link_map;
+#include <link.h>
 
 namespace deadbyte::libc {
 

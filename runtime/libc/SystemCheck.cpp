@@ -1,6 +1,7 @@
 #include "runtime/libc/SystemCheck.h"
 #include "runtime/libc/Next.h"
 #include "runtime/platform/Linux.h"
+#include "runtime/platform/Thread.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -11,10 +12,22 @@
 
 namespace deadbyte::libc {
 
+/// Whether the word at an address can be read here. A bad pointer that goes to
+/// the kernel must fail there, not in its check.
+static bool canFollow(const void *Pointer) {
+  uintptr_t Address = addressOf(Pointer);
+  if (size_t Reach = reachOf(Pointer); Reach != Unlimited)
+    return Reach;
+  const ThreadState *Thread = ThisThread;
+  return (Thread && Address >= Thread->StackLow &&
+          Address < Thread->StackHigh) ||
+         (Pointer && isReadable(roundDown(Address, sizeof(uintptr_t))));
+}
+
 void SystemCheck::strings(char *const *Array) const {
-  for (; !isNowhere(Array); ++Array) {
+  for (;; ++Array) {
     reads(Array);
-    if (!*Array || !reachOf(Array))
+    if (!canFollow(Array) || !*Array)
       return;
     string(*Array);
   }
@@ -50,7 +63,8 @@ void SystemCheck::encodes(const wchar_t *Begin, size_t Bytes) const {
   size_t Reach = reachOf(Begin) / sizeof(wchar_t);
   size_t Count = 0;
   for (size_t Made = 0; Made < Bytes;) {
-    if (++Count > Reach || !Begin[Count - 1])
+    ++Count;
+    if (Count > Reach || !Begin[Count - 1])
       break;
     Made += static_cast<unsigned>(Begin[Count - 1]) < 0x80 ? 1 : MB_CUR_MAX;
   }
@@ -71,7 +85,7 @@ void SystemCheck::parsed(const char *Begin, const char *End) const {
 template <typename Parser>
 static void checkNumber(const SystemCheck &Call, const char *Begin,
                         Parser Parse) {
-  size_t Room = Call.room(Begin);
+  size_t Room = Check::room(Begin);
   if (Room == Unlimited || endsWithin(Begin, Room))
     return;
   int Saved = errno;
@@ -106,41 +120,42 @@ void SystemCheck::received(void *Begin, size_t Size, long Result) const {
     writes(Begin, Size);
 }
 
+/// Checks the first Bytes that an array of iovec describes.
 static void checkVectors(const SystemCheck &Call, const void *Array, long Count,
-                         long Result, bool IsWrite) {
+                         size_t Bytes, bool IsWrite) {
   if (Count <= 0 || Count > IOV_MAX)
     return;
-  size_t ArraySize = Count * sizeof(iovec);
-  Call.reads(Array, ArraySize);
-  size_t Left = max(Result, 0L);
-  if (hitBadMemory(Result) && isReadable(roundDown(addressOf(Array), 8)))
-    Left = Unlimited;
+  Call.reads(Array, Count * sizeof(iovec));
+  if (!Bytes || !canFollow(Array))
+    return;
   const auto *Vectors = static_cast<const iovec *>(Array);
-  for (long I = 0; I < Count && Left; ++I) {
-    size_t Size = min(Left, Vectors[I].iov_len);
+  for (long I = 0; I < Count && Bytes; ++I) {
+    size_t Size = min(Bytes, Vectors[I].iov_len);
     if (IsWrite)
       Call.writes(Vectors[I].iov_base, Size);
     else
       Call.reads(Vectors[I].iov_base, Size);
-    Left -= Size;
+    Bytes -= Size;
   }
 }
 
 void SystemCheck::scattered(const void *Vectors, long Count,
                             long Result) const {
-  checkVectors(*this, Vectors, Count, Result, true);
+  checkVectors(*this, Vectors, Count,
+               hitBadMemory(Result) ? Unlimited : max(Result, 0L), true);
 }
 
-void SystemCheck::gathered(const void *Vectors, long Count, long Result) const {
-  checkVectors(*this, Vectors, Count, Result, false);
+void SystemCheck::gathers(const void *Vectors, long Count) const {
+  checkVectors(*this, Vectors, Count, Unlimited, false);
 }
 
 size_t SystemCheck::offered(const void *Buffer, const void *Length) const {
-  if (!Buffer || isNowhere(Length))
+  if (!Buffer)
     return 0;
   writes(Length, sizeof(socklen_t));
-  return room(Buffer) == Unlimited ? 0
-                                   : *static_cast<const socklen_t *>(Length);
+  return room(Buffer) == Unlimited || !canFollow(Length)
+             ? 0
+             : *static_cast<const socklen_t *>(Length);
 }
 
 void SystemCheck::answered(void *Buffer, const void *Length,
@@ -152,8 +167,9 @@ void SystemCheck::answered(void *Buffer, const void *Length,
 
 size_t SystemCheck::offeredIn(const void *Message) const {
   writes(Message, sizeof(msghdr));
-  return isNowhere(Message) ? 0
-                            : static_cast<const msghdr *>(Message)->msg_namelen;
+  return !canFollow(Message)
+             ? 0
+             : static_cast<const msghdr *>(Message)->msg_namelen;
 }
 
 void SystemCheck::receivedMessage(const void *Message, long Result,
@@ -166,12 +182,13 @@ void SystemCheck::receivedMessage(const void *Message, long Result,
   writes(Header.msg_control, Header.msg_controllen);
 }
 
-void SystemCheck::sentMessage(const void *Message, long Result) const {
-  if (Result < 0)
+void SystemCheck::sendsMessage(const void *Message) const {
+  reads(Message, sizeof(msghdr));
+  if (!canFollow(Message))
     return;
   const auto &Header = *static_cast<const msghdr *>(Message);
   reads(Header.msg_name, Header.msg_namelen);
-  gathered(Header.msg_iov, Header.msg_iovlen, Result);
+  gathers(Header.msg_iov, Header.msg_iovlen);
   reads(Header.msg_control, Header.msg_controllen);
 }
 
@@ -183,11 +200,11 @@ void SystemCheck::receivedMessages(const void *Messages, int Count) const {
   }
 }
 
-void SystemCheck::sentMessages(const void *Messages, int Count) const {
+void SystemCheck::sendsMessages(const void *Messages, int Count) const {
   const auto *Each = static_cast<const mmsghdr *>(Messages);
   for (; Count > 0; --Count, ++Each) {
     writes(&Each->msg_len);
-    sentMessage(&Each->msg_hdr, Each->msg_len);
+    sendsMessage(&Each->msg_hdr);
   }
 }
 

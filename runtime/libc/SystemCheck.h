@@ -45,7 +45,8 @@ struct SystemCheck : Check {
 
   void received(void *Begin, size_t Size, long Result) const;
   void scattered(const void *Vectors, long Count, long Result) const;
-  void gathered(const void *Vectors, long Count, long Result) const;
+  /// What is sent is checked first, since whoever gets it may free it at once.
+  void gathers(const void *Vectors, long Count) const;
   /// For a buffer whose socklen_t goes in as its size and comes out as the size
   /// of the whole answer. Pass the first one's result to the second.
   size_t offered(const void *Buffer, const void *Length) const;
@@ -53,9 +54,9 @@ struct SystemCheck : Check {
   /// The same for the address in a msghdr.
   size_t offeredIn(const void *Message) const;
   void receivedMessage(const void *Message, long Result, size_t Offered) const;
-  void sentMessage(const void *Message, long Result) const;
+  void sendsMessage(const void *Message) const;
   void receivedMessages(const void *Messages, int Count) const;
-  void sentMessages(const void *Messages, int Count) const;
+  void sendsMessages(const void *Messages, int Count) const;
 
   // Printf.cpp and Scanf.cpp have these. They leave Rest as it was.
   template <typename Char> void prints(const Char *Format, va_list Rest) const;

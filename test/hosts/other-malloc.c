@@ -12,6 +12,10 @@
 // RUN: %t 2>&1 | count 0
 // RUN: not %t past 2>&1 | grep 'deadbyte: overflow'
 
+// RUN: %deadbyte_cc -c %s -o %t.o
+// RUN: %clang %t.o -lc %build/lib/deadbyte/libdeadbyte.so -o %t
+// RUN: %t 2>&1 | grep "Link with deadbyte's arguments ahead of -lc"
+
 // RUN: %deadbyte_cc -DOWN %s -o %t
 // RUN: %t 2>&1 | FileCheck %s --check-prefix=OWN
 // RUN: %deadbyte_cc -DOWN -static %s -o %t

@@ -1,4 +1,4 @@
-// Usage: host LIBRARY local|deep|linked SCENARIO
+// Usage: host LIBRARY local|deep|linked|apart SCENARIO
 #define _GNU_SOURCE
 #include <assert.h>
 #include <dlfcn.h>
@@ -36,7 +36,8 @@ static void *cross(void *Unused) {
 
 int main(int Argc, char **Argv) {
   int Flags = RTLD_LAZY | (strcmp(Argv[2], "deep") ? 0 : RTLD_DEEPBIND);
-  Library = dlopen(Argv[1], Flags);
+  Library = strcmp(Argv[2], "apart") ? dlopen(Argv[1], Flags)
+                                     : dlmopen(LM_ID_NEWLM, Argv[1], Flags);
   assert(Library);
   const char *Scenario = Argv[3];
   if (!strcmp(Scenario, "cross")) {

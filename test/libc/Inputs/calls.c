@@ -204,6 +204,7 @@ static int run(int Chosen) {
   UNTERMINATED(drained(send(Pair[0], P, Eight, 0)))
   UNTERMINATED(drained(sendto(Pair[0], P, Eight, 0, 0, 0)))
   UNTERMINATED(drained(sendmsg(Pair[0], MESSAGE, 0)))
+  READS(16, 0, writev(Null, (struct iovec *)P, Eight / 8))
   WRITES(4, getsockopt(Pair[0], SOL_SOCKET, SO_TYPE, P, &(socklen_t){100}))
   WRITES(8, poll((struct pollfd *)P, Eight / 8, 0))
   WRITES(8, inet_ntop(AF_INET, "\1\2\3\4", P, Eight))

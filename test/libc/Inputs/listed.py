@@ -4,7 +4,9 @@ import re
 import sys
 from pathlib import Path
 
-ROW = re.compile(r"DEADBYTE_(\w+)\((?:(?:DEADBYTE_)?([A-Z_]+), )?([a-z]\w*), (v\w+f\b)?")
+ROW = re.compile(
+    r"DEADBYTE_(\w+)\((?:(?:DEADBYTE_)?([A-Z_]+), )?([a-z]\w*), (v\w+f\b)?"
+)
 
 groups = {}
 for line in Path(sys.argv[1]).read_text().splitlines():
