@@ -27,8 +27,8 @@ bool writeAll(int Descriptor, Text Data) {
 void writeError(Text Message) { writeAll(2, Message); }
 
 void endProcess(int Status) {
-  systemCall(SYS_exit_group, Status);
-  __builtin_unreachable();
+  while (true)
+    systemCall(SYS_exit_group, Status);
 }
 
 void fatal(Text Message) {

@@ -1,7 +1,5 @@
 #include "tools/census/Child.h"
 #include "tools/census/ExecWatch.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Program.h"
 #include <sys/socket.h>
 
 using namespace llvm;
@@ -70,9 +68,7 @@ static int receiveDescriptor(int Socket) {
     sendDescriptor(Socket, Listener);
     close(Listener);
   } else if (!Setup.WatchedAlready) {
-    if (const ErrorOr<std::string> Path = sys::findProgramByName(Name))
-      Setup.Reporter.report(getpid(), *Path,
-                            join(Setup.Command, StringRef("", 1)));
+    Setup.Reporter.reportOwn(Setup.Command);
   }
   close(Socket);
   if (Setup.Output)

@@ -53,9 +53,7 @@ void Collector::recordStart() {
   for (const std::string &Each : Request.PreloadPatterns)
     Patterns.push_back(validUtf8(Each));
   Records.add(makeRecord(
-      "run", json::Object{{"arguments",
-                           argumentsFrom(
-                               join(Request.Command, StringRef("", 1)) + '\0')},
+      "run", json::Object{{"arguments", argumentsOf(Request.Command)},
                           {"policy_path", validUtf8(Request.Rules.Path)},
                           {"policy", Request.Rules.Text},
                           {"preload", std::move(Patterns)},

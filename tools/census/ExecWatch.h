@@ -1,5 +1,11 @@
-// Sees every exec in a process tree, through a seccomp filter that holds each
-// call until a listener lets it go on. It only looks, and forbids nothing.
+// Sees the programs that start in a process tree, through a seccomp filter that
+// holds a call until a listener lets it go on. It only looks, and forbids
+// nothing.
+//
+// The call is not exec itself: a signal handler could interrupt a held one, and
+// no shell expects that. It is set_tid_address, which a C library makes once,
+// before the new program can have a handler. A loader that fails earlier exits
+// 127, so that call is held too.
 #ifndef DEADBYTE_TOOLS_CENSUS_EXECWATCH_H
 #define DEADBYTE_TOOLS_CENSUS_EXECWATCH_H
 

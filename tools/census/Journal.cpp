@@ -26,7 +26,8 @@ void postRecord(Mailbox &To, StringRef Type, json::Object Fields) {
 }
 
 Error Journal::saveIn(StringRef Directory) {
-  if (const std::error_code Failed = sys::fs::create_directories(Directory))
+  if (const std::error_code Failed = sys::fs::create_directories(
+          Directory, /*IgnoreExisting=*/true, sys::fs::all_all))
     return createFileError(Directory, Failed);
   Path = (Directory + "/" + RecordsFile).str();
   int Descriptor = -1;

@@ -166,8 +166,6 @@ std::string Judge::hearEnd(const Image &Accused) {
     blame(Accused, "survivor", "was still running, and was killed");
     return "survived";
   }
-  if (Accused.State == Image::Phase::NeverRan)
-    return "exec failed";
   if (Accused.Awaited && !Accused.isChecked()) {
     demandOwner(Death, "death", "missing-record",
                 "should have been checked, but never reported its start" +

@@ -2,6 +2,7 @@
 #include "tools/census/Journal.h"
 #include "tools/report/ElfFile.h"
 #include "tools/report/Wording.h"
+#include "llvm/Support/Program.h"
 #include <sys/xattr.h>
 
 using namespace llvm;
@@ -31,28 +32,18 @@ LaunchReporter::inspect(const std::string &Path, const struct stat &File) {
   return Facts;
 }
 
-/// False if there is no such program.
-bool LaunchReporter::describeFile(const std::string &Path,
+void LaunchReporter::describeFile(const std::string &Path,
                                   const ProcessStatus &Caller,
                                   json::Object &Fields) {
-  const int Descriptor = open(Path.c_str(), O_PATH | O_CLOEXEC);
-  if (Descriptor < 0)
-    return false;
-  const std::string Link = "/proc/self/fd/" + std::to_string(Descriptor);
   struct stat File{};
-  const bool Runnable = fstat(Descriptor, &File) == 0 &&
-                        S_ISREG(File.st_mode) && File.st_mode & 0111;
-  if (Runnable) {
-    const Executable &Facts = inspect(Link, File);
-    Fields["program"] = validUtf8(readLink(Link));
-    Fields["instrumented"] = Facts.Instrumented;
-    if (Facts.Preloadable)
-      Fields["preloadable"] = *Facts.Preloadable;
-    if (Facts.Privileged && Caller.NoNewPrivileges)
-      Fields["demoted"] = true;
-  }
-  close(Descriptor);
-  return Runnable;
+  if (stat(Path.c_str(), &File) != 0)
+    return;
+  const Executable &Facts = inspect(Path, File);
+  Fields["instrumented"] = Facts.Instrumented;
+  if (Facts.Preloadable)
+    Fields["preloadable"] = *Facts.Preloadable;
+  if (Facts.Privileged && Caller.NoNewPrivileges)
+    Fields["demoted"] = true;
 }
 
 /// Lists the ancestors up to one that has launched a program, and returns the
@@ -86,21 +77,9 @@ CensusToken LaunchReporter::walkAncestors(const ProcessStatus &Caller,
   return Nearest;
 }
 
-void LaunchReporter::report(int Thread, const std::string &Path,
-                            StringRef Words) {
-  json::Object Fields{{"program", "(unreadable)"}};
-  // Most calls are steps of a search through PATH, so they are weeded out
-  // first.
-  if (!Path.empty() && access(Path.c_str(), F_OK) != 0)
-    return;
-  const std::optional<ProcessStatus> Caller = ProcessStatus::of(Thread);
-  if (!Caller || (!Path.empty() && !describeFile(Path, *Caller, Fields)))
-    return;
-  for (auto &[Key, Value] : Caller->identity())
-    Fields[Key] = std::move(Value);
-  Fields["arguments"] = argumentsFrom(Words);
-  const CensusToken Nearest = walkAncestors(*Caller, Fields);
-  Launched[Caller->Pid] = Caller->OwnPid;
+void LaunchReporter::send(const ProcessStatus &Caller, json::Object Fields) {
+  const CensusToken Nearest = walkAncestors(Caller, Fields);
+  Launched[Caller.Pid] = Caller.OwnPid;
 
   // A nested census cannot watch for itself. It passes the record back up.
   Mailbox *Inner = Nearest.bits() == Token.bits() ? nullptr : Nearest.attach();
@@ -108,6 +87,30 @@ void LaunchReporter::report(int Thread, const std::string &Path,
              std::move(Fields));
   if (Inner)
     munmap(Inner, sizeof(Mailbox));
+}
+
+void LaunchReporter::reportRunning(int Thread, bool Exiting) {
+  const std::optional<ProcessStatus> Caller = ProcessStatus::of(Thread);
+  if (!Caller || !hasCalledExec(Thread))
+    return;
+  json::Object Fields = Caller->description();
+  describeFile(procPath(Thread, "exe"), *Caller, Fields);
+  if (Exiting)
+    Fields["exiting"] = true;
+  send(*Caller, std::move(Fields));
+}
+
+void LaunchReporter::reportOwn(ArrayRef<std::string> Command) {
+  const std::optional<ProcessStatus> Caller = ProcessStatus::of(getpid());
+  const ErrorOr<std::string> Found = sys::findProgramByName(Command.front());
+  SmallString<128> Path;
+  if (!Caller || !Found || sys::fs::real_path(*Found, Path))
+    return;
+  json::Object Fields = Caller->identity();
+  Fields["program"] = validUtf8(Path);
+  Fields["arguments"] = argumentsOf(Command);
+  describeFile(Path.c_str(), *Caller, Fields);
+  send(*Caller, std::move(Fields));
 }
 
 } // namespace deadbyte

@@ -1,4 +1,4 @@
-// Describes the programs that processes are about to exec.
+// Describes the programs that start, whether or not they will be checked.
 #ifndef DEADBYTE_TOOLS_CENSUS_LAUNCH_H
 #define DEADBYTE_TOOLS_CENSUS_LAUNCH_H
 
@@ -12,10 +12,12 @@ class LaunchReporter {
 public:
   LaunchReporter(Mailbox &Own, CensusToken Token) : Own(Own), Token(Token) {}
 
-  /// Sends a "launch" record to the innermost census around a thread, unless
-  /// its exec is bound to fail. Path leads to the file from this process, and
-  /// is empty if unknown. Words are the arguments, each ended by a zero.
-  void report(int Thread, const std::string &Path, llvm::StringRef Words);
+  /// Sends a "launch" record to the innermost census around a thread that
+  /// stands still, at its program's start or at an exit that may be its
+  /// loader's.
+  void reportRunning(int Thread, bool Exiting);
+  /// The same for a command that this process is about to exec.
+  void reportOwn(llvm::ArrayRef<std::string> Command);
 
 private:
   struct Executable {
@@ -25,8 +27,9 @@ private:
     bool Privileged = false;
   };
 
-  bool describeFile(const std::string &Path, const ProcessStatus &Caller,
+  void describeFile(const std::string &Path, const ProcessStatus &Caller,
                     llvm::json::Object &Fields);
+  void send(const ProcessStatus &Caller, llvm::json::Object Fields);
   const Executable &inspect(const std::string &Path, const struct stat &File);
   CensusToken walkAncestors(const ProcessStatus &Caller,
                             llvm::json::Object &Fields);

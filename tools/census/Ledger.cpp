@@ -103,7 +103,6 @@ private:
 
   std::optional<size_t> latest(const Identity &Who) const;
   size_t addImage(Fields &In);
-  void resume(size_t Index);
   void number(size_t Index, Fields &In);
 
   Ledger Book;
@@ -185,12 +184,18 @@ void Bookkeeper::onDone(Fields &In) {
 }
 
 void Bookkeeper::onLaunch(Fields &In) {
-  // A program starts itself again to take a preload, or retries a failed exec.
-  if (const std::optional<size_t> Before = latest(identityIn(In)))
-    if (!Book.Images[*Before].isChecked() &&
-        Book.Images[*Before].Program == In.text("program") &&
-        Book.Images[*Before].Command == commandIn(In))
+  Image Seen;
+  readProgram(In, Seen);
+  const bool Exiting = In.flag("exiting").value_or(false);
+  // A program starts itself again to take a preload, or exits as a loader
+  // would.
+  if (const std::optional<size_t> Before = latest(identityIn(In))) {
+    const Image &Known = Book.Images[*Before];
+    if (Known.isChecked() ? Exiting && Known.State != Image::Phase::HandedOver
+                          : Known.Program == Seen.Program &&
+                                (Exiting || Known.Command == Seen.Command))
       return;
+  }
   Image &Added = Book.Images[addImage(In)];
   readProgram(In, Added);
   const std::optional<bool> Preloadable = In.flag("preloadable");
@@ -200,6 +205,8 @@ void Bookkeeper::onLaunch(Fields &In) {
   Added.Preloaded = Named && Preloadable == true;
   Added.Awaited = In.flag("instrumented").value_or(false) || Added.Preloaded;
   Added.BeyondPreload = Named && Preloadable == false;
+  if (Exiting)
+    Added.End.Status = 127;
   Added.Demoted = In.flag("demoted").value_or(false);
 }
 
@@ -267,22 +274,6 @@ void Bookkeeper::onTorn(Fields &In) {
         {"torn_record", textIn(In, "why")});
 }
 
-/// An image that speaks again was not replaced, whatever exec was seen.
-void Bookkeeper::resume(size_t Index) {
-  Image &Speaker = Book.Images[Index];
-  if (Speaker.State != Image::Phase::HandedOver)
-    return;
-  Speaker.State = Image::Phase::Running;
-  Announced.erase(Index);
-  std::erase_if(ByPid[Speaker.Who.Pid], [&](size_t Later) {
-    Image &Tried = Book.Images[Later];
-    if (Later <= Index || Tried.First != Speaker.First || Tried.isChecked())
-      return false;
-    Tried.State = Image::Phase::NeverRan;
-    return true;
-  });
-}
-
 void Bookkeeper::onModule(Image &Sender, Fields &In) {
   Sender.Instrumented = true;
   const auto Checks = numberIn(In, "checks");
@@ -332,9 +323,9 @@ Error Bookkeeper::addToImage(const Record &Next, Fields &In) {
   } else if (Type == "owned") {
     Sender.OwnedWithin[textIn(In, "item")] = textIn(In, "allowance");
   } else if (Type == "exec-failed") {
-    resume(Index);
+    Sender.State = Image::Phase::Running;
+    Announced.erase(Index);
   } else if (Type == "end" || Type == "exec") {
-    resume(Index);
     Sender.Allocations = numberIn(In, "allocations");
     Sender.FindingsClaimed = numberIn(In, "findings");
     // A child of vfork or clone reports under its parent's number, uncounted.

@@ -29,13 +29,7 @@ struct Identity {
 /// One program in one process, from a fork or an exec to the next exec or the
 /// end.
 struct Image {
-  enum class Phase : unsigned char {
-    Running,
-    HandedOver,
-    Ended,
-    Survived,
-    NeverRan
-  };
+  enum class Phase : unsigned char { Running, HandedOver, Ended, Survived };
   struct SwitchedOff {
     std::string Check;
     std::string Why;

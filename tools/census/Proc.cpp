@@ -52,18 +52,29 @@ std::optional<ProcessStatus> ProcessStatus::of(int Thread) {
   return Read;
 }
 
-json::Object ProcessStatus::identity() const {
-  struct stat Namespace{};
-  stat(procPath(Pid, "ns/pid").c_str(), &Namespace);
+static uint64_t statField(int Pid, unsigned Wanted) {
   const std::string Text = readEntry(Pid, "stat");
   // The second field is a name in parentheses, which may hold anything.
   StringRef Rest = StringRef(Text).rsplit(')').second;
-  for (unsigned Field = 2; Field < StartTimeField; ++Field)
+  for (unsigned Field = 2; Field < Wanted; ++Field)
     Rest = Rest.split(' ').second;
-  uint64_t Birth = 0;
-  to_integer(Rest.split(' ').first, Birth);
-  return json::Object{
-      {"pid", OwnPid}, {"namespace", Namespace.st_ino}, {"birth", Birth}};
+  uint64_t Value = 0;
+  to_integer(Rest.split(' ').first, Value);
+  return Value;
+}
+
+bool hasCalledExec(int Thread) {
+  constexpr unsigned FlagsField = 9;
+  constexpr uint64_t ForkedOnly = 0x40;
+  return !(statField(Thread, FlagsField) & ForkedOnly);
+}
+
+json::Object ProcessStatus::identity() const {
+  struct stat Namespace{};
+  stat(procPath(Pid, "ns/pid").c_str(), &Namespace);
+  return json::Object{{"pid", OwnPid},
+                      {"namespace", Namespace.st_ino},
+                      {"birth", statField(Pid, StartTimeField)}};
 }
 
 json::Object ProcessStatus::description() const {
@@ -96,6 +107,10 @@ json::Array argumentsFrom(StringRef Words) {
        Words = Words.split('\0').second)
     Arguments.push_back(validUtf8(Words.split('\0').first));
   return Arguments;
+}
+
+json::Array argumentsOf(ArrayRef<std::string> Command) {
+  return argumentsFrom(join(Command, StringRef("", 1)) + '\0');
 }
 
 } // namespace deadbyte

@@ -32,6 +32,9 @@ struct ProcessStatus {
   llvm::json::Object description() const;
 };
 
+/// False for a fork or a thread that still runs the program it was made in.
+bool hasCalledExec(int Thread);
+
 /// All processes below this one, each after its parent.
 std::vector<ProcessStatus> listDescendants();
 
@@ -40,6 +43,7 @@ bool isProcUsable();
 
 /// The "arguments" of a record, from words that each end in a zero.
 llvm::json::Array argumentsFrom(llvm::StringRef Words);
+llvm::json::Array argumentsOf(llvm::ArrayRef<std::string> Command);
 
 } // namespace deadbyte
 

@@ -1,7 +1,7 @@
 // A second, idle process beside the collector. As it is in the same process
 // group, it can tell a signal for the whole group from one for the collector
-// alone. And when the collector is gone, even by SIGKILL, it keeps exec working
-// for whoever is still under watch. No wait() ever sees it.
+// alone. And when the collector is gone, even by SIGKILL, it lets the programs
+// that are still under watch start. No wait() ever sees it.
 #ifndef DEADBYTE_TOOLS_CENSUS_STANDBY_H
 #define DEADBYTE_TOOLS_CENSUS_STANDBY_H
 

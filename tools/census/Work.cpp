@@ -79,8 +79,7 @@ static std::string listPrograms(const Ledger &Book) {
   StringSet<> Seen;
   SmallVector<StringRef> Programs;
   for (const Image &Each : Book.Images)
-    if (Each.State != Image::Phase::NeverRan &&
-        Seen.insert(Each.Program).second && Programs.size() < Most)
+    if (Seen.insert(Each.Program).second && Programs.size() < Most)
       Programs.push_back(Each.Program);
   if (Programs.empty())
     return "nothing";

@@ -273,7 +273,8 @@ Error Symbolizer::saveSymbols(StringRef Folder) {
       continue;
     SmallString<256> Copy(Folder);
     sys::path::append(Copy, BuildId);
-    if (std::error_code Failed = sys::fs::create_directories(Copy))
+    if (std::error_code Failed = sys::fs::create_directories(
+            Copy, /*IgnoreExisting=*/true, sys::fs::all_all))
       return createFileError(Copy, Failed);
     sys::path::append(Copy, sys::path::filename(Path));
     if (Error Failed = writeToOutput(Copy, [&](raw_ostream &OS) {

@@ -77,6 +77,11 @@ class Transparency(unittest.TestCase):
         with census:
             self.assertIn("the command died of SIGPIPE", census.stderr.read())
 
+    def test_no_exec_is_interrupted_by_a_child_that_ends(self):
+        race = "sh -c '/bin/true & : & exec /bin/true'"
+        census = start("sh", "-ec", f"for i in $(seq 200); do {race}; done; ./actor")
+        self.assertIn("census passed", census.communicate()[1])
+
     def test_the_terminal_stays_one(self):
         script = "test -t 0 && test -t 1 && test -t 2 && read x && ./actor say got$x"
         for options in [], ["--policy", "pattern.yaml"]:
