@@ -1,0 +1,1 @@
+inline int inListedFile(int *P) { return *P; }
