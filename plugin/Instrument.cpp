@@ -39,6 +39,13 @@ static void dropUncheckedRules(Bindings &Bound) {
     Bound.Heaps.clear();
 }
 
+static void keepFramePointers(Module &M) {
+  for (Function &F : M)
+    if (!F.isDeclaration() && !F.hasFnAttribute(Attribute::Naked) &&
+        F.getFnAttribute("frame-pointer").getValueAsString() != "all")
+      F.addFnAttr("frame-pointer", "non-leaf");
+}
+
 bool instrumentEarly(Module &M) {
   if (!claim(M, "deadbyte.early"))
     return false;
@@ -65,9 +72,7 @@ bool instrumentEarly(Module &M) {
     selectForAccessChecks(
         M, [&](const Function &F) { return Exempt.contains(F); },
         Checks & ByAddressChecks);
-  for (Function &F : M)
-    if (!F.isDeclaration() && !F.hasFnAttribute(Attribute::Naked))
-      F.addFnAttr("frame-pointer", "all");
+  keepFramePointers(M);
   registerModule(M, Bound, Checks);
   return true;
 }

@@ -93,8 +93,7 @@ Expected<Request> readArguments(ArrayRef<std::string> Arguments,
   static constexpr StringRef Known[] = {"checks=", "rules=", "ignorelist=",
                                         "manual-poisoning", "no-default-rules"};
   Request Asked;
-  if (IsCxx && !is_contained(Arguments, "no-default-rules") &&
-      sys::fs::exists(PresetFolder + "/" + DefaultCxxPreset + ".yaml"))
+  if (IsCxx && !is_contained(Arguments, "no-default-rules"))
     if (Error Problem = addRules(DefaultCxxPreset, PresetFolder, Asked))
       return Problem;
 

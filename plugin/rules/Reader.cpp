@@ -11,6 +11,8 @@ namespace {
 
 using Node = StrictYaml::Node;
 
+constexpr size_t MaxEntries = 1000;
+
 struct RoleRow {
   Role Plays;
   StringLiteral Required;
@@ -190,20 +192,21 @@ FunctionRule readFunction(ValueReader &In, Node &Value, const RoleRow &Row) {
   else
     In.mapping(Value, Keys.keys());
 
-  std::string Role = "'" + nameOf(Row.Plays).str() + "' ";
+  std::string Quoted = "'" + nameOf(Row.Plays).str() + "' ";
   int Targets =
       !Rule.Function.empty() + !Rule.Slot.empty() + !Rule.StoredIn.empty();
   if (Rule.Where.Source == Origin::Annotation && Targets)
     In.fail(Value, "an annotation is about the function that it stands on");
   if (Rule.Where.Source != Origin::Annotation && Targets != 1)
-    In.fail(Value, Role + (Targets ? "takes only one of 'function', 'slot' and "
-                                     "'stored_in'"
-                                   : "needs the key 'function'"));
+    In.fail(Value,
+            Quoted + (Targets ? "takes only one of 'function', 'slot' and "
+                                "'stored_in'"
+                              : "needs the key 'function'"));
   if (!Missing.empty())
-    In.fail(Value, Role + "needs the key '" + Missing[0] + "'");
+    In.fail(Value, Quoted + "needs the key '" + Missing[0] + "'");
   if (Row.Plays == Role::Move &&
       Rule.Operands.contains(Key::Ptr) == Rule.Operands.contains(Key::Pool))
-    In.fail(Value, Role + "needs either 'ptr' or 'pool'");
+    In.fail(Value, Quoted + "needs either 'ptr' or 'pool'");
 
   Written<Operand> Result = {Operand(1), Rule.Where};
   Result.Value[0].Root = Term::Result;
@@ -225,6 +228,9 @@ void readEntry(ValueReader &In, Node &Value, Section Of,
                       return Known.Settings.Name == Name;
                     }) -
             Owners.begin();
+  if (Index == MaxEntries)
+    return In.fail(Value, "a section may have at most " + Twine(MaxEntries) +
+                              " entries");
   Owner &Into = Index < Owners.size() ? Owners[Index] : Owners.emplace_back();
 
   KeyList Keys;

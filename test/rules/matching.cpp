@@ -52,6 +52,7 @@ struct Method {
   void (*Other)();
   void *Run;
 } Methods[] = {{notInTable, (void *)&inTable}};
+// expected-remark@+1 {{'trial' hooked as ignore}}
 void trial(Cell *C) { --C->Uses; }
 
 void use(Cell *C, Obj *O) {

@@ -34,4 +34,4 @@ define i32 @checked(ptr %p) noinline optnone {
 }
 
 ; CHECK: call void @__deadbyte_register_v1
-; CHECK: attributes #[[#FRAME]] = { {{.*}}"frame-pointer"="all"
+; CHECK: attributes #[[#FRAME]] = { {{.*}}"frame-pointer"="non-leaf"

@@ -114,7 +114,8 @@ TEST(Rules, ReadsAFileAsPeopleSaveIt) {
 
 TEST(Rules, AnEntryAddsToOneOfTheSameName) {
   Rules Read = read("refs: [{name: a}, {name: b, bias: 1, initial: 0}]");
-  EXPECT_EQ(problemIn("refs: [{teardown: end, initial: 2, name: b}]", Read), "");
+  EXPECT_EQ(problemIn("refs: [{teardown: end, initial: 2, name: b}]", Read),
+            "");
   ASSERT_EQ(Read.Schemes.size(), 2U);
   EXPECT_EQ(Read.Schemes[1].Settings.Bias, 1);
   EXPECT_EQ(Read.Schemes[1].Settings.Initial, 2);
@@ -151,6 +152,15 @@ TEST(Rules, AnErrorNamesItsLineAndCause) {
   }
 }
 
+TEST(Rules, RefusesTooManyEntries) {
+  std::string Text = "heaps:\n";
+  for (int Entry = 0; Entry < 1001; ++Entry)
+    Text += "- name: h" + std::to_string(Entry) + "\n";
+  Rules Read;
+  EXPECT_EQ(problemIn(Text, Read),
+            "r.yaml:1002:3: a section may have at most 1000 entries");
+}
+
 TEST(Rules, AnAnnotationAndAFileSayTheSame) {
   for (unsigned Seed = 0; Seed < 300; ++Seed) {
     Generator Any(Seed);
@@ -162,11 +172,12 @@ TEST(Rules, AnAnnotationAndAFileSayTheSame) {
                       "\n  alloc: {function: f, size: '" + Size + "', if: '" +
                       Test + Sign + "-3'}");
     Rules Source;
-    ASSERT_EQ(toString(readAnnotation("alloc:h, if=" + Test + Sign +
-                                          "-3, pads = " + Pads + ",size=" + Size,
-                                      0, Source)
-                           .takeError()),
-              "");
+    ASSERT_EQ(
+        toString(readAnnotation("alloc:h, if=" + Test + Sign +
+                                    "-3, pads = " + Pads + ",size=" + Size,
+                                0, Source)
+                     .takeError()),
+        "");
     for (const Rules *Read : {&File, &Source}) {
       const FunctionRule &Rule = Read->Functions.at(0);
       EXPECT_EQ(print(Rule.Operands.at(Key::Size).Value), Size);

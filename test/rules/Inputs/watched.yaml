@@ -1,0 +1,3 @@
+refs:
+  - {name: nested, watch: Nested.Head.Uses}
+  - {name: shared, watch: Shared.Uses}
