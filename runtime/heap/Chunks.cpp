@@ -1,80 +1,20 @@
 #include "runtime/heap/Chunks.h"
-#include "runtime/block/RefObservers.h"
 #include "runtime/heap/Fill.h"
 #include "runtime/heap/Limits.h"
-#include "runtime/heap/List.h"
+#include "runtime/heap/Packed.h"
 #include "runtime/platform/Linux.h"
 
 namespace deadbyte {
 
 constinit Mutex ChunkLock;
+constinit List<SlottedSpan> AvailableSpans[ClassCount];
 
 namespace {
 
 constexpr size_t ChunkBytes = HugePageSize;
-constexpr unsigned MaxSlots = Granule / slotOfClass(0);
-
-struct Chunk;
-
-struct SlottedSpan : Span {
-  Chunk *Home;
-  SlottedSpan *NextInChunk;
-  /// It is in its class's list exactly while it has available slots.
-  SlottedSpan *Next;
-  SlottedSpan *Previous;
-  uint32_t AvailableCount;
-  /// Whether any of its slots has come back from the quarantine.
-  bool Reused;
-  uint64_t Available[MaxSlots / 64];
-};
-
-struct Chunk {
-  enum Phase : unsigned char {
-    /// Spans are still being cut from it.
-    Open,
-    Closed,
-    /// It has no slot in use, and its pages wait to be moved to a new chunk.
-    Idle,
-    /// A thread is verifying it and taking its pages, outside the lock.
-    Leaving,
-    GivenBack,
-    /// It was given back, and then a stale access brought the poison back.
-    Restored,
-  };
-
-  uintptr_t Base;
-  size_t Cut;
-  SlottedSpan *Spans;
-  /// Slots that threads have: reserved, live, or freed and not yet handed in.
-  uint32_t Out;
-  uint32_t Quarantined;
-  Phase Now;
-  bool Huge;
-  bool Moved;
-  /// What is not cut yet holds another chunk's poison, and not only pad bytes.
-  bool Inherited;
-  bool HasCountedBlocks;
-  Chunk *Next;
-  Chunk *Previous;
-  Chunk *NextOfAll;
-};
-
-struct Batch {
-  Batch *Next;
-  Batch *Previous;
-  size_t Bytes;
-  size_t Count;
-
-  FreedGroup *groups() { return reinterpret_cast<FreedGroup *>(this + 1); }
-  static size_t sizeFor(size_t Count) {
-    return sizeof(Batch) + (Count * sizeof(FreedGroup));
-  }
-};
-
 /// Big slots have chunks of their own, where no small survivor pins them.
 constexpr size_t LargestSmallSlot = 8 * KiB;
 
-constinit List<SlottedSpan> AvailableSpans[ClassCount];
 constinit List<Chunk> OpenChunks[2];
 /// Moving pages is far cheaper than having the kernel clear new ones.
 constinit List<Chunk> IdleChunks;
@@ -86,13 +26,9 @@ constexpr size_t MaxMoved = 8192;
 /// Given back, and with nothing left in quarantine.
 constinit List<Chunk> SpareChunks;
 Chunk *AllChunks;
-constinit List<Batch> Quarantine;
-size_t QuarantinedBytes;
 
 /// Stands for the part of a chunk that is not cut yet.
 Span Uncut;
-
-constexpr Occasion AtEviction{"at eviction"};
 
 } // namespace
 
@@ -135,53 +71,16 @@ static bool commit(uintptr_t Begin, size_t Bytes, bool Huge) {
   return true;
 }
 
-static void forgetCountedBlocks(Span &Owner, size_t Index, uint64_t Mask) {
-  for (; Mask && RefObservers.Forgotten; Mask &= Mask - 1) {
-    Slot Each{&Owner, Index + __builtin_ctzll(Mask)};
-    Status Now = Each.meta().load();
-    if (Now.Flags & CountedBlock)
-      RefObservers.Forgotten(Each.block(Now));
-  }
-}
-
-/// The bits for a span's slots from Index on.
-static uint64_t maskFrom(const Span &Owner, size_t Index) {
-  return UINT64_MAX >> (64 - min<size_t>(Owner.SlotCount - Index, 64));
-}
-
-/// Returns the flags of the blocks in those slots.
-static unsigned verifySlots(Span &Owner, size_t Index, uint64_t Mask,
-                            const Occasion &When) {
-  unsigned Flags = 0;
-  if (!areIntact(Owner, Index, Mask, Flags))
-    for (; Mask; Mask &= Mask - 1)
-      verifySlot({&Owner, Index + __builtin_ctzll(Mask)}, When);
-  return Flags;
-}
-
-static unsigned verifyAllSlots(Span &Owner, const Occasion &When) {
-  unsigned Flags = 0;
-  if (findOtherByte(Owner.Base, Owner.First, PadByte) != Owner.First)
-    verifySlot({&Owner, 0}, When);
-  for (size_t I = 0; I < Owner.SlotCount; I += 64)
-    Flags |= verifySlots(Owner, I, maskFrom(Owner, I), When);
-  return Flags;
-}
-
-void verifySpan(Span &Owner, const Occasion &When) {
-  verifyAllSlots(Owner, When);
-}
-
 /// Ends what is known of the blocks that a spare chunk held.
 static void forgetSpans(Chunk &Spare, SlottedSpan *Spans, bool WasRestored) {
   for (SlottedSpan *Each = Spans; Each && WasRestored; Each = Each->NextInChunk)
-    verifyAllSlots(*Each, AtEviction);
+    verifySpan(*Each, AtEviction);
   mapSpan(Spare.Base, ChunkBytes, nullptr);
   while (SlottedSpan *Each = Spans) {
     Spans = Each->NextInChunk;
     for (size_t I = 0; Spare.HasCountedBlocks && I < Each->SlotCount; I += 64)
       forgetCountedBlocks(*Each, I, maskFrom(*Each, I));
-    freeZeroed(Each->Metas, Each->SlotCount);
+    freeMetas(*Each);
     freeZeroed(Each);
   }
   Spare.HasCountedBlocks = false;
@@ -199,7 +98,7 @@ static Chunk &takeIdle(Chunk &Taken) {
 static void giveBack(Chunk &Home, Chunk *Heir = nullptr) {
   unsigned Flags = 0;
   for (SlottedSpan *Each = Home.Spans; Each; Each = Each->NextInChunk)
-    Flags |= verifyAllSlots(*Each, AtEviction);
+    Flags |= verifySpan(*Each, AtEviction);
   Home.HasCountedBlocks = Flags & CountedBlock;
   bool Moved =
       Heir && Home.Huge && movePages(Home.Base, Heir->Base, ChunkBytes);
@@ -207,6 +106,9 @@ static void giveBack(Chunk &Home, Chunk *Heir = nullptr) {
     Heir->Inherited = true;
   bool Gone = Moved || dropPages(Home.Base, ChunkBytes) ||
               !protectPages(Home.Base, ChunkBytes, Protection::ReadWrite);
+  Packer Packing;
+  for (SlottedSpan *Each = Home.Spans; Each && Gone; Each = Each->NextInChunk)
+    Packing.pack(*Each);
   Locked Hold(ChunkLock);
   Home.Now = Gone ? Chunk::GivenBack : Chunk::Restored;
   if (!Home.Quarantined)
@@ -291,7 +193,8 @@ static bool cutSpan(Chunk &Home, unsigned Class, size_t Front, size_t Bytes) {
         .Class = static_cast<unsigned char>(Class),
         .IsLarge = false,
         .SlotCount = Count,
-        .Bytes = Bytes};
+        .Bytes = Bytes,
+        .Packed = nullptr};
   if (!Metas || !Added || (!Home.Huge && !commit(Base, Bytes, false)) ||
       !mapSpan(Base, Bytes, Added)) {
     freeInternal(Metas, Count * sizeof(Meta));
@@ -318,8 +221,7 @@ static bool cutSpan(Chunk &Home, unsigned Class, size_t Front, size_t Bytes) {
   return true;
 }
 
-/// Takes one step towards a new span, and may drop the lock on the way.
-static bool grow(unsigned Class) {
+bool growClass(unsigned Class) {
   size_t SlotSize = slotOfClass(Class);
   bool Big = SlotSize > LargestSmallSlot;
   size_t Front = max<size_t>(padFor(SlotSize), 64);
@@ -336,107 +238,22 @@ static bool grow(unsigned Class) {
   return true;
 }
 
-/// Returns the index of the slot that the mask's lowest bit stands for.
-static size_t takeSlots(SlottedSpan &From, unsigned Limit, uint64_t &Mask) {
-  size_t Word = 0;
-  while (!From.Available[Word])
-    ++Word;
-  uint64_t Left = Limit < 64 ? From.Available[Word] : 0;
-  for (; Left && Limit; --Limit)
-    Left &= Left - 1;
-  Mask = From.Available[Word] ^ Left;
-  From.Available[Word] = Left;
-  unsigned Count = __builtin_popcountll(Mask);
-  From.Home->Out += Count;
-  From.AvailableCount -= Count;
-  if (!From.AvailableCount)
-    AvailableSpans[From.Class].remove(From);
-  return 64 * Word;
+void noteQuarantined(Chunk &Home, unsigned Slots) {
+  Home.Out -= Slots;
+  Home.Quarantined += Slots;
+  idleIfUnused(Home);
 }
 
-bool reserveSlots(unsigned Class, unsigned Limit, Reservation &Into) {
-  uint64_t Mask = 0;
-  ChunkLock.lock();
-  while (!AvailableSpans[Class].front() && grow(Class))
-    ;
-  SlottedSpan *From = AvailableSpans[Class].front();
-  size_t Index = From ? takeSlots(*From, Limit, Mask) : 0;
-  bool Reused = From && From->Reused;
-  ChunkLock.unlock();
-  if (!From)
-    return false;
-  if (Reused && (verifySlots(*From, Index, Mask, AtEviction) & CountedBlock))
-    forgetCountedBlocks(*From, Index, Mask);
-  Into = {Mask, Slot{From, Index}.begin(), From->Metas + Index, From->SlotSize};
-  return true;
+bool noteEvicted(Chunk &Home, unsigned Slots) {
+  Home.Quarantined -= Slots;
+  if (!Home.Quarantined && Home.Now > Chunk::Leaving)
+    SpareChunks.pushBack(Home);
+  return Home.Now <= Chunk::Closed;
 }
 
-static SlottedSpan &spanOf(FreedGroup Group) {
-  return *static_cast<SlottedSpan *>(spanAt(Group.Key));
-}
+void trimChunks() { trimIdleChunks(MaxIdle); }
 
-static void evict(FreedGroup Group) {
-  SlottedSpan &Owner = spanOf(Group);
-  Chunk &Home = *Owner.Home;
-  unsigned Count = __builtin_popcount(Group.Mask);
-  Home.Quarantined -= Count;
-  if (Home.Now > Chunk::Closed) {
-    if (!Home.Quarantined && Home.Now > Chunk::Leaving)
-      SpareChunks.pushBack(Home);
-    return;
-  }
-  size_t Index = Group.Key % Granule * FreedGroup::Slots;
-  Owner.Available[Index / 64] |= uint64_t{Group.Mask} << (Index % 64);
-  Owner.Reused = true;
-  if (!Owner.AvailableCount)
-    AvailableSpans[Owner.Class].pushBack(Owner);
-  Owner.AvailableCount += Count;
-}
-
-static void evictDownTo(size_t Budget) {
-  while (Batch *Oldest = Quarantine.front()) {
-    if (QuarantinedBytes - Oldest->Bytes < Budget)
-      return;
-    Quarantine.remove(*Oldest);
-    QuarantinedBytes -= Oldest->Bytes;
-    for (size_t I = 0; I < Oldest->Count; ++I)
-      evict(Oldest->groups()[I]);
-    freeInternal(Oldest, Batch::sizeFor(Oldest->Count));
-  }
-}
-
-void quarantineSlots(const FreedGroup *Groups, size_t Count, size_t Bytes) {
-  auto *Added =
-      static_cast<Batch *>(tryAllocateInternal(Batch::sizeFor(Count)));
-  ChunkLock.lock();
-  for (size_t I = 0; I < Count; ++I) {
-    Chunk &Home = *spanOf(Groups[I]).Home;
-    unsigned Slots = __builtin_popcount(Groups[I].Mask);
-    Home.Out -= Slots;
-    Home.Quarantined += Slots;
-    if (Added)
-      Added->groups()[I] = Groups[I];
-    else
-      evict(Groups[I]);
-    idleIfUnused(Home);
-  }
-  if (Added) {
-    Added->Bytes = Bytes;
-    Added->Count = Count;
-    Quarantine.pushBack(*Added);
-    QuarantinedBytes += Bytes;
-  }
-  // Evicting much at once leaves long runs of neighbours to hand out.
-  size_t Budget = quarantineBudget();
-  if (QuarantinedBytes > Budget + (Budget / 64))
-    evictDownTo(Budget);
-  trimIdleChunks(MaxIdle);
-  ChunkLock.unlock();
-}
-
-void drainSlots() {
-  ChunkLock.lock();
-  evictDownTo(0);
+void drainChunks() {
   trimIdleChunks(0);
   while (Chunk *Spare = SpareChunks.popFront()) {
     SlottedSpan *Spans = Spare->Spans;
@@ -447,7 +264,6 @@ void drainSlots() {
     unmapPages(Spare->Base, ChunkBytes);
     ChunkLock.lock();
   }
-  ChunkLock.unlock();
 }
 
 bool restoreChunkAt(uintptr_t Address) {
@@ -461,6 +277,9 @@ bool restoreChunkAt(uintptr_t Address) {
     return true;
   if (Home.Now != Chunk::GivenBack)
     return Home.Now == Chunk::Restored && isFirstFaultAt(Address);
+  for (SlottedSpan *Each = Home.Spans; Each; Each = Each->NextInChunk)
+    if (!unpackMetas(*Each))
+      return false;
   if (!commit(Home.Base, ChunkBytes, false))
     return false;
   for (SlottedSpan *Each = Home.Spans; Each; Each = Each->NextInChunk)

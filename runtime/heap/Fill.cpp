@@ -16,7 +16,9 @@ static bool isIntact(Slot Where, Status Now) {
           holdsOnly(End, Where.end(), PadByte));
 }
 
-bool areIntact(Span &Owner, size_t Index, uint64_t Mask, unsigned &Flags) {
+/// Whether the slots hold what their metadata says. Adds their flags to Flags.
+static bool areIntact(Span &Owner, size_t Index, uint64_t Mask,
+                      unsigned &Flags) {
   size_t SlotSize = Owner.SlotSize;
   Lane Differences{};
   bool Intact = true;
@@ -93,6 +95,24 @@ void verifySlot(Slot Where, const Occasion &When) {
   if (!Subject.Live)
     verifyPoison(Subject.Address, Subject.end(), Subject, When);
   verifyPads(Where, Now, When);
+}
+
+unsigned verifySlots(Span &Owner, size_t Index, uint64_t Mask,
+                     const Occasion &When) {
+  unsigned Flags = 0;
+  if (!areIntact(Owner, Index, Mask, Flags))
+    for (; Mask; Mask &= Mask - 1)
+      verifySlot({&Owner, Index + __builtin_ctzll(Mask)}, When);
+  return Flags;
+}
+
+unsigned verifySpan(Span &Owner, const Occasion &When) {
+  unsigned Flags = 0;
+  if (findOtherByte(Owner.Base, Owner.First, PadByte) != Owner.First)
+    verifySlot({&Owner, 0}, When);
+  for (size_t I = 0; I < Owner.SlotCount; I += 64)
+    Flags |= verifySlots(Owner, I, maskFrom(Owner, I), When);
+  return Flags;
 }
 
 void refillSlot(Slot Where) {

@@ -65,9 +65,13 @@ DEADBYTE_INLINE bool hasIntactTinyPads(uintptr_t Begin, size_t SlotSize,
 /// Checks the pads around a block that is being freed, and reports damage.
 void verifyPads(Slot Where, Status Now, const Occasion &When);
 
-/// Whether the slots from Index on that are set in Mask hold what their
-/// metadata says. Adds the flags of their blocks to Flags.
-bool areIntact(Span &Owner, size_t Index, uint64_t Mask, unsigned &Flags);
+constexpr Occasion AtEviction{"at eviction"};
+
+/// Verifies the slots from Index on that are set in Mask. Returns the flags of
+/// their blocks.
+unsigned verifySlots(Span &Owner, size_t Index, uint64_t Mask,
+                     const Occasion &When);
+unsigned verifySpan(Span &Owner, const Occasion &When);
 
 /// Checks a slot's pads and any poison, and reports damage. Another thread may
 /// be allocating or freeing the slot.

@@ -243,7 +243,7 @@ void verifyLarge(Span &Owner, const Occasion &When) {
 static void forget(LargeSpan &Old) {
   Slot Where{&Old, 0};
   Status Now = Old.Only.load();
-  verifyLarge(Old, {"at eviction"});
+  verifyLarge(Old, AtEviction);
   if ((Now.Flags & CountedBlock) && RefObservers.Forgotten)
     RefObservers.Forgotten(Where.block(Now));
   Vector<uintptr_t> *Kept = keptOfSize(Old.Bytes);

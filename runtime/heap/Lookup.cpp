@@ -1,18 +1,12 @@
 #include "runtime/heap/Lookup.h"
 #include "runtime/block/Faults.h"
+#include "runtime/heap/Chunks.h"
+#include "runtime/heap/Packed.h"
 
 namespace deadbyte {
 
 /// How far a search for a neighbour goes. It covers any run of pad bytes.
 static constexpr size_t SearchReach = 4 * MiB;
-
-static bool blockIn(Slot Where, Block &Found) {
-  Status Now = Where.meta().load();
-  if (Now.State == UnusedSlot)
-    return false;
-  Found = Where.block(Now);
-  return true;
-}
 
 bool findBlockBefore(uintptr_t Address, Block &Found) {
   for (uintptr_t At = Address; Address - At < SearchReach;) {
@@ -76,7 +70,8 @@ bool findNearestBlock(uintptr_t Address, Block &Found) {
 void flagBlock(const Block &Owner, BlockFlag Flag) {
   if (Owner.InPool)
     PoolObservers.Flag(Owner, Flag);
-  else if (Slot Where = slotAt(Owner.Address))
+  else if (Slot Where = slotAt(Owner.Address);
+           Where && (!Where.Owner->Packed || restoreChunkAt(Owner.Address)))
     Where.flag(Flag);
 }
 

@@ -35,13 +35,13 @@ bool mapSpan(uintptr_t Begin, size_t Bytes, Span *Owner) {
   return true;
 }
 
-Block Slot::block(Status Now) const {
+Block Slot::block(Status Now, const Meta &Of) const {
   static constexpr const char *Names[] = {"malloc", "new", "new[]", "a pool"};
   bool Live = Now.State == LiveSlot;
   Block Facts = {.Address = blockBegin(Now),
                  .Size = blockSize(Now),
-                 .Serial = serial(Now),
-                 .Allocated = static_cast<Site>(meta().Allocated),
+                 .Serial = Of.serial(Now),
+                 .Allocated = static_cast<Site>(Of.Allocated),
                  .Freed = Live ? 0 : static_cast<Site>(Now.Freed),
                  .Heap = Names[Now.From],
                  .Flags = static_cast<unsigned char>(Now.Flags),

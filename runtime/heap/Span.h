@@ -13,6 +13,8 @@ namespace deadbyte {
 constexpr unsigned GranuleBits = 16;
 constexpr size_t Granule = size_t{1} << GranuleBits;
 
+constexpr unsigned MaxSlotsInSpan = Granule / slotOfClass(0);
+
 enum SlotState : unsigned char {
   /// Holds only pad bytes.
   UnusedSlot,
@@ -52,6 +54,9 @@ struct Meta {
                                        __builtin_bit_cast(uint64_t, New), false,
                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
   }
+  uint64_t serial(Status Now) const {
+    return (uint64_t{Now.SerialHigh} << SerialLowBits) | SerialLow;
+  }
 
   uint64_t Word;
   uint64_t Allocated : SiteBits;
@@ -76,7 +81,14 @@ struct Span {
   bool IsLarge;
   uint32_t SlotCount;
   size_t Bytes;
+  /// Replaces Metas once all its slots are dead and its memory is gone.
+  struct PackedMetas *Packed;
 };
+
+/// The bits for a span's slots from Index on.
+inline uint64_t maskFrom(const Span &Owner, size_t Index) {
+  return UINT64_MAX >> (64 - min<size_t>(Owner.SlotCount - Index, 64));
+}
 
 /// One slot of a span, or none.
 struct Slot {
@@ -91,10 +103,9 @@ struct Slot {
     return roundUp(begin(), uintptr_t{1} << Now.AlignmentLog);
   }
   size_t blockSize(Status Now) const { return Now.Size + Owner->LargeSize; }
-  uint64_t serial(Status Now) const {
-    return (uint64_t{Now.SerialHigh} << SerialLowBits) | meta().SerialLow;
-  }
-  Block block(Status Now) const;
+  uint64_t serial(Status Now) const { return meta().serial(Now); }
+  Block block(Status Now) const { return block(Now, meta()); }
+  Block block(Status Now, const Meta &Of) const;
   void flag(BlockFlag Flag) const;
 };
 

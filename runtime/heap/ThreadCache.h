@@ -3,7 +3,7 @@
 #ifndef DEADBYTE_RUNTIME_HEAP_THREADCACHE_H
 #define DEADBYTE_RUNTIME_HEAP_THREADCACHE_H
 
-#include "runtime/heap/Chunks.h"
+#include "runtime/heap/Slots.h"
 #include "runtime/platform/Thread.h"
 
 namespace deadbyte {

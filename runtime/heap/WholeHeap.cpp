@@ -1,6 +1,7 @@
 // The operations that concern slots and large blocks together.
 #include "runtime/block/PoolObservers.h"
 #include "runtime/heap/Chunks.h"
+#include "runtime/heap/Fill.h"
 #include "runtime/heap/Heap.h"
 #include "runtime/heap/Large.h"
 

@@ -1,0 +1,144 @@
+#include "runtime/heap/Packed.h"
+#include "runtime/base/Bytes.h"
+#include "runtime/block/RefObservers.h"
+
+namespace deadbyte {
+
+/// A slot's code is the number of its pattern, above this much of its serial.
+static constexpr unsigned SerialBits = 20;
+static constexpr uint32_t SerialMask = (1U << SerialBits) - 1;
+static_assert(MaxSlotsInSpan <= 1U << (32 - SerialBits));
+
+/// The patterns follow, and then the codes.
+struct alignas(Meta) PackedMetas {
+  size_t PatternCount;
+
+  static size_t sizeFor(size_t Patterns, size_t Slots) {
+    return sizeof(PackedMetas) + (Patterns * sizeof(Meta)) +
+           (Slots * sizeof(uint32_t));
+  }
+  Meta *patterns() { return reinterpret_cast<Meta *>(this + 1); }
+  uint32_t *codes() {
+    return reinterpret_cast<uint32_t *>(patterns() + PatternCount);
+  }
+  Meta at(size_t Index) {
+    uint32_t Code = codes()[Index];
+    Meta Found = patterns()[Code >> SerialBits];
+    Found.SerialLow |= Code & SerialMask;
+    return Found;
+  }
+};
+
+struct Scratch {
+  uint32_t Codes[MaxSlotsInSpan];
+  Meta Patterns[MaxSlotsInSpan / 2];
+};
+
+static Meta NoMetas[MaxSlotsInSpan];
+
+/// Pools look at the metadata of their dead memory themselves.
+static bool concernsPool(Status Now) {
+  return (Now.Flags & PoolMemory) ||
+         static_cast<Family>(Now.From) == Family::Pool;
+}
+
+/// Returns the number of patterns, or 0 if the span is better left as it is.
+static size_t encode(const Span &Owner, Scratch &Into) {
+  struct Words {
+    uint64_t First;
+    uint64_t Second;
+  };
+  constexpr unsigned HashBits = 9;
+  uint16_t Latest[1U << HashBits];
+  fillBytes(addressOf(Latest), sizeof(Latest), 0);
+  size_t Count = 1;
+  for (size_t I = 0, End = Owner.SlotCount; I < End; ++I) {
+    Meta Pattern = Owner.Metas[I];
+    uint32_t Low = Pattern.SerialLow & SerialMask;
+    Pattern.SerialLow &= ~uint64_t{SerialMask};
+    auto [First, Second] = __builtin_bit_cast(Words, Pattern);
+    uint16_t &Guess =
+        Latest[((First + Second) * 0x9E3779B97F4A7C15) >> (64 - HashBits)];
+    auto Guessed = __builtin_bit_cast(Words, Into.Patterns[Guess]);
+    if ((Guessed.First ^ First) | (Guessed.Second ^ Second)) [[unlikely]] {
+      if (Count >= End / 2 || concernsPool(Owner.Metas[I].load()))
+        return 0;
+      Guess = Count++;
+      Into.Patterns[Guess] = __builtin_bit_cast(Meta, Words{First, Second});
+    }
+    Into.Codes[I] = (uint32_t{Guess} << SerialBits) | Low;
+  }
+  return Count;
+}
+
+Packer::Packer()
+    : Work(static_cast<Scratch *>(tryAllocateInternal(sizeof(Scratch)))) {}
+
+Packer::~Packer() { freeZeroed(Work); }
+
+void Packer::pack(Span &Owner) {
+  constexpr size_t FewSlots = 32;
+  size_t Slots = Owner.SlotCount;
+  size_t Count = Work && Slots > FewSlots ? encode(Owner, *Work) : 0;
+  auto *Packed = Count ? static_cast<PackedMetas *>(tryAllocateInternal(
+                             PackedMetas::sizeFor(Count, Slots)))
+                       : nullptr;
+  if (!Packed)
+    return;
+  Packed->PatternCount = Count;
+  copyBytes(Packed->patterns(), Work->Patterns, Count * sizeof(Meta));
+  copyBytes(Packed->codes(), Work->Codes, Slots * sizeof(uint32_t));
+  Meta *Old = Owner.Metas;
+  storeRelease(Owner.Packed, Packed);
+  storeRelease(Owner.Metas, &NoMetas[0]);
+  freeZeroed(Old, Slots);
+}
+
+static void freePacked(Span &Owner) {
+  PackedMetas *Packed = Owner.Packed;
+  storeRelease(Owner.Packed, nullptr);
+  freeInternal(Packed,
+               PackedMetas::sizeFor(Packed->PatternCount, Owner.SlotCount));
+}
+
+bool unpackMetas(Span &Owner) {
+  if (!Owner.Packed)
+    return true;
+  auto *Metas =
+      static_cast<Meta *>(tryAllocateInternal(Owner.SlotCount * sizeof(Meta)));
+  if (!Metas)
+    return false;
+  for (size_t I = 0; I < Owner.SlotCount; ++I)
+    Metas[I] = Owner.Packed->at(I);
+  storeRelease(Owner.Metas, Metas);
+  freePacked(Owner);
+  return true;
+}
+
+void freeMetas(Span &Owner) {
+  if (Owner.Packed)
+    freePacked(Owner);
+  else
+    freeZeroed(Owner.Metas, Owner.SlotCount);
+}
+
+bool blockIn(Slot Where, Block &Found) {
+  PackedMetas *Packed = loadAcquire(Where.Owner->Packed);
+  Meta Unpacked = Packed ? Packed->at(Where.Index) : Meta{};
+  const Meta &Of = Packed ? Unpacked : Where.meta();
+  Status Now = Of.load();
+  if (Now.State == UnusedSlot)
+    return false;
+  Found = Where.block(Now, Of);
+  return true;
+}
+
+void forgetCountedBlocks(Span &Owner, size_t Index, uint64_t Mask) {
+  Block Old;
+  for (; Mask && RefObservers.Forgotten; Mask &= Mask - 1)
+    if (blockIn({&Owner, Index + __builtin_ctzll(Mask)}, Old) &&
+        (Old.Flags & CountedBlock))
+      RefObservers.Forgotten(Old);
+}
+
+} // namespace deadbyte
