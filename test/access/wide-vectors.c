@@ -4,7 +4,7 @@
 // RUN: %deadbyte_cc -O2 %s -o %t
 // RUN: %t 2>&1 | count 0
 // RUN: not %t bug 2>&1 | FileCheck %s
-// CHECK: deadbyte: overflow: write of {{.*}} after a 1002-byte block
+// CHECK: deadbyte: overflow: read of 2 bytes, 2 bytes after a 1002-byte block
 #include <stdlib.h>
 #include <string.h>
 
