@@ -10,10 +10,14 @@ set(DEADBYTE_COMPILE_ARGS
   -D__DEADBYTE__
   -isystem<LIBDIR>/include)
 
+# libFuzzer would otherwise bind these to the UBSan runtime that comes with it.
+string(JOIN , wraps --wrap=__sanitizer_set_death_callback
+  --wrap=__sanitizer_install_malloc_and_free_hooks)
+
 # One -Wl argument, because build systems reorder and merge separate ones.
 set(DEADBYTE_LINK_ARGS
   -L<CFGDIR>
-  -Wl,--build-id,--push-state,--no-as-needed,-ldeadbyte-link,--pop-state)
+  -Wl,--build-id,${wraps},--push-state,--no-as-needed,-ldeadbyte-link,--pop-state)
 
 function(deadbyte_write_lines file)
   list(JOIN ARGN "\n" lines)

@@ -5,10 +5,12 @@
 #include "runtime/entry/Malloc.h"
 #include "runtime/heap/Heap.h"
 #include "runtime/leak/LeakCheck.h"
+#include "runtime/libc/Next.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/record/Sink.h"
 
-#include <dlfcn.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 using namespace deadbyte;
 
@@ -71,10 +73,8 @@ static decltype(__register_atfork) *librarysRegister() {
 #ifdef DEADBYTE_STATIC
   return __register_atfork;
 #else
-  // Nothing follows a runtime that was loaded after the C library.
-  void *Next = dlsym(RTLD_NEXT, "__register_atfork");
-  return Next ? reinterpret_cast<decltype(__register_atfork) *>(Next)
-              : __register_atfork;
+  return reinterpret_cast<decltype(__register_atfork) *>(
+      libc::findNext("__register_atfork"));
 #endif
 }
 
@@ -93,5 +93,26 @@ DEADBYTE_REPLACEABLE int __register_atfork(ForkHandler Before,
                                            ForkHandler InChild, void *Module) {
   watchFork();
   return librarysRegister()(Before, InParent, InChild, Module);
+}
+
+/// The C library's own ends the parent by a call of _exit that we would miss.
+DEADBYTE_REPLACEABLE int daemon(int KeepFolder, int KeepStreams) noexcept {
+  const pid_t Child = fork();
+  if (Child > 0)
+    _exit(0);
+  if (Child < 0 || setsid() < 0)
+    return -1;
+  if (!KeepFolder)
+    systemCall(SYS_chdir, "/");
+  if (KeepStreams)
+    return 0;
+  const int Null = open("/dev/null", O_RDWR);
+  if (Null < 0)
+    return -1;
+  for (int Stream = STDIN_FILENO; Stream <= STDERR_FILENO; ++Stream)
+    dup2(Null, Stream);
+  if (Null > STDERR_FILENO)
+    close(Null);
+  return 0;
 }
 #endif

@@ -15,32 +15,30 @@
 
 using namespace deadbyte;
 
-/// Tells a signal that we put off from one that the program should see.
+/// Tells a signal that we put off from any other.
 static constexpr int RetryValue = 0x2E72DEAD;
 
-static void retrySoon(int Signal) {
+static bool retrySoon(int Signal) {
   sigevent Event{};
   Event.sigev_notify = SIGEV_SIGNAL;
   Event.sigev_signo = Signal;
   Event.sigev_value.sival_int = RetryValue;
   int Timer = 0;
   const itimerspec Soon{.it_interval = {}, .it_value = {0, 1000000}};
-  if (!failed(systemCall(SYS_timer_create, CLOCK_MONOTONIC, &Event, &Timer)))
-    systemCall(SYS_timer_settime, Timer, 0, &Soon, 0);
+  return !systemCall(SYS_timer_create, CLOCK_MONOTONIC, &Event, &Timer) &&
+         !systemCall(SYS_timer_settime, Timer, 0, &Soon, 0);
 }
 
 static void onLeakSignal(int Signal, siginfo_t *Info, void *Context) {
-  const bool IsRetry =
-      Info->si_code == SI_TIMER && Info->si_value.sival_int == RetryValue;
-  if (IsRetry)
+  if (Info->si_code == SI_TIMER && Info->si_value.sival_int == RetryValue)
     systemCall(SYS_timer_delete, Info->si_timerid);
-  if (holdsRuntimeLock())
-    retrySoon(Signal);
-  else
-    leak::checkLeaks(leak::ThreadView(*static_cast<ucontext_t *>(Context)),
-                     leak::Moment::OnSignal);
-  if (!IsRetry)
-    runProgramsHandler(Signal, Info, Context);
+  // The program's handler waits too, or a signal that merged with the retry
+  // would never reach it.
+  if (holdsRuntimeLock() && retrySoon(Signal))
+    return;
+  leak::checkLeaks(leak::ThreadView(*static_cast<ucontext_t *>(Context)),
+                   leak::Moment::OnSignal);
+  runProgramsHandler(Signal, Info, Context);
 }
 
 static bool isFreeForUse(int Signal) {

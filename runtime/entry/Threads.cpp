@@ -1,10 +1,10 @@
 #include "runtime/entry/Threads.h"
 #include "runtime/entry/Signals.h"
 #include "runtime/leak/Exemptions.h"
+#include "runtime/libc/Next.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/platform/Thread.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 
 using namespace deadbyte;
@@ -68,7 +68,7 @@ static decltype(pthread_create) *librarysCreate() {
 #else
   static void *Found;
   if (!loadRelaxed(Found))
-    storeRelaxed(Found, dlsym(RTLD_NEXT, "pthread_create"));
+    storeRelaxed(Found, libc::findNext("pthread_create"));
   return reinterpret_cast<decltype(pthread_create) *>(loadRelaxed(Found));
 #endif
 }

@@ -8,6 +8,7 @@
 #include "runtime/heap/Fill.h"
 #include "runtime/heap/Large.h"
 #include "runtime/heap/Limits.h"
+#include "runtime/heap/ProgramHooks.h"
 #include "runtime/heap/ThreadCache.h"
 #include "runtime/stack/Modules.h"
 
@@ -71,11 +72,23 @@ static DEADBYTE_INLINE Meta &takeSlot(Reservation &Slots, uintptr_t &Begin) {
   return Slots.Metas[Bit];
 }
 
+/// Whether someone wants to hear of every block, which rules out short cuts.
+static DEADBYTE_INLINE bool isObserved() {
+  return RefObservers.Allocated || ProgramHooks.Allocated;
+}
+
+static DEADBYTE_COLD void tellObservers(uintptr_t Address) {
+  Slot Where = slotAt(Address);
+  Block Fresh = Where.block(Where.meta().load());
+  if (RefObservers.Allocated)
+    RefObservers.Allocated(Fresh);
+  if (ProgramHooks.Allocated)
+    ProgramHooks.Allocated(pointerTo(Address), Fresh.Size);
+}
+
 static void *announce(uintptr_t Address) {
-  if (Address && RefObservers.Allocated) {
-    Slot Where = slotAt(Address);
-    RefObservers.Allocated(Where.block(Where.meta().load()));
-  }
+  if (Address && isObserved())
+    tellObservers(Address);
   return pointerTo(Address);
 }
 
@@ -255,6 +268,8 @@ static bool beginRelease(Slot Found, Status &Now, const char *Function,
   Now = Found.meta().load();
   Block Dying = Found.block(Now);
   Dying.Freed = Where;
+  if (Dying.Live && ProgramHooks.Freeing)
+    ProgramHooks.Freeing(pointerTo(Dying.Address));
   if (Dying.Live && (Now.Flags & PoolMemory) && PoolObservers.MemoryFreed)
     PoolObservers.MemoryFreed(Dying);
   Now = Found.meta().load();
@@ -311,7 +326,7 @@ static DEADBYTE_INLINE bool releaseTiny(HeapCache &Cache, uintptr_t Address,
                                         Family From, Site Where, size_t Size) {
   Slot Found = slotAt(Address);
   if (!Found || Found.Owner->SlotSize > LargestTinySlot ||
-      Found.begin() != Address || RefObservers.Allocated)
+      Found.begin() != Address || isObserved())
     return false;
   Meta &Of = Found.meta();
   Status Now = Of.load();
@@ -355,7 +370,7 @@ void releaseAt(void *Pointer, Family From, Site Where, const Caller &By) {
 static bool growInPlace(Slot Found, size_t Size, Birth Born) {
   Status Now = Found.meta().load();
   size_t OldSize = Found.blockSize(Now);
-  if (Size < OldSize || Now.Flags || Now.AlignmentLog || RefObservers.Allocated)
+  if (Size < OldSize || Now.Flags || Now.AlignmentLog || isObserved())
     return false;
   // Damage to the pad is left for the move to find.
   uintptr_t End = Found.begin() + min(Size, Found.Owner->SlotSize);
@@ -382,7 +397,7 @@ static uintptr_t moveBlock(HeapCache &Cache, Slot Found, size_t Size,
   Status Now = Found.meta().load();
   uintptr_t Old = Found.blockBegin(Now);
   size_t Kept = min(Size, Found.blockSize(Now));
-  if (Found.Owner->IsLarge && !Now.Flags && !RefObservers.Allocated) {
+  if (Found.Owner->IsLarge && !Now.Flags && !isObserved()) {
     verifyPads(Found, Now, {"at free", &By});
     if (!claim(Found.meta(), Now, Born.Where)) {
       reportBadFree(Old, "realloc", By);

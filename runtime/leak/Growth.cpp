@@ -46,15 +46,17 @@ static void tallyLiveSince(uint64_t Checkpoint, Tally &Into) {
   Upper.unlock();
 }
 
-uint64_t reportLiveSince(uint64_t Checkpoint) {
+uint64_t reportLiveSince(uint64_t Checkpoint, size_t MostStacks) {
   uint64_t Count = 0;
   // On the program's stack, these addresses would hide leaks from later checks.
   runOnFreshStack([&](Range) {
     Tally Live;
     tallyLiveSince(Checkpoint, Live);
     const ReportBatch Batch;
+    size_t Shown = 0;
     for (const Group &Each : Live.finish()) {
-      Live.send(Each, "on request", false);
+      if (Shown++ < MostStacks)
+        Live.send(Each, "on request", false);
       Count += Each.Own.Blocks;
     }
   });

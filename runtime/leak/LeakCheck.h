@@ -27,7 +27,7 @@ Outcome checkLeaks(const ThreadView &Self, Moment When);
 void noteNoVerdict(const char *What);
 
 /// Lists the live blocks from a serial on, and returns their number.
-uint64_t reportLiveSince(uint64_t Checkpoint);
+uint64_t reportLiveSince(uint64_t Checkpoint, size_t MostStacks = SIZE_MAX);
 
 /// Takes the locks of all layers above the heap, which come before its own.
 /// Those are the layers that were in use at the time.

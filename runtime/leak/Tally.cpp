@@ -95,7 +95,7 @@ static void describe(Output &Line, const Group &Each) {
   if (Each.Oldest.InPool)
     Line << " of " << Each.Oldest.Heap;
   if (Each.Is == Verdict::Live)
-    Line << " allocated since the checkpoint and still live";
+    Line << " still live";
   else if (Each.Is == Verdict::PossiblyLost)
     Line << " possibly lost";
   else if (Each.Is == Verdict::RefCycle)

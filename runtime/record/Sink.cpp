@@ -36,10 +36,13 @@ static bool AnyMemoryError;
 static unsigned Unsent;
 static uint64_t SeenFaults[4096];
 
+static bool isMemoryError(Kind Which) {
+  return Which != Kind::Leak && Which != Kind::RefCycle;
+}
+
 /// Leaks are reported together, and a crash ends by its own signal.
 static bool endsProcess(Kind Which) {
-  return Settings.HaltOnError && Which != Kind::Leak &&
-         Which != Kind::RefCycle && Which != Kind::Crash;
+  return Settings.HaltOnError && isMemoryError(Which) && Which != Kind::Crash;
 }
 
 /// What the program printed before the fault belongs before the report, and
@@ -98,7 +101,7 @@ void beginFinding(Kind Which, Text Headline) {
   holdSignals();
   Open = {nameOf(Which), Headline};
   fetchAdd(Unsent, 1);
-  if (Which != Kind::Leak && Which != Kind::RefCycle)
+  if (isMemoryError(Which))
     storeRelaxed(AnyMemoryError, true);
   fetchAdd(Findings, 1);
 }
@@ -112,6 +115,8 @@ void sendFinding(Kind Which, Text Headline, Text Line) {
   if (!census::sendFinding(Line))
     queueReport(nameOf(Which), Headline, Line);
   Open = {};
+  if (isMemoryError(Which) && AfterMemoryError)
+    AfterMemoryError(Which, Headline);
   releaseSignals();
   // The thread that is about to end the process keeps the turn, so that what
   // other threads go on to do with the damage is not reported too.

@@ -37,6 +37,8 @@ public:
   ReportBatch &operator=(const ReportBatch &) = delete;
 };
 
+/// Hears of each finding other than a leak or a cycle, once it has been sent.
+inline constinit void (*AfterMemoryError)(Kind Which, Text Headline);
 /// Whether there has been a finding other than a leak or a cycle.
 bool foundMemoryError();
 
