@@ -34,7 +34,10 @@ bool redirectPoolCalls(Module &M, const Bindings &Bound) {
   });
   if (!Triple(M.getTargetTriple()).isOSLinux())
     return ByAddress;
-  if (Bound.ManualPoisoning) {
+  // Code that calls these outright, not through the macros, needs no flag.
+  if (Bound.ManualPoisoning || M.getFunction("__asan_poison_memory_region") ||
+      M.getFunction("__asan_unpoison_memory_region")) {
+    ByAddress = true;
     M.addModuleFlag(Module::Max, HasManualPoison, 1);
     for (StringRef Name : {"poison_memory_region", "unpoison_memory_region",
                            "address_is_poisoned", "region_is_poisoned"})

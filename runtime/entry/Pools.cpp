@@ -67,3 +67,12 @@ DEADBYTE_EXPORT uintptr_t __deadbyte_region_is_poisoned(uintptr_t Begin,
     ++Begin;
   return Begin;
 }
+
+// Under the names of compiler-rt's header, for calls that were not rewritten.
+#define DEADBYTE_ASAN_NAME(Name)                                               \
+  DEADBYTE_REPLACEABLE decltype(__deadbyte_##Name) __asan_##Name               \
+      __attribute__((alias("__deadbyte_" #Name)));
+DEADBYTE_ASAN_NAME(poison_memory_region)
+DEADBYTE_ASAN_NAME(unpoison_memory_region)
+DEADBYTE_ASAN_NAME(address_is_poisoned)
+DEADBYTE_ASAN_NAME(region_is_poisoned)

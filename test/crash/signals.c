@@ -1,0 +1,176 @@
+// Any other fault prints its stack, and the process dies of the same signal. A
+// program's own handlers behave as they do without deadbyte.
+// RUN: %deadbyte_cc -O2 -pthread %s -o %t
+// RUN: %deadbyte_cc -O2 -pthread -static %s -o %t.static
+// RUN: %clang -O2 -pthread %s -o %t.plain
+// DEFINE: %{outcome} = %python %S/Inputs/outcome.py %run
+// RUN: %{outcome} %t null_pointer 0 bug | FileCheck %s --check-prefix=NULL
+// RUN: %{outcome} %t.static null_pointer 0 bug | FileCheck %s --check-prefix=NULL
+// RUN: %{outcome} %t null_call 0 bug | FileCheck %s --check-prefix=CALL
+// RUN: %{outcome} %t trap 0 bug | FileCheck %s --check-prefix=TRAP
+// RUN: %{outcome} %t past_end_of_file 0 bug | FileCheck %s --check-prefix=BUS
+// RUN: %{outcome} %t recursion 0 bug | FileCheck %s --check-prefix=STACK
+// RUN: %{outcome} %t recursion 1 bug | FileCheck %s --check-prefix=STACK
+// RUN: %{outcome} %t aborts 0 bug | FileCheck %s --check-prefix=ABORT --implicit-check-not=deadbyte:
+// RUN: %{outcome} %t handler_gives_up 0 bug | FileCheck %s --check-prefixes=HANDLED,NULL
+// RUN: %{outcome} %t handler_gives_up 1 bug | FileCheck %s --check-prefixes=HANDLED,RAISED
+// RUN: %python %S/../heap/Inputs/each_case.py %s %run %t
+// RUN: %python %S/../heap/Inputs/each_case.py %s %run %t.static
+// RUN: %python %S/../heap/Inputs/each_case.py %s %run %t.plain
+#define _GNU_SOURCE
+#include "../heap/Inputs/cases.h"
+#include <assert.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static volatile long Word;
+static volatile long *volatile Pointer;
+
+// A register full of fresh bytes is not blamed for a fault that it had no part in.
+// CLEAN: null_pointer 0
+// HANDLED: handled
+// NULL: deadbyte: crash: SIGSEGV, {{.*}} address 0x{{.*}}, through a null pointer
+// NULL: null_pointer {{.*}}signals.c:[[@LINE+7]]
+// NULL: main
+// NULL: died of SIGSEGV
+CASE(null_pointer) {
+  volatile long *Fresh = malloc(sizeof(long));
+  long Copy = *Fresh;
+  Pointer = Bug ? NULL : &Word;
+  *Pointer = Copy;
+  free((void *)Fresh);
+}
+
+static void nothing(void) {}
+// CLEAN: null_call 0
+// CALL: deadbyte: crash: SIGSEGV, jump to address 0x0
+// CALL: null_call {{.*}}signals.c:[[@LINE+4]]
+// CALL: died of SIGSEGV
+CASE(null_call) {
+  void (*volatile Function)(void) = Bug ? NULL : nothing;
+  Function();
+  Word = 1;
+}
+
+// CLEAN: trap 0
+// TRAP: deadbyte: crash: [[SIGNAL:SIG(ILL|TRAP)]], a trap
+// TRAP: signals.c:[[@LINE+4]]
+// TRAP: died of [[SIGNAL]]
+CASE(trap) {
+  if (Bug)
+    __builtin_trap();
+}
+
+// CLEAN: past_end_of_file 0
+// BUS: deadbyte: crash: SIGBUS
+// BUS: signals.c:[[@LINE+5]]
+// BUS: died of SIGBUS
+CASE(past_end_of_file) {
+  int File = memfd_create("short", 0);
+  ftruncate(File, !Bug);
+  Word = *(long *)mmap(NULL, 4096, PROT_READ, MAP_SHARED, File, 0);
+}
+
+__attribute__((noinline)) static void *descend(void *Depth) {
+  if (Depth)
+    descend((char *)Depth - 1);
+  ++Word;
+  return NULL;
+}
+// CLEAN: recursion 0 1
+// STACK: deadbyte: crash: SIGSEGV, stack overflow
+// STACK: descend
+// STACK: died of SIGSEGV
+CASE(recursion) {
+  void *Depth = (void *)(Bug ? -1L : 100);
+  pthread_t Thread;
+  if (Size == 0)
+    descend(Depth);
+  else if (pthread_create(&Thread, NULL, descend, Depth) == 0)
+    pthread_join(Thread, NULL);
+}
+
+// ABORT: died of SIGABRT
+CASE(aborts) { abort(); }
+
+static int Raises;
+static void giveUp(int Signal) {
+  write(1, "handled\n", 8);
+  if (Raises) {
+    signal(Signal, SIG_DFL);
+    raise(Signal);
+  }
+}
+// RAISED: deadbyte: crash: SIGSEGV, sent by the program
+// RAISED: null_pointer
+// RAISED: died of SIGSEGV
+CASE(handler_gives_up) {
+  Raises = Size;
+  sigaction(SIGSEGV, &(struct sigaction){.sa_handler = giveUp, .sa_flags = SA_RESETHAND}, NULL);
+  null_pointer(0, Bug);
+}
+
+static int isBlocked(int Signal) {
+  sigset_t Now;
+  pthread_sigmask(SIG_BLOCK, NULL, &Now);
+  return sigismember(&Now, Signal);
+}
+
+static void unprotect(int Signal, siginfo_t *Info, void *Context) {
+  assert(Info->si_addr == Pointer && isBlocked(SIGUSR1) && isBlocked(SIGSEGV));
+  mprotect(Info->si_addr, 65536, PROT_READ | PROT_WRITE);
+  ++Word;
+}
+// A collector's write barrier, in a block and in a mapping.
+// CLEAN: handler_repairs 0
+CASE(handler_repairs) {
+  struct sigaction Action = {.sa_sigaction = unprotect, .sa_flags = SA_SIGINFO}, Old;
+  sigaddset(&Action.sa_mask, SIGUSR1);
+  sigaction(SIGSEGV, &Action, &Old);
+  assert(Old.sa_handler == SIG_DFL);
+  pid_t Child = vfork();
+  if (!Child) {
+    signal(SIGSEGV, SIG_DFL);
+    _exit(0);
+  }
+  waitpid(Child, NULL, 0);
+  sigaction(SIGSEGV, NULL, &Old);
+  assert(Old.sa_sigaction == unprotect);
+  long *Block = aligned_alloc(65536, 65536);
+  mprotect(Block, 65536, PROT_READ);
+  *(Pointer = Block) = 1;
+  *(Pointer = mmap(NULL, 65536, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) = 1;
+  assert(Word == 2);
+  free(Block);
+}
+
+static sigjmp_buf Probe;
+static void escape(int Signal) { siglongjmp(Probe, 1); }
+// CLEAN: handler_escapes 3
+CASE(handler_escapes) {
+  assert(sysv_signal(SIGSEGV, SIG_IGN) == SIG_DFL);
+  assert(signal(SIGSEGV, escape) == SIG_IGN);
+  sigsetjmp(Probe, 1);
+  if (++Word < Size)
+    *Pointer = 1;
+}
+
+static void *checkInherited(void *Unused) {
+  assert(isBlocked(SIGSEGV));
+  return Unused;
+}
+// CLEAN: mask_reads_back 0
+CASE(mask_reads_back) {
+  sigset_t All, Before;
+  sigfillset(&All);
+  sigprocmask(SIG_SETMASK, &All, &Before);
+  pthread_t Thread;
+  pthread_create(&Thread, NULL, checkInherited, NULL);
+  pthread_join(Thread, NULL);
+  sigprocmask(SIG_SETMASK, &Before, NULL);
+  assert(!isBlocked(SIGSEGV) && sigprocmask(99, &All, NULL) == -1);
+}
