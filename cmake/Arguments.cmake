@@ -5,8 +5,8 @@
 # <LIBDIR> is lib/deadbyte, and <CFGDIR> the target's own folder. The headers
 # have a copy there, since the prefix's include/ may hold anybody's.
 set(DEADBYTE_COMPILE_ARGS
-  -fplugin=<LIBDIR>/deadbyte.so
-  -fpass-plugin=<LIBDIR>/deadbyte.so
+  -fplugin=<LIBDIR>/deadbyte.plugin
+  -fpass-plugin=<LIBDIR>/deadbyte.plugin
   -D__DEADBYTE__
   -isystem<LIBDIR>/include)
 

@@ -13,8 +13,9 @@ write_basic_package_version_file(
 list(JOIN DEADBYTE_COMPILE_ARGS " " cflags)
 list(JOIN DEADBYTE_LINK_ARGS " " libs)
 string(REPLACE <LIBDIR> "\${pkglibdir}" cflags "${cflags}")
-# Meson drops a -L that no -l needs.
-string(REPLACE -L<CFGDIR> "-Wl,-L\${pkglibdir}" libs "${libs}")
+# Meson drops a -L that no -l needs, and keeps its long form.
+string(REPLACE <CFGDIR> "\${pkglibdir} --library-directory=\${pkglibdir}"
+  libs "${libs}")
 configure_file(cmake/package/deadbyte.pc.in lib/pkgconfig/deadbyte.pc @ONLY)
 
 configure_file(docs/deadbyte.1 share/man/man1/deadbyte.1 COPYONLY)

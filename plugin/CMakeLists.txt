@@ -34,5 +34,7 @@ add_library(deadbyte-plugin MODULE loader/Loader.cpp)
 target_link_libraries(deadbyte-plugin PRIVATE deadbyte-llvm-headers)
 target_compile_definitions(deadbyte-plugin PRIVATE
   LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING)
-set_target_properties(deadbyte-plugin PROPERTIES OUTPUT_NAME deadbyte)
+# Meson takes any argument that ends in .so for a library.
+set_target_properties(deadbyte-plugin PROPERTIES
+  OUTPUT_NAME deadbyte SUFFIX .plugin)
 add_dependencies(deadbyte-plugin deadbyte-clang deadbyte-passes)

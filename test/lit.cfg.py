@@ -71,7 +71,7 @@ commands = {
     "%deadbyte": [build / "bin/deadbyte"],
     "%clangxx": [llvm / "clang++", *cross],
     "%clang": [llvm / "clang", *cross],
-    "%plugin": [build / "lib/deadbyte/deadbyte.so"],
+    "%plugin": [build / "lib/deadbyte/deadbyte.plugin"],
     "%python": ["/usr/bin/python3"],
     "%run": emulator,
     "%cmake": [config.cmake],

@@ -1,6 +1,6 @@
-// deadbyte.so, the file that users name. It uses nothing of LLVM, so that any
-// compiler can load it, and loads the real plugin only into the right one. In
-// another, that would crash or fail on some mangled name.
+// deadbyte.plugin, the file that users name. It uses nothing of LLVM, so that
+// any compiler can load it, and loads the real plugin only into the right one.
+// In another, that would crash or fail on some mangled name.
 #include "compat/LLVM.h"
 
 #include DEADBYTE_PASS_PLUGIN_HEADER
