@@ -4,6 +4,7 @@
 #include "runtime/libc/Check.h"
 #include "runtime/libc/Symbols.h"
 #include "runtime/platform/Linux.h"
+#include "runtime/record/Record.h"
 #include "runtime/stack/Modules.h"
 
 #include <dlfcn.h>
@@ -52,6 +53,15 @@ static void explainLostMalloc() {
   writeError(Message.text());
 }
 
+/// A census that passes must not be taken to say more than it does.
+static void notePlainHost() {
+  GrowingOutput Message;
+  Message << programPath()
+          << " keeps its own malloc, so overflows and leaks go unchecked; try "
+             "deadbyte run --preload";
+  Record(Message.text()).send();
+}
+
 void welcomeModule(const ModuleInfo &Info) {
   libc::noteChecksOfModule(Info.Checks & AccessChecks);
   static int Latest = -1;
@@ -62,8 +72,14 @@ void welcomeModule(const ModuleInfo &Info) {
   // A guest hears of no dlclose, so another library may have been here.
   if (isGuest())
     forgetCodeAddresses();
-  if (moduleAt(Index).Path == programPath() && !ownsMalloc())
+  if (ownsMalloc())
+    return;
+  static bool Explained;
+  if (moduleAt(Index).Path == programPath())
     explainLostMalloc();
+  else if (census::active() && !Explained)
+    notePlainHost();
+  Explained = true;
 }
 
 } // namespace deadbyte

@@ -75,7 +75,7 @@ static Pool &heldBlocks() {
   if (!Held) {
     startSurroundings();
     PoolRule Rule{};
-    Rule.Heap = "the host's heap";
+    Rule.Heap = "host malloc";
     Held = &poolOf(heapOf(Rule), NoKey);
   }
   return *Held;
