@@ -147,12 +147,14 @@ bool Resolver::position(int64_t Index, Cursor &At) {
 }
 
 /// Each declaration of a function may name its parameters differently.
-static SmallVector<const ParmVarDecl *>
-parametersOf(const FunctionDecl &Function, const FunctionDecl &Named) {
-  SmallVector<const ParmVarDecl *> All;
+static SmallVector<std::pair<StringRef, unsigned>>
+parameterNames(const FunctionDecl &Function, const FunctionDecl &Named) {
+  SmallVector<std::pair<StringRef, unsigned>> All;
   for (const FunctionDecl *Source : {&Named, &Function})
     for (const FunctionDecl *Each : Source->redecls())
-      llvm::append_range(All, Each->parameters());
+      for (auto [Index, Parameter] : llvm::enumerate(Each->parameters()))
+        if (Parameter->getIdentifier() && Index < Function.getNumParams())
+          All.emplace_back(Parameter->getName(), Index);
   return All;
 }
 
@@ -191,12 +193,10 @@ bool Resolver::unknownName(const Term &Written, Cursor &At) {
   StringRef Name = Written.Identifier;
   SmallVector<StringRef> Names;
   llvm::SmallBitVector HasName(Function->getNumParams());
-  for (const ParmVarDecl *Parameter : parametersOf(*Function, *Named))
-    if (Parameter->getIdentifier() &&
-        Parameter->getFunctionScopeIndex() < HasName.size()) {
-      Names.push_back(Parameter->getName());
-      HasName.set(Parameter->getFunctionScopeIndex());
-    }
+  for (auto [Known, Index] : parameterNames(*Function, *Named)) {
+    Names.push_back(Known);
+    HasName.set(Index);
+  }
   bool LooksGlobal = Written.SizeOf || Name.upper() == Name;
   if (!LooksGlobal && HasName.size() == 1 && HasName.none())
     return position(0, At);
@@ -214,9 +214,9 @@ bool Resolver::unknownName(const Term &Written, Cursor &At) {
 bool Resolver::name(const Term &Written, Cursor &At) {
   StringRef Name = Written.Identifier;
   if (!Written.IsType) {
-    for (const ParmVarDecl *Parameter : parametersOf(*Function, *Named))
-      if (Parameter->getName() == Name)
-        return position(Parameter->getFunctionScopeIndex(), At);
+    for (auto [Known, Index] : parameterNames(*Function, *Named))
+      if (Known == Name)
+        return position(Index, At);
     if (hasThis(*Function) &&
         findMember(*cast<CXXMethodDecl>(Function)->getParent(), Name)) {
       Term This;

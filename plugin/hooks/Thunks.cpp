@@ -175,6 +175,9 @@ static Thunk redirectAddress(Function &Real, const BoundFunction &Bound) {
 
 SmallVector<Thunk, 2> createThunks(Function &Real, const BoundFunction &Bound) {
   SmallVector<Thunk, 2> Thunks;
+  // Its second return would be to a frame that is gone.
+  if (Real.hasFnAttribute(Attribute::ReturnsTwice))
+    return Thunks;
   redirectCalls(Real, Bound, Thunks);
   // Where a weak function is missing, its address must stay null.
   if (!Real.use_empty() && !Real.isVarArg() && !Real.hasExternalWeakLinkage())
