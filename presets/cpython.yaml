@@ -179,3 +179,21 @@ refs:
       # These lend the objects that they put in the caller's variables.
       - {function: "*PyArg_ParseTuple*", object: $0, reference: borrowed}
       - {function: PyArg_UnpackTuple, object: $0, reference: borrowed}
+heaps:
+  # The interpreter frees and reuses these blocks too, so they are only
+  # observed, and the runtime follows it through its allocator hooks.
+  - name: pymalloc
+    mode: observe
+    runtime: cpython
+    needs_frees: false
+    alloc:
+      - {function: PyMem_Malloc, size: $0}
+      - {function: PyMem_Calloc, size: $0 * $1, zeroed: true}
+      - {function: PyObject_Malloc, size: $0}
+      - {function: PyObject_Calloc, size: $0 * $1, zeroed: true}
+    realloc:
+      - {function: PyMem_Realloc, ptr: $0, size: $1, zero: keeps}
+      - {function: PyObject_Realloc, ptr: $0, size: $1, zero: keeps}
+    # The interpreter compares tp_free with PyObject_Free, so that function must
+    # keep its address. The allocator hooks see its calls.
+    free: [{function: PyMem_Free, ptr: $0}]

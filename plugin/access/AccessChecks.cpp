@@ -36,7 +36,10 @@ void selectForAccessChecks(Module &M,
           leaveUnchecked(I);
       continue;
     }
-    F.addFnAttr(Chosen, FormNames[static_cast<unsigned>(Form)]);
+    bool NeedsNoFilter =
+        Form == CheckForm::PoisonAndAddress && F.hasFnAttribute(InAllocator);
+    F.addFnAttr(Chosen, FormNames[static_cast<unsigned>(
+                            NeedsNoFilter ? CheckForm::Poison : Form)]);
     // Nothing else tells every pass not to speculate loads or widen them.
     F.addFnAttr(Attribute::SanitizeAddress);
   }

@@ -11,6 +11,10 @@ class BasicBlock;
 
 namespace deadbyte {
 
+/// The attribute of a pool allocator's function, which is never checked by
+/// address: it is at home in the blocks that it has back.
+constexpr llvm::StringLiteral InAllocator = "deadbyte-allocator";
+
 /// Chooses the functions to check, and stops the optimiser from inventing loads
 /// in them. The accesses of an exempt function stay unchecked wherever they are
 /// inlined. ByAddress adds the form of check for memory that holds no poison.

@@ -1,4 +1,5 @@
 #include "plugin/hooks/PoolHooks.h"
+#include "plugin/access/AccessChecks.h"
 #include "plugin/access/Accesses.h"
 #include "plugin/hooks/HookedFunctions.h"
 #include "plugin/hooks/PoolSite.h"
@@ -353,6 +354,7 @@ void insertPoolHooks(Module &M, const Bindings &Bound,
     F.removeFnAttr(Attribute::AlwaysInline);
     F.removeFnAttr(Attribute::InlineHint);
     F.addFnAttr(Attribute::NoInline);
+    F.addFnAttr(InAllocator);
   }
   erase(Replays, nullptr);
   if (!Replays.empty() && Triple(M.getTargetTriple()).isOSLinux())

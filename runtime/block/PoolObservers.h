@@ -4,11 +4,26 @@
 #ifndef DEADBYTE_RUNTIME_BLOCK_POOLOBSERVERS_H
 #define DEADBYTE_RUNTIME_BLOCK_POOLOBSERVERS_H
 
+#include "abi/Abi.h"
 #include "runtime/block/Block.h"
+
+extern "C" unsigned char __deadbyte_filter[deadbyte::FilterSize];
 
 namespace deadbyte {
 
+/// What it takes to judge a range, beside the main heap's metadata.
+enum class PoolNeed : unsigned char {
+  /// No pool has a block outside the main heap.
+  Nothing,
+  /// Every bad range holds poison, or is in the address filter.
+  Filter,
+  /// Some block has no pad.
+  Records,
+};
+
 struct PoolObserverTable {
+  /// It only ever rises.
+  unsigned char Need;
   /// False if the range touches a pad or a freed block of some pool.
   bool (*IsValidRange)(uintptr_t Address, size_t Size);
   /// Finds the pool block against which an access is at fault, if there is one.
@@ -30,6 +45,26 @@ struct PoolObserverTable {
 };
 
 inline constinit PoolObserverTable PoolObservers{};
+
+DEADBYTE_INLINE PoolNeed poolNeed() {
+  return static_cast<PoolNeed>(loadRelaxed(PoolObservers.Need));
+}
+DEADBYTE_INLINE void raisePoolNeed(PoolNeed Least) {
+  if (poolNeed() < Least) [[unlikely]]
+    storeRelease(PoolObservers.Need, static_cast<unsigned char>(Least));
+}
+
+/// Whether the filter has any granule of a range, which is short but not empty.
+DEADBYTE_INLINE bool isInFilter(uintptr_t Address, size_t Size) {
+  uintptr_t Granule = Address >> FilterShift;
+  uintptr_t Last = (Address + Size - 1) >> FilterShift;
+  unsigned char Marks = __deadbyte_filter[Last % FilterSize];
+#pragma nounroll
+  do
+    Marks |= __deadbyte_filter[Granule % FilterSize];
+  while (++Granule < Last);
+  return Marks;
+}
 
 } // namespace deadbyte
 

@@ -16,9 +16,10 @@ using namespace deadbyte;
 /// the rest alone, but libc may run while a report is made.
 static DEADBYTE_COLD void report(const Access &Made, const Caller &From) {
 #ifdef __x86_64__
-  unsigned Unused = 0;
-  unsigned Features = 0;
-  __cpuid(1, Unused, Unused, Features, Unused);
+  // A pool may yet excuse the access, and a virtual machine traps cpuid.
+  static unsigned Features;
+  if (unsigned Unused = 0; !Features)
+    __cpuid(1, Unused, Unused, Features, Unused);
   if (Features & bit_OSXSAVE) {
     constexpr unsigned SseAndAvx = 6;
     alignas(64) unsigned char Saved[KiB];
@@ -83,6 +84,5 @@ __deadbyte_is_valid(uintptr_t Address, size_t Size) {
   size_t Room = roomInHeap(Address);
   if (Room < Size || (Room == SIZE_MAX && !staysOutsideHeap(Address, Size)))
     return false;
-  return !loadRelaxed(PoolObservers.IsValidRange) ||
-         isValidSlowly(Address, Size);
+  return !mayBeInPool(Address) || isValidSlowly(Address, Size);
 }

@@ -76,8 +76,7 @@ void flagBlock(const Block &Owner, BlockFlag Flag) {
 }
 
 static bool isValidInPools(uintptr_t Address, size_t Size) {
-  auto *IsValid = loadAcquire(PoolObservers.IsValidRange);
-  return !IsValid || IsValid(Address, Size);
+  return !mayBeInPool(Address) || PoolObservers.IsValidRange(Address, Size);
 }
 
 bool isValidRange(uintptr_t Address, size_t Size) {

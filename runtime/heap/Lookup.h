@@ -13,10 +13,17 @@ bool findBlockBefore(uintptr_t Address, Block &Found);
 /// The first block that starts at or after Address, if one is near.
 bool findBlockAfter(uintptr_t Address, Block &Found);
 
+/// Whether the pools have a say about a range that starts at Address.
+DEADBYTE_INLINE bool mayBeInPool(uintptr_t Address) {
+  if (poolNeed() == PoolNeed::Nothing) [[likely]]
+    return false;
+  Slot Where = slotAt(Address);
+  return !Where || (Where.meta().load().Flags & PoolMemory);
+}
+
 /// True when a range is valid and finding that out needs no call.
 DEADBYTE_INLINE bool isPlainlyValid(uintptr_t Address, size_t Size) {
-  return isValidInHeap(Address, Size) &&
-         !loadRelaxed(PoolObservers.IsValidRange);
+  return isValidInHeap(Address, Size) && !mayBeInPool(Address);
 }
 
 /// True when a range that the program is about to touch is short and shows no
@@ -24,8 +31,11 @@ DEADBYTE_INLINE bool isPlainlyValid(uintptr_t Address, size_t Size) {
 /// valid.
 DEADBYTE_INLINE bool looksValid(uintptr_t Address, size_t Size) {
   constexpr size_t LongestProbed = 256;
-  if (Size - 1 >= LongestProbed || loadRelaxed(PoolObservers.IsValidRange))
+  if (Size - 1 >= LongestProbed)
     return false;
+  if (PoolNeed Need = poolNeed(); Need != PoolNeed::Nothing) [[unlikely]]
+    if (Need == PoolNeed::Records || isInFilter(Address, Size))
+      return false;
   const auto *Bytes = pointerTo<const unsigned char>(Address);
   if ((Bytes[Size - 1] | PoisonBit) == PadByte || Bytes[0] == PadByte ||
       Bytes[Size / 2] == PadByte)

@@ -107,7 +107,7 @@ struct Check {
   /// How many bytes from Begin are valid, as far as that is quick to tell.
   static DEADBYTE_INLINE size_t room([[maybe_unused]] const void *Begin) {
 #ifdef __linux__
-    if (!loadRelaxed(PoolObservers.IsValidRange)) [[likely]]
+    if (!mayBeInPool(addressOf(Begin))) [[likely]]
       return roomInHeap(addressOf(Begin));
 #endif
     return 0;

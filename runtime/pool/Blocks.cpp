@@ -168,7 +168,9 @@ static Entry *admitAmongOthers(const Entry &Wanted) {
 }
 
 Entry *admit(const Entry &Wanted) {
-  Entry *Found = findEntry(Wanted.Address);
+  Entry *Found = Wanted.Owner->Latest;
+  if (!Found || Found->Address != Wanted.Address || Found->State == Life::Gone)
+    Found = findEntry(Wanted.Address);
   if (Found && Found->Owner == Wanted.Owner && Found->State >= Life::Poisoned &&
       Found->Address == Wanted.Address && Found->Size == Wanted.Size &&
       Found->Tail == Wanted.Tail && Found->FrontLog == Wanted.FrontLog) {
@@ -260,6 +262,7 @@ void poison(Entry &Freed, Life State) {
 
 void handBack(Entry &Freed) {
   Freed.State = Life::Released;
+  Freed.Owner->Latest = &Freed;
   forEachUnkept(Freed, markByAddress);
 }
 

@@ -240,6 +240,13 @@ bool canDelay(const Hook &This, const Entry &Dying) {
 
 /// Makes the oldest delayed free of a pool.
 static void evict(const Hook &This, Pool &Owner) {
+#ifdef __linux__
+  // What has waited in the quarantine has left the cache.
+  if (const DelayedFree *Later = Owner.Delayed.upcoming(4)) {
+    __builtin_prefetch(Later->Held);
+    prefetchBlock(*Owner.Delayed.upcoming(2)->Held);
+  }
+#endif
   DelayedFree &Oldest = Owner.Delayed.oldest();
   Entry &Held = *Oldest.Held;
   uintptr_t Serial = Oldest.Serial;

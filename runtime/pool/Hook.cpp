@@ -14,6 +14,7 @@ static DEADBYTE_COLD Heap &startRule(PoolRule &Rule, PoolThread &Thread,
     Of = &heapOf(Rule);
     bool Allocates = Role == PoolRole::Alloc || Role == PoolRole::Realloc;
     Of->IsPrebuilt |= Allocates && (Facts.Flags & IsPrebuilt);
+    Of->HasRules = true;
     Of->HasAlloc |= Role == PoolRole::Alloc;
     Of->MakesPoolsUnseen |=
         (Facts.Flags & IsPrebuilt) && Facts.Traits.HasCreate &&

@@ -35,6 +35,10 @@ bool isValidInEntries(uintptr_t Address, size_t Size) {
   if (First && First->State == Life::Live && First->Address <= Address &&
       End <= First->end() && !(First->Flags & PoolMemory)) [[likely]]
     return true;
+  // The usual case: an allocator follows or makes a link in its free list.
+  if (First && First->State >= Life::Poisoned && First->Address <= Address &&
+      End <= First->extentEnd() && isInsideAllocator(*First->Owner->Of))
+    return true;
   return !searchEntries(Address, End, [&](const Entry &Each) {
     return isAtFault(Each, Address, End);
   });

@@ -29,6 +29,7 @@ struct Heap {
   uint32_t LargestSeen;
 
   // What its calls have shown so far.
+  bool HasRules;
   bool IsPrebuilt;
   bool HasAlloc;
   bool MakesPoolsUnseen;
@@ -69,6 +70,8 @@ struct Pool {
   Pool *NextUnused;
 
   Quarantine Delayed;
+  /// The block that it got back last, which it is likely to hand out next.
+  Entry *Latest;
 
   bool needsFrees() const { return Of->Traits.NeedsFrees && !FreesNothing; }
 

@@ -51,6 +51,13 @@ DelayedFree &Quarantine::oldest() const {
   return *pointerTo<DelayedFree>(First->Oldest);
 }
 
+const DelayedFree *Quarantine::upcoming(unsigned Distance) const {
+  uintptr_t At = First->Oldest;
+  for (; Distance && At != First->Unused; --Distance)
+    At += pointerTo<DelayedFree>(At)->footprint();
+  return At != First->Unused ? pointerTo<DelayedFree>(At) : nullptr;
+}
+
 void Quarantine::pop() {
   --Count;
   Weight -= oldest().Weight;

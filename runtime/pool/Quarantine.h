@@ -40,6 +40,8 @@ public:
   /// Leaves the arguments and bytes to the caller. Null if there is no memory.
   DelayedFree *push(const DelayedFree &Newest);
   DelayedFree &oldest() const;
+  /// One that will soon be the oldest, or null.
+  const DelayedFree *upcoming(unsigned Distance) const;
   void pop();
   /// Drops every free that is left, and gives the memory back.
   void clear();

@@ -34,6 +34,10 @@ bool isOnOwnStack(uintptr_t Address);
 /// Makes accesses to a range suspect, or undoes one such call.
 void markByAddress(uintptr_t Begin, uintptr_t End);
 void unmarkByAddress(uintptr_t Begin, uintptr_t End);
+#ifdef __linux__
+/// Fetches a block's bytes and its marks into the cache.
+void prefetchBlock(const Entry &Wanted);
+#endif
 
 /// Keeps the facts of a freed block whose memory goes away, so that the report
 /// of a later access can name it. Around is the block that held that memory.

@@ -1,7 +1,8 @@
 #include "runtime/pool/linux/CPython.h"
-#include "runtime/heap/Span.h"
+#include "runtime/block/Faults.h"
 #include "runtime/pool/ActiveCalls.h"
 #include "runtime/pool/Blocks.h"
+#include "runtime/pool/Lookup.h"
 #include "runtime/pool/Surroundings.h"
 
 namespace deadbyte::pool {
@@ -70,11 +71,16 @@ static void *watchRealloc(void *Context, void *Pointer, size_t Size) {
 
 static void watchFree(void *Context, void *Pointer) {
   const auto &Real = *static_cast<Allocator *>(Context);
-  if (!liveEntryAt(Pointer) || isHooked()) {
+  if (!findEntryAt(*Watched, addressOf(Pointer)) || isHooked()) {
     Real.Free(Real.Context, Pointer);
     return;
   }
-  Site Where = captureSite(DEADBYTE_FOREIGN_CALLER);
+  Caller From = DEADBYTE_FOREIGN_CALLER;
+  if (Block Known; findInEntries(addressOf(Pointer), Known) && !Known.Live) {
+    reportBadFree(Known.Address, "PyObject_Free", From);
+    return;
+  }
+  Site Where = captureSite(From);
   withPoolsLocked([&] {
     if (Entry *Dying = liveEntryAt(Pointer)) {
       noteFreed(*Dying, Where, Ending::Free);

@@ -1,12 +1,11 @@
 // The table that the by-address form of the inline check reads. Many addresses
 // share each byte, so it counts the marked ranges that touch its granule. Pages
 // that are only read all stay the kernel's one page of zeros.
-#include "abi/Abi.h"
+#include "runtime/block/PoolObservers.h"
 #include "runtime/pool/Surroundings.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming)
-DEADBYTE_EXPORT unsigned char __deadbyte_filter[deadbyte::FilterSize];
-unsigned char __deadbyte_filter[deadbyte::FilterSize];
+__attribute__((visibility(
+    "default"))) unsigned char __deadbyte_filter[deadbyte::FilterSize];
 
 namespace deadbyte::pool {
 
@@ -21,6 +20,13 @@ static DEADBYTE_INLINE void addToFilter(uintptr_t Begin, uintptr_t End,
     Left -= Count;
     First = 0;
   } while (Left);
+}
+
+void prefetchBlock(const Entry &Wanted) {
+  __builtin_prefetch(pointerTo(Wanted.Address));
+  __builtin_prefetch(pointerTo(Wanted.extentEnd() - 1));
+  __builtin_prefetch(
+      &__deadbyte_filter[(Wanted.Address >> FilterShift) % FilterSize]);
 }
 
 void markByAddress(uintptr_t Begin, uintptr_t End) {

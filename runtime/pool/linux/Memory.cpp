@@ -1,4 +1,5 @@
 #include "runtime/pool/linux/Memory.h"
+#include "runtime/block/PoolObservers.h"
 #include "runtime/heap/Span.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/pool/ActiveCalls.h"
@@ -74,6 +75,9 @@ static DEADBYTE_COLD void notePointersTo(const Entry &First) {
 }
 
 void watchMemory(Entry &Added) {
+  const Heap &Of = *Added.Owner->Of;
+  bool CanRunOver = !Added.Tail && Of.HasRules && !Of.IsPrebuilt;
+  raisePoolNeed(CanRunOver ? PoolNeed::Records : PoolNeed::Filter);
   if (!Added.Owner->FirstBlock) [[unlikely]]
     notePointersTo(Added);
   if (watchAddress(Added.Address))
