@@ -142,7 +142,7 @@ static void writeFinding(raw_ostream &OS, const Run::Group &Group, bool Fails,
   if (Found.Refs && !Found.Refs->Suspects.empty())
     writeSource(OS, "first suspect", "suspected",
                 Found.Refs->Suspects.front().At);
-  for (const Role &Each : blockRoles(Found))
+  for (const StackRole &Each : blockRoles(Found))
     writeSource(OS, Each.Name, "plain", blamedFrame(Each.What->Frames));
   OS << R"(</div><div class="columns">)";
   if (Found.Refs)

@@ -66,10 +66,10 @@ static Object location(const Frame &At) {
 }
 
 static Array stacks(const Finding &Found) {
-  SmallVector<Role, 3> Roles{{"found in", &Found.At}};
+  SmallVector<StackRole, 3> Roles{{"found in", &Found.At}};
   append_range(Roles, blockRoles(Found));
   Array Result;
-  for (const Role &Each : Roles) {
+  for (const StackRole &Each : Roles) {
     Array Frames;
     for (const Frame *At : Each.What->Frames)
       Frames.push_back(Object{{"location", location(*At)}});
@@ -90,7 +90,7 @@ static Array relatedLocations(const Finding &Found) {
     Place["message"] = message(Text);
     Result.push_back(std::move(Place));
   };
-  for (const Role &Each : blockRoles(Found))
+  for (const StackRole &Each : blockRoles(Found))
     if (const Frame *At = blamedFrame(Each.What->Frames))
       Add(At, Each.Name + " " + At->str());
   if (Found.Refs)

@@ -90,7 +90,7 @@ void TextWriter::label(StringRef Name) {
 
 bool TextWriter::involvesThreads() const {
   return Found.At.Thread.value_or(0) != 0 ||
-         any_of(blockRoles(Found), [](const Role &Each) {
+         any_of(blockRoles(Found), [](const StackRole &Each) {
            return Each.What->Thread.value_or(0) != 0;
          });
 }
@@ -238,7 +238,7 @@ void TextWriter::writeFault() {
 }
 
 void TextWriter::writeBlock() {
-  for (const Role &Each : blockRoles(Found)) {
+  for (const StackRole &Each : blockRoles(Found)) {
     const BlockFacts &Block = *Found.Block;
     SmallVector<std::string> Facts;
     bool IsAllocation = Each.What == &Block.Allocated;

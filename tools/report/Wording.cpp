@@ -81,8 +81,8 @@ std::string plainText(const Run::Group &Group) {
   return Text;
 }
 
-SmallVector<Role, 2> blockRoles(const Finding &Found) {
-  SmallVector<Role, 2> Roles;
+SmallVector<StackRole, 2> blockRoles(const Finding &Found) {
+  SmallVector<StackRole, 2> Roles;
   if (!Found.Block)
     return Roles;
   if (!Found.Block->Live)

@@ -31,11 +31,11 @@ std::string describe(const RefStory::Suspect &Suspect);
 std::string plainText(const Run::Group &Group);
 
 /// A stack that a finding has besides that of the faulty call.
-struct Role {
+struct StackRole {
   std::string Name; ///< "freed by", "allocated by".
   const Event *What;
 };
-llvm::SmallVector<Role, 2> blockRoles(const Finding &Found);
+llvm::SmallVector<StackRole, 2> blockRoles(const Finding &Found);
 
 } // namespace deadbyte
 
