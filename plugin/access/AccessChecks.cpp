@@ -2,6 +2,7 @@
 #include "plugin/access/Emit.h"
 #include "plugin/access/LibcCalls.h"
 #include "plugin/access/Loops.h"
+#include "plugin/access/MaskedLoads.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -36,6 +37,7 @@ void selectForAccessChecks(Module &M,
           leaveUnchecked(I);
       continue;
     }
+    narrowMaskedLoads(F);
     bool NeedsNoFilter =
         Form == CheckForm::PoisonAndAddress && F.hasFnAttribute(InAllocator);
     F.addFnAttr(Chosen, FormNames[static_cast<unsigned>(
