@@ -73,6 +73,20 @@ void StrictYaml::failShape(Node &Value, StringRef Wanted) {
     fail(Value, "expected " + Wanted);
 }
 
+/// These look like spaces, and make two lines read as one value.
+static std::string invisibleCause(StringRef Text) {
+  unsigned Number = 0;
+  for (StringRef Line : split(Text, '\n')) {
+    Line = Line.split('#').first.rtrim();
+    const std::string Place = " (line " + std::to_string(++Number);
+    if (Line.ltrim(' ').starts_with("\t"))
+      return Place + " is indented with a tab; use spaces)";
+    if (Line.contains("\u00A0"))
+      return Place + " has a no-break space)";
+  }
+  return "";
+}
+
 Error StrictYaml::read(Visitor Root) {
   if (TooLarge)
     return createStringError(Path + ": the file is larger than " +
@@ -94,7 +108,8 @@ Error StrictYaml::read(Visitor Root) {
       if (!Top || failed())
         break;
     }
-  return failed() ? createStringError(FirstError) : Error::success();
+  return failed() ? createStringError(FirstError + invisibleCause(Text))
+                  : Error::success();
 }
 
 void StrictYaml::mapping(Node &Value, ArrayRef<Key> Keys) {

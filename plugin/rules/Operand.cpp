@@ -115,7 +115,8 @@ private:
     StringRef Word = nextWord();
     if (Word.empty() || isDigit(Word[0]))
       expect("a name");
-    Rest = Rest.drop_front(Word.size());
+    else
+      Rest = Rest.drop_front(Word.size());
     return Word;
   }
 
