@@ -56,6 +56,22 @@ void SystemCheck::comparesFolded(const wchar_t *Left, const wchar_t *Right,
   compares(Left, Right, Limit, [](int Each) -> int { return towlower(Each); });
 }
 
+static const char *LastToken;
+
+void SystemCheck::startsOrResumes(const char *Begin) const {
+#ifdef DEADBYTE_REPLACES_LIBC
+  // Only where the heap is ours have we seen every call.
+  if (const char *Last = loadRelaxed(LastToken); !Begin && !reachOf(Last))
+    Begin = Last;
+#endif
+  starts(Begin);
+}
+
+void SystemCheck::splitOff(const char *Token) const {
+  string(Token);
+  storeRelaxed(LastToken, Token);
+}
+
 /// Outside ASCII this assumes the longest encoding, so the fewest characters.
 void SystemCheck::encodes(const wchar_t *Begin, size_t Bytes) const {
   if (!Begin || room(Begin) == Unlimited)

@@ -22,6 +22,9 @@ struct SystemCheck : Check {
                       size_t Limit = Unlimited) const;
   void comparesFolded(const wchar_t *Left, const wchar_t *Right,
                       size_t Limit = Unlimited) const;
+  /// For strtok, which goes on in its last string when it is given null.
+  void startsOrResumes(const char *Begin) const;
+  void splitOff(const char *Token) const;
   /// Converts a wide string until it has made Bytes.
   void encodes(const wchar_t *Begin, size_t Bytes) const;
 

@@ -1,5 +1,6 @@
 // Calls that the plugin never sees are checked too, and name the user's line:
-// those through a pointer, and those that the C++ library makes.
+// those through a pointer, and those that the C++ library makes. So are the
+// pointers that the C library keeps from an earlier call.
 // REQUIRES: native
 // RUN: %deadbyte_cxx %s -o %t
 // RUN: %t 2>&1 | count 0
@@ -7,6 +8,7 @@
 // RUN: not %t variadic 2>&1 | FileCheck %s --check-prefix=VARIADIC
 // RUN: not %t append 2>&1 | FileCheck %s --check-prefix=APPEND
 // RUN: not %t scan 2>&1 | FileCheck %s --check-prefix=SCAN
+// RUN: not %t token 2>&1 | FileCheck %s --check-prefix=TOKEN
 // RUN: not %t closed 2>&1 | FileCheck %s --check-prefix=CLOSED
 
 // Without access checks, freed memory can be read by any means.
@@ -46,6 +48,12 @@ int main(int Argc, char **Argv) {
   // CLOSED: indirect.cpp:[[@LINE+2]]
   if (Bug == "closed")
     fgetc(In);
+
+  // TOKEN: deadbyte: use-after-free: read of 1 byte by strtok
+  // TOKEN: indirect.cpp:[[@LINE+4]]
+  strtok(Block, "b");
   delete[] Block;
+  if (Bug == "token")
+    strtok(nullptr, "b");
   return Count != 1;
 }
