@@ -42,7 +42,7 @@ template <typename Char> struct FormatReader {
   }
   /// 0 at the end of the format, and for what is not ASCII.
   int conversion() {
-    auto Letter = static_cast<unsigned>(*At++);
+    auto Letter = static_cast<__make_unsigned(Char)>(*At++);
     return Letter < 0x80 ? Letter : 0;
   }
   Width modifier() {
