@@ -23,7 +23,8 @@ enum Domain : uint32_t { RawDomain, MemoryDomain, ObjectDomain };
 } // namespace
 
 // NOLINTBEGIN(readability-identifier-naming)
-#pragma clang attribute push(__attribute__((weak, visibility("default"))),     \
+#pragma GCC visibility push(default)
+#pragma clang attribute push(__attribute__((weak)),                            \
                              apply_to = any(function, variable(is_global)))
 extern "C" {
 extern Type PyFloat_Type, PyTuple_Type, PyList_Type, PyDict_Type;
@@ -40,6 +41,7 @@ void PyObject_GC_UnTrack(void *Memory);
 void PyObject_GC_Del(void *Memory);
 }
 #pragma clang attribute pop
+#pragma GCC visibility pop
 // NOLINTEND(readability-identifier-naming)
 
 namespace deadbyte::refs::cpython {
