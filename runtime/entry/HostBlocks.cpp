@@ -181,6 +181,9 @@ static bool tryToHold(uintptr_t Address, size_t Usable, Site Where) {
     return false;
   }
   noteFreed(*Dying, Where, Ending::Free);
+  // Set only now, it gives reports any history at this address, and leaves a
+  // stale one no say in whether the free was right.
+  Dying->flag(CountedBlock);
   poison(*Dying, Life::Held);
   return true;
 }

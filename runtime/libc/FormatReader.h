@@ -42,8 +42,8 @@ template <typename Char> struct FormatReader {
   }
   /// 0 at the end of the format, and for what is not ASCII.
   int conversion() {
-    auto Letter = static_cast<__make_unsigned(Char)>(*At++);
-    return Letter < 0x80 ? Letter : 0;
+    Char Letter = *At++;
+    return Letter & ~0x7F ? 0 : static_cast<unsigned char>(Letter);
   }
   Width modifier() {
     switch (*At++) {
