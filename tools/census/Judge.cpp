@@ -272,8 +272,8 @@ void Judge::checkAccounts(Extent Judged) {
 /// Keeps a user's name from breaking the line of key=number pairs.
 static std::string keyFor(StringRef Prefix, std::string Name) {
   std::ranges::replace_if(
-      Name, [](char C) { return !isAlnum(C) && C != '-'; }, '_');
-  return Prefix.str() + Name;
+      Name, [](char C) { return isASCII(C) && !isAlnum(C) && C != '-'; }, '_');
+  return Prefix.str() + printable(Name);
 }
 
 void Judge::addCounters(const Work &Done) {

@@ -1,5 +1,6 @@
 #include "tools/report/ElfFile.h"
 
+#include "abi/ModuleInfo.h"
 #include "tools/report/Names.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/DebugInfo/DWARF/DWARFCompileUnit.h"
@@ -61,7 +62,11 @@ std::optional<StringRef> ElfFile::section(StringRef Name) const {
 bool ElfFile::hasLines() const { return section(".debug_line").has_value(); }
 
 bool ElfFile::isInstrumented() const {
-  return section(".dynstr").value_or("").contains("__deadbyte_register_v");
+  StringRef Imports = section(".dynstr").value_or("");
+  // A static program imports nothing, and may have been stripped.
+  return Imports.size() > 1
+             ? Imports.contains("__deadbyte_register_v")
+             : section(".rodata").value_or("").contains(ModuleInfoMagic);
 }
 
 std::unique_ptr<ElfFile> ElfFile::openDebugLink() const {
