@@ -14,7 +14,7 @@ inline size_t quarantineBudget() {
 /// sparsely cannot afford. Live blocks above this size share a budget, past
 /// which new ones get mappings of their own and are filled only at the start.
 constexpr size_t AlwaysFilled = 16 * KiB;
-inline size_t FilledBytes;
+inline constinit size_t FilledBytes = 0;
 
 inline bool mayFill(size_t Size) {
   // Above this size glibc maps blocks too, so programs rely on it the more.

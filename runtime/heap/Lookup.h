@@ -31,19 +31,23 @@ DEADBYTE_INLINE bool isPlainlyValid(uintptr_t Address, size_t Size) {
 /// valid.
 DEADBYTE_INLINE bool looksValid(uintptr_t Address, size_t Size) {
   constexpr size_t LongestProbed = 256;
-  if (Size - 1 >= LongestProbed)
+  if (Size - 1 >= LongestProbed) [[unlikely]]
     return false;
   if (PoolNeed Need = poolNeed(); Need != PoolNeed::Nothing) [[unlikely]]
     if (Need == PoolNeed::Records || isInFilter(Address, Size))
       return false;
   const auto *Bytes = pointerTo<const unsigned char>(Address);
-  if ((Bytes[Size - 1] | PoisonBit) == PadByte || Bytes[0] == PadByte ||
-      Bytes[Size / 2] == PadByte)
+  if ((Bytes[Size - 1] | PoisonBit) == PadByte) [[unlikely]]
     return false;
+  if (Bytes[0] == PadByte) [[unlikely]]
+    return false;
+  if (Bytes[Size / 2] == PadByte) [[unlikely]]
+    return false;
+  if (Size <= 2 * MinPadBytes) [[likely]]
+    return true;
 #pragma clang loop vectorize(disable) interleave(disable) unroll(disable)
-  for (size_t I = MinPadBytes; Size > 2 * MinPadBytes && I < Size;
-       I += MinPadBytes)
-    if (Bytes[I] == PadByte)
+  for (size_t I = MinPadBytes; I < Size; I += MinPadBytes)
+    if (Bytes[I] == PadByte) [[unlikely]]
       return false;
   return true;
 }
