@@ -3,6 +3,7 @@
 #include "runtime/census/Census.h"
 #include "runtime/heap/Heap.h"
 #include "runtime/leak/LeakCheck.h"
+#include "runtime/leak/OwnPages.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/record/Sink.h"
 
@@ -20,6 +21,7 @@ __lsan_is_turned_off();
 // NOLINTEND(readability-identifier-naming)
 
 static int OwnProcess;
+static bool SharesOnlyWithAncestors;
 static bool HadLastLeakCheck;
 static constinit thread_local bool Exiting;
 
@@ -29,10 +31,13 @@ static uint32_t Progress;
 static int FinalStatus;
 
 void deadbyte::claimProcess() {
+  SharesOnlyWithAncestors = OwnProcess != 0;
   OwnProcess = processId();
   Progress = Open;
   Exiting = HadLastLeakCheck = false;
 }
+
+void deadbyte::noteChild() { storeRelaxed(SharesOnlyWithAncestors, false); }
 
 bool deadbyte::isOwnProcess() { return processId() == OwnProcess; }
 
@@ -63,11 +68,19 @@ bool deadbyte::takeLastLeakCheck() {
   return false;
 }
 
+/// A child need not read the gigabytes that it has inherited and left alone.
+static void verifyAtExit() {
+  leak::OwnPages Written(/*Known=*/SharesOnlyWithAncestors);
+  verifyHeap({"at exit"}, [&](const Span &Each) {
+    return Written.mayBeAnyIn({Each.Base, Each.Base + Each.Bytes});
+  });
+}
+
 static int statusAfterChecks(int Status, const leak::ThreadView &Self) {
   // Halting would lose what the program has buffered in its streams.
   const bool Halts = Settings.HaltOnError;
   Settings.HaltOnError = false;
-  leak::runOnFreshStack([](leak::Range) { verifyHeap({"at exit"}); });
+  leak::runOnFreshStack([](leak::Range) { verifyAtExit(); });
   Settings.HaltOnError = Halts;
   if ((!Halts || !foundMemoryError()) && takeLastLeakCheck())
     leak::checkLeaks(Self, leak::Moment::AtExit);

@@ -6,6 +6,8 @@ namespace deadbyte {
 
 /// Call it at start-up, and again in a forked child.
 void claimProcess();
+/// Call it in the parent after a fork.
+void noteChild();
 /// False in a child that ran no fork handlers, which may share our memory.
 bool isOwnProcess();
 

@@ -50,6 +50,7 @@ static void unlockOurs() {
 }
 
 static void afterForkInParent() {
+  noteChild();
   if (!TookLocks)
     return;
   unlockOurs();

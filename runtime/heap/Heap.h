@@ -36,6 +36,8 @@ size_t sizeOfBlock(const void *Pointer);
 
 /// Checks the pads and poison of every block, those of pools too.
 void verifyHeap(const Occasion &When);
+/// The same, but of the spans with slots only for those that Wanted picks.
+void verifyHeap(const Occasion &When, FunctionRef<bool(const Span &)> Wanted);
 
 /// To be called first on a fault. True if Address is in freed memory that was
 /// given back to the kernel: it holds poison again, and the access can resume.

@@ -23,13 +23,17 @@ void forEachSpan(FunctionRef<void(Span &)> Visit) {
 }
 
 void verifyHeap(const Occasion &When) {
+  verifyHeap(When, [](const Span &) { return true; });
+}
+
+void verifyHeap(const Occasion &When, FunctionRef<bool(const Span &)> Wanted) {
   if (loadAcquire(PoolObservers.IsValidRange))
     PoolObservers.Verify(When);
   lockHeap();
   forEachSpan([&](Span &Each) {
     if (Each.IsLarge)
       verifyLarge(Each, When);
-    else
+    else if (Wanted(Each))
       verifySpan(Each, When);
   });
   unlockHeap();

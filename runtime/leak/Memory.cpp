@@ -148,34 +148,37 @@ MapsLine::MapsLine(Text Line) {
   MayHoldPointers = !IsSpecial && (Anonymous || Writable || IsPlain);
 }
 
-/// A file's page that was written and then protected lies next to its data.
-static bool adjoinsData(const MapsLine &Part, const MapsLine &Other) {
-  return Part.File && Part.File == Other.File && !Part.Executable &&
-         Other.Writable && Other.MayHoldPointers &&
-         (Part.Begin == Other.End ||
-          (Part.Readable && Part.End == Other.Begin));
+/// A file's pages that were written and then protected come next to its data:
+/// the relocated constants before, and what the program protects on either
+/// side.
+static bool isProtectedData(const MapsLine &Part, const MapsLine &Other) {
+  return Part.File == Other.File && !Part.Executable && Other.Writable &&
+         Other.MayHoldPointers && (Part.Readable || Part.Begin == Other.End);
 }
 
-bool forEachMapping(FunctionRef<void(const Mapping &)> Visit) {
-  MapsLine Previous;
+void listMappings(Vector<Mapping> &Into) {
+  MapsLine LastOfFile;
+  size_t LastPlace = 0;
   auto Read = [&](Text Line) {
     MapsLine Next(Line);
-    Previous.MayHoldPointers |= adjoinsData(Previous, Next);
-    Next.MayHoldPointers |= adjoinsData(Next, Previous);
-    if (!Previous.empty())
-      Visit(Previous);
-    Previous = Next;
+    if (Next.File) {
+      if (isProtectedData(LastOfFile, Next))
+        Into[LastPlace].MayHoldPointers = true;
+      Next.MayHoldPointers |= isProtectedData(Next, LastOfFile);
+      // The loader leaves the gaps between segments mapped, without access.
+      if (Next.Readable) {
+        LastOfFile = Next;
+        LastPlace = Into.size();
+      }
+    }
+    Into.push(Next);
     return true;
   };
   // An emulator translates only the first, which is empty once the main thread
   // has ended.
   forEachLine("/proc/self/maps", Read);
-  if (Previous.empty())
+  if (Into.empty())
     forEachLine("/proc/thread-self/maps", Read);
-  if (Previous.empty())
-    return false;
-  Visit(Previous);
-  return true;
 }
 
 } // namespace deadbyte::leak

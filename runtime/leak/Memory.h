@@ -2,7 +2,7 @@
 #ifndef DEADBYTE_RUNTIME_LEAK_MEMORY_H
 #define DEADBYTE_RUNTIME_LEAK_MEMORY_H
 
-#include "runtime/base/Basics.h"
+#include "runtime/platform/Containers.h"
 
 namespace deadbyte::leak {
 
@@ -79,8 +79,8 @@ struct Mapping : Range {
   bool MayHoldPointers = false;
 };
 
-/// In the order of their addresses. False if they cannot be listed.
-bool forEachMapping(FunctionRef<void(const Mapping &)> Visit);
+/// In the order of their addresses; none if they cannot be listed.
+void listMappings(Vector<Mapping> &Into);
 
 /// The number after "Name:" in a status file of /proc, or 0.
 uint64_t statusNumber(const char *Path, const char *Name, bool IsHex);

@@ -16,7 +16,8 @@ namespace deadbyte::leak {
 
 /// Every thread gets a copy of this, and keeps it after its end.
 static constexpr uintptr_t ThreadMark = 0x7EAD'57AC'DEAD'B17E;
-static constexpr size_t MarkAlignment = 64;
+/// A library that dlopen loads may ask for no more.
+static constexpr size_t MarkAlignment = 16;
 alignas(MarkAlignment) static constinit thread_local volatile uintptr_t
     MarkOfThread = ThreadMark;
 
@@ -203,7 +204,8 @@ void Roots::forEachRemainder(FunctionRef<void(Range, const Mapping &)> Visit) {
 Roots::Roots(const StoppedWorld &World, const ThreadView &Self,
              Range CheckStack, MemoryReader &Reader)
     : Reader(Reader) {
-  if (!forEachMapping([&](const Mapping &Each) { Mappings.push(Each); }))
+  listMappings(Mappings);
+  if (Mappings.empty())
     return;
   // The list of internal mappings must not change while it is walked.
   size_t Internal = 0;
