@@ -24,7 +24,9 @@ void pauseChecking() {
 }
 
 void resumeChecking() {
-  if (!PauseDepth || --PauseDepth)
+  if (!PauseDepth)
+    return;
+  if (--PauseDepth)
     return;
   const uint64_t Now = serialCheckpoint();
   const Locked Hold(ExemptionLock);

@@ -16,7 +16,7 @@ void addRootRegion(Range Region);
 void removeRootRegion(Range Region);
 
 /// The rest needs this lock, which is taken before the heap's.
-extern Mutex ExemptionLock;
+extern constinit Mutex ExemptionLock;
 bool wasAllocatedInPause(uint64_t Serial, Site Where);
 void forEachRootRegion(FunctionRef<void(Range)> Visit);
 

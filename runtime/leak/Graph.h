@@ -62,6 +62,8 @@ public:
       Each.Of->exchange(Now, Marked);
   }
 
+  /// All nodes lie in here.
+  Range bounds() const { return Bounds; }
   DEADBYTE_INLINE bool mayPointIn(uintptr_t Address) const {
     return Bounds.contains(Address);
   }

@@ -127,16 +127,34 @@ void Marker::scanUnaligned(const Piece &In) {
   // A pointer may straddle two pages.
   const bool Continues =
       In.Begin == LastUnaligned.End && !In.Shift && !LastUnaligned.Shift;
-  uintptr_t At = In.Begin;
-  if (Continues)
-    At -= min(LastUnaligned.size(), WordBytes - 1);
+  const Range Whole{
+      In.Begin - (Continues ? min(LastUnaligned.size(), WordBytes - 1) : 0),
+      In.End};
   LastUnaligned = In;
-  for (const uintptr_t Shift = In.Shift; At + WordBytes <= In.End; ++At) {
-    const uintptr_t Value = wordAt(At + Shift);
-    Node Target{};
-    if (Blocks.mayPointIn(Value) && At % WordBytes &&
-        Blocks.find(Value, At, Target) && Value == Target.Begin)
-      raise(Target, Mark::Possible);
+  if (Whole.size() < WordBytes)
+    return;
+  // Look first for the highest byte of an address, which varies little.
+  using Bytes = unsigned char __attribute__((vector_size(WordBytes)));
+  constexpr unsigned Top = 5;
+  const auto Lowest = static_cast<uint8_t>(Blocks.bounds().Begin >> (8 * Top));
+  const auto Spread =
+      static_cast<uint8_t>((Blocks.bounds().End >> (8 * Top)) - Lowest);
+  constexpr uint64_t Unaligned =
+      0x0101010101010101 - (uint64_t{1} << (8 * Top));
+  for (uintptr_t Word = roundDown(Whole.Begin + Top, WordBytes); Word < In.End;
+       Word += WordBytes) {
+    const auto Each = __builtin_bit_cast(Bytes, wordAt(Word + In.Shift));
+    for (uint64_t Hits =
+             __builtin_bit_cast(uint64_t, Each - Lowest <= Spread) & Unaligned;
+         Hits; Hits &= Hits - 1) {
+      const uintptr_t At = Word + (__builtin_ctzll(Hits) / 8) - Top;
+      if (At < Whole.Begin || At + WordBytes > Whole.End)
+        continue;
+      const uintptr_t Value = wordAt(At + In.Shift);
+      if (Node Target{};
+          Blocks.find(Value, At, Target) && Value == Target.Begin)
+        raise(Target, Mark::Possible);
+    }
   }
 }
 

@@ -30,7 +30,7 @@ struct StoppedWorld::Arrival {
   uint32_t Released = 0;
 };
 
-StoppedWorld::Arrival *StoppedWorld::Arrivals;
+constinit StoppedWorld::Arrival *StoppedWorld::Arrivals;
 
 namespace {
 struct TaskFile : FixedOutput<64> {

@@ -40,7 +40,7 @@ private:
   static void waitInHandler(int Signal, siginfo_t *Info, void *Context);
   static Sleep sleepOf(int Id);
   static bool isEmulated();
-  static Arrival *Arrivals;
+  static constinit Arrival *Arrivals;
 
   bool findNewTasks();
   void signal(int Id, Task &Entry);

@@ -259,6 +259,12 @@ CASE(packed_pointer) {
   Second->Next = fresh(Size, Bug);
 }
 
+// LOSE: pointer_across_pages 1 2 3 4 5 6 7
+CASE(pointer_across_pages) {
+  char *Arena = (char *)mapArena(1 << 17, MAP_PRIVATE);
+  *(void *volatile __attribute__((aligned(1))) *)(Arena + 65536 - Size) = fresh(Size, Bug);
+}
+
 // LOSE: freed_block_is_no_root 24
 CASE(freed_block_is_no_root) {
   void **Holder = Global = malloc(sizeof(void *));

@@ -56,7 +56,8 @@ def print_graph(number, rng):
         print(f"  Table[{holder}][{slot}] = (char *)Table[{target}] + {offset};")
     work = [node for node in range(count) if rng.random() < 0.2]
     for node in work:
-        print(f"  {rng.choice(['Globals', 'Locals', 'Stack'])}[{node}] = Table[{node}];")
+        roots = rng.choice(["Globals", "Locals", "Stack"])
+        print(f"  {roots}[{node}] = Table[{node}];")
     freed = {node for node in range(count) if rng.random() < 0.15}
     for node in sorted(freed):
         print(f"  free(Table[{node}]);")
