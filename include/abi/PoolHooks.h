@@ -38,6 +38,10 @@ struct HeapTraits {
   /// Whether any rule has the role, even one that matched nothing here.
   bool HasFree = false;
   bool HasCreate = false;
+
+  /// Whether the allocator is known never to read its blocks, or to run code
+  /// that does. They then keep their poison when it has them back.
+  bool keepsPoison() const { return Library == HeapLibrary::Pmr; }
 };
 
 enum class PoolRole : uint8_t {

@@ -29,10 +29,15 @@ static void redirect(Module &M, const Twine &From, const Twine &To) {
 }
 
 bool redirectPoolCalls(Module &M, const Bindings &Bound) {
-  bool ByAddress = any_of(Bound.Heaps, [](const HeapSettings &Each) {
-    return Each.Traits.Mode != HeapMode::Replace;
-  });
-  if (!Triple(M.getTargetTriple()).isOSLinux())
+  bool HasEntries = Bound.ManualPoisoning;
+  bool ByAddress = Bound.ManualPoisoning;
+  for (const HeapSettings &Each : Bound.Heaps) {
+    HeapMode Mode = Each.Traits.Mode;
+    HasEntries |= Mode != HeapMode::Replace;
+    ByAddress |= Mode == HeapMode::Observe ||
+                 (Mode == HeapMode::Wrap && !Each.Traits.keepsPoison());
+  }
+  if (!HasEntries || !Triple(M.getTargetTriple()).isOSLinux())
     return ByAddress;
   // Code that calls these outright, not through the macros, needs no flag.
   if (Bound.ManualPoisoning || M.getFunction("__asan_poison_memory_region") ||
@@ -42,14 +47,12 @@ bool redirectPoolCalls(Module &M, const Bindings &Bound) {
     for (StringRef Name : {"poison_memory_region", "unpoison_memory_region",
                            "address_is_poisoned", "region_is_poisoned"})
       redirect(M, "__asan_" + Name, Name);
-  } else if (!ByAddress) {
-    return false;
   }
   M.addModuleFlag(Module::Max, HasRecords, 1);
   for (StringRef Name : {"mmap", "munmap", "mremap", "mprotect"})
     redirect(M, Name, Name);
   redirect(M, "mmap64", "mmap");
-  return true;
+  return ByAddress;
 }
 
 /// A block's address comes from a hook, which the optimiser cannot see through.

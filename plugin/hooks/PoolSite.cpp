@@ -147,6 +147,7 @@ PoolSite::PoolSite(const HookSite &Site, const HeapSettings &Heap)
       // Nothing says what status goes with a failure.
       {NeverReturnsNull,
        !ReturnsResult || Site.function().hasRetAttribute(Attribute::NonNull)},
+      {IgnoresBytes, Facts.Traits.keepsPoison()},
       {IsPrebuilt, Site.isThunk()},
       {PoolComesLater, comesLater(Key::Pool)},
       {CanRefuse, Site.conditionNeedsResult()}};

@@ -15,7 +15,9 @@ namespace deadbyte {
 enum class PoolNeed : unsigned char {
   /// No pool has a block outside the main heap.
   Nothing,
-  /// Every bad range holds poison, or is in the address filter.
+  /// Every bad range holds poison.
+  Poison,
+  /// Or else it is in the address filter.
   Filter,
   /// Some block has no pad.
   Records,
@@ -54,16 +56,16 @@ DEADBYTE_INLINE void raisePoolNeed(PoolNeed Least) {
     storeRelease(PoolObservers.Need, static_cast<unsigned char>(Least));
 }
 
-/// Whether the filter has any granule of a range, which is short but not empty.
-DEADBYTE_INLINE bool isInFilter(uintptr_t Address, size_t Size) {
-  uintptr_t Granule = Address >> FilterShift;
-  uintptr_t Last = (Address + Size - 1) >> FilterShift;
-  unsigned char Marks = __deadbyte_filter[Last % FilterSize];
-#pragma nounroll
-  do
-    Marks |= __deadbyte_filter[Granule % FilterSize];
-  while (++Granule < Last);
-  return Marks;
+/// Whether the filter may have a granule of a range, which is not empty.
+DEADBYTE_INLINE bool mayBeInFilter(uintptr_t Address, size_t Size) {
+  size_t First = (Address >> FilterShift) % FilterSize;
+  size_t Count =
+      ((Address + Size - 1) >> FilterShift) - (Address >> FilterShift);
+  uint64_t Marks = 0;
+  if (Count >= sizeof(Marks) || First > FilterSize - sizeof(Marks))
+    return true;
+  __builtin_memcpy_inline(&Marks, &__deadbyte_filter[First], sizeof(Marks));
+  return Marks << (8 * (sizeof(Marks) - 1 - Count));
 }
 
 } // namespace deadbyte

@@ -33,8 +33,8 @@ DEADBYTE_INLINE bool looksValid(uintptr_t Address, size_t Size) {
   constexpr size_t LongestProbed = 256;
   if (Size - 1 >= LongestProbed) [[unlikely]]
     return false;
-  if (PoolNeed Need = poolNeed(); Need != PoolNeed::Nothing) [[unlikely]]
-    if (Need == PoolNeed::Records || isInFilter(Address, Size))
+  if (PoolNeed Need = poolNeed(); Need >= PoolNeed::Filter) [[unlikely]]
+    if (Need == PoolNeed::Records || mayBeInFilter(Address, Size))
       return false;
   const auto *Bytes = pointerTo<const unsigned char>(Address);
   if ((Bytes[Size - 1] | PoisonBit) == PadByte) [[unlikely]]

@@ -261,8 +261,12 @@ void poison(Entry &Freed, Life State) {
 }
 
 void handBack(Entry &Freed) {
-  Freed.State = Life::Released;
   Freed.Owner->Latest = &Freed;
+  if (Freed.State == Life::Held && Freed.Owner->keepsPoison()) {
+    Freed.State = Life::Poisoned;
+    return;
+  }
+  Freed.State = Life::Released;
   forEachUnkept(Freed, markByAddress);
 }
 
@@ -274,7 +278,7 @@ static bool poisonsAtReset(const Pool &Owner) {
          !Owner.Of->IsPrebuilt && isSingleThreaded();
 }
 
-void prepareToRetire(Pool &Owner, const Caller &From) {
+void prepareToRetire(Pool &Owner, Site Where, Ending How, const Caller &From) {
   if (Owner.Mode == HeapMode::Observe)
     return;
   bool WillPoison = poisonsAtReset(Owner);
@@ -282,8 +286,12 @@ void prepareToRetire(Pool &Owner, const Caller &From) {
     if (Each.State != Life::Live || (Each.Flags & Untouchable))
       return;
     verify(Each, {"at free", &From});
-    if (WillPoison)
+    if (Owner.keepsPoison()) {
+      noteFreed(Each, Where, How);
+      poison(Each, Life::Poisoned);
+    } else if (WillPoison) {
       rememberBytes(Each, LinkBytes);
+    }
   });
 }
 

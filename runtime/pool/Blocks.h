@@ -49,7 +49,8 @@ void handBack(Entry &Freed);
 /// Ends the blocks of a pool whose reset or destroy has returned.
 void retireBlocksOf(Pool &Owner, Site Where, Ending How);
 /// Checks the pads of a pool's live blocks, before its reset or destroy starts.
-void prepareToRetire(Pool &Owner, const Caller &From);
+/// Those that can keep their poison end here already.
+void prepareToRetire(Pool &Owner, Site Where, Ending How, const Caller &From);
 
 /// Drops a record that no longer says what its memory holds.
 void forget(Entry &Stale);

@@ -26,7 +26,8 @@ static void forEachNamedPool(const Hook &This,
 
 static void prepare(const Hook &This, Pool &Closing) {
   drain(This, Closing, 0);
-  prepareToRetire(Closing, This.From);
+  prepareToRetire(Closing, This.site(), endingOf(This.Rule.Facts.Role),
+                  This.From);
 }
 
 void beginClosing(const Hook &This, Pool &Root) {

@@ -356,6 +356,10 @@ bool enterFree(const Hook &This) {
                        (!This.Of.HasAlloc && !This.Of.Traits.HasFree);
       if (OnlyFrees && canDelay(This, Dying) && delayFree(This, Dying))
         return false;
+      if (Dying.Owner->keepsPoison() && !(Dying.Flags & Untouchable)) {
+        noteFreed(Dying, This.site(), Ending::Free);
+        poison(Dying, Life::Poisoned);
+      }
       Now.name(Dying);
       restoreOperands(This, Dying);
     } else if (Old.Is == Named::Served) {

@@ -56,13 +56,15 @@ static bool mayBeReused(const Entry &Freed, const Access &Made) {
   Verdict Said = askLibraryAbout(Freed);
   if (Said == Verdict::InUse)
     return true;
+  if (Freed.State == Life::Poisoned &&
+      *pointerTo(max(Made.Address, Freed.Address)) != DeadByte)
+    return true;
   if (!Owner.HasEnded && !Owner.Of->IsPrebuilt)
     return false;
   if (Made.IsWrite && Owner.HasEnded && Said != Verdict::Freed)
     return true;
-  if (Freed.State == Life::Poisoned)
-    return *pointerTo(max(Made.Address, Freed.Address)) != DeadByte;
-  return !canStillRead(Freed) || !hasRememberedBytes(Freed, Freed.Size);
+  return Freed.State != Life::Poisoned &&
+         (!canStillRead(Freed) || !hasRememberedBytes(Freed, Freed.Size));
 }
 
 /// Prebuilt code may have freed a block, and reused its memory, unseen.

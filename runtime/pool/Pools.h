@@ -73,6 +73,9 @@ struct Pool {
   /// The block that it got back last, which it is likely to hand out next.
   Entry *Latest;
 
+  bool keepsPoison() const {
+    return Of->Traits.keepsPoison() && Mode == HeapMode::Wrap;
+  }
   bool needsFrees() const { return Of->Traits.NeedsFrees && !FreesNothing; }
 
 #ifdef __linux__

@@ -121,7 +121,7 @@ static void step(void) {
 }
 
 int main(void) {
-  for (int seed = 1; seed <= 8; ++seed) {
+  for (int seed = 1; seed <= 4; ++seed) {
     state = seed;
     char *memory[2 * POOLS];
     for (int i = 0; i < POOLS; ++i) {

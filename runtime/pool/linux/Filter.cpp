@@ -25,11 +25,13 @@ static DEADBYTE_INLINE void addToFilter(uintptr_t Begin, uintptr_t End,
 void prefetchBlock(const Entry &Wanted) {
   __builtin_prefetch(pointerTo(Wanted.Address));
   __builtin_prefetch(pointerTo(Wanted.extentEnd() - 1));
-  __builtin_prefetch(
-      &__deadbyte_filter[(Wanted.Address >> FilterShift) % FilterSize]);
+  if (poolNeed() >= PoolNeed::Filter)
+    __builtin_prefetch(
+        &__deadbyte_filter[(Wanted.Address >> FilterShift) % FilterSize]);
 }
 
 void markByAddress(uintptr_t Begin, uintptr_t End) {
+  raisePoolNeed(PoolNeed::Filter);
   addToFilter(Begin, End, 1);
 }
 

@@ -1,5 +1,5 @@
 #include "runtime/pool/linux/ManualPoison.h"
-#include "runtime/block/PoolObservers.h"
+#include "abi/Abi.h"
 #include "runtime/pool/Surroundings.h"
 #include "runtime/pool/linux/Memory.h"
 #include "runtime/pool/linux/PageMap.h"
@@ -79,7 +79,6 @@ void addManualPoison(uintptr_t Begin, uintptr_t End, Site Where) {
   if (Begin >= End)
     return;
   storeRelaxed(IsInUse, true);
-  raisePoolNeed(PoolNeed::Filter);
   watchAddress(Begin);
   watchAddress(End - 1);
   if (auto Count = static_cast<uint32_t>(-Begin % GranuleBytes)) {

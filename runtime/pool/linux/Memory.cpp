@@ -77,7 +77,7 @@ static DEADBYTE_COLD void notePointersTo(const Entry &First) {
 void watchMemory(Entry &Added) {
   const Heap &Of = *Added.Owner->Of;
   bool CanRunOver = !Added.Tail && Of.HasRules && !Of.IsPrebuilt;
-  raisePoolNeed(CanRunOver ? PoolNeed::Records : PoolNeed::Filter);
+  raisePoolNeed(CanRunOver ? PoolNeed::Records : PoolNeed::Poison);
   if (!Added.Owner->FirstBlock) [[unlikely]]
     notePointersTo(Added);
   if (watchAddress(Added.Address))
