@@ -216,6 +216,10 @@ static DEADBYTE_INLINE bool hasIntactPads(const Entry &Subject) {
 
 static DEADBYTE_COLD void reportDamage(const Entry &Subject,
                                        const Occasion &When) {
+  // Prebuilt code may have freed it unseen, and made a larger block there.
+  if (Subject.Owner->Of->IsPrebuilt && Subject.State == Life::Live &&
+      *pointerTo(Subject.extentEnd() - 1) != PadByte)
+    return;
   Block Facts = factsOf(Subject);
   if (Subject.State == Life::Held)
     forEachUnkept(Subject, [&](uintptr_t Begin, uintptr_t End) {
