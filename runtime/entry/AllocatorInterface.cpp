@@ -1,7 +1,6 @@
 // The calls of compiler-rt's <sanitizer/allocator_interface.h>.
 #include "runtime/heap/Heap.h"
 #include "runtime/heap/Large.h"
-#include "runtime/heap/Slots.h"
 #include "runtime/heap/ProgramHooks.h"
 #include "runtime/heap/Slots.h"
 
