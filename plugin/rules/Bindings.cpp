@@ -38,6 +38,7 @@ public:
 
   template <typename K, typename V> void visit(std::map<K, V> &Map) {
     std::vector<K> Keys;
+    Keys.reserve(Map.size());
     for (const auto &Entry : Map)
       Keys.push_back(Entry.first);
     visit(Keys);

@@ -1,4 +1,5 @@
 #include "plugin/rules/Reader.h"
+#include "abi/RefHooks.h"
 #include "plugin/rules/Values.h"
 #include "llvm/ADT/StringExtras.h"
 #include <deque>
@@ -12,6 +13,8 @@ namespace {
 using Node = StrictYaml::Node;
 
 constexpr size_t MaxEntries = 1000;
+/// A range of an unsigned count may take two of the runtime's.
+constexpr size_t MaxImmortal = RefRule::MaxImmortal / 2;
 
 struct RoleRow {
   Role Plays;
@@ -69,6 +72,9 @@ const Setting<Scheme> SchemeKeys[] = {
        Into.Settings.Immortal.clear();
        In.list(Value, [&](Node &Item) {
          Into.Settings.Immortal.push_back(In.range(Item));
+         if (Into.Settings.Immortal.size() > MaxImmortal)
+           In.fail(Item, "'immortal' takes at most " + Twine(MaxImmortal) +
+                             " values or ranges");
        });
      }},
     {"wrappers", readWrappers},

@@ -3,6 +3,7 @@
 #include "plugin/rules/NamePattern.h"
 #include "plugin/rules/Reader.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include <gtest/gtest.h>
 #include <random>
 
@@ -64,7 +65,7 @@ const char Sample[] = R"(refs:
   - count: {offset: -16, type: int64_t}
     name: text
     bias: 1
-    immortal: [-1, 0x10..0x20, 1000..]
+    immortal: [..-1, 0x10..]
     retain:
       - function: ns::hold
         object: *s
@@ -84,10 +85,10 @@ TEST(Rules, ReadsEveryKindOfValue) {
   const Scheme &Text = Read.Schemes.at(0);
   EXPECT_EQ(Text.Count->Value.Explicit, (CountField{-16, 8, true}));
   EXPECT_EQ(Text.Settings.Bias, 1);
-  ASSERT_EQ(Text.Settings.Immortal.size(), 3U);
+  ASSERT_EQ(Text.Settings.Immortal.size(), 2U);
   EXPECT_EQ(Text.Settings.Immortal[0].High, -1);
   EXPECT_EQ(Text.Settings.Immortal[1].Low, 16);
-  EXPECT_EQ(Text.Settings.Immortal[2].High, INT64_MAX);
+  EXPECT_EQ(Text.Settings.Immortal[1].High, INT64_MAX);
   EXPECT_EQ(print(Read.Functions[0].Operands.at(Key::Object).Value), "*s");
   EXPECT_EQ(Read.Functions[0].If->Where.Place, "r.yaml:9");
 
@@ -143,6 +144,7 @@ TEST(Rules, AnErrorNamesItsLineAndCause) {
       {"bias: 1.5", "expected nothing more"},
       {"bias: 4294967296", "expected a number from"},
       {"immortal: 99999999999999999999", "at most 64 bits"},
+      {"immortal: [1, 2, 3]", "at most 2 values or ranges"},
       {"immortal: 9..1", "is empty"},
       {"wrappers: " + std::string(100000, '['), ""},
   };
@@ -171,16 +173,15 @@ TEST(Rules, AnAnnotationAndAFileSayTheSame) {
     std::string Test = Any.operand();
     std::string Sign = Any.pick({" == ", "!=", " < ", "<=", " >= "});
     std::string Pads = Any.pick({"tail", "both", "none"});
-    Rules File = read("heaps:\n- name: h\n  pads: " + Pads +
-                      "\n  alloc: {function: f, size: '" + Size + "', if: '" +
-                      Test + Sign + "-3'}");
+    Rules File = read(formatv("heaps:\n- name: h\n  pads: {0}\n  alloc:\n"
+                              "    function: f\n    size: '{1}'\n"
+                              "    if: '{2}{3}-3'",
+                              Pads, Size, Test, Sign)
+                          .str());
+    std::string Annotation = formatv(
+        "alloc:h, if={2}{3}-3, pads = {0},size={1}", Pads, Size, Test, Sign);
     Rules Source;
-    ASSERT_EQ(
-        toString(readAnnotation("alloc:h, if=" + Test + Sign +
-                                    "-3, pads = " + Pads + ",size=" + Size,
-                                0, Source)
-                     .takeError()),
-        "");
+    ASSERT_EQ(toString(readAnnotation(Annotation, 0, Source).takeError()), "");
     for (const Rules *Read : {&File, &Source}) {
       const FunctionRule &Rule = Read->Functions.at(0);
       EXPECT_EQ(print(Rule.Operands.at(Key::Size).Value), Size);
