@@ -37,12 +37,10 @@ def compare(
     """Gives each command's medians. Their outputs must agree."""
     costs: dict[str, list[Cost]] = {name: [] for name in commands}
     outputs = {}
-    for run in range(runs):
+    for _ in range(runs):
         for name, command in commands.items():
-            # Valgrind is so slow that noise hardly shows.
-            if run == 0 or name != "valgrind":
-                cost, outputs[name] = run_once(command, times)
-                costs[name].append(cost)
+            cost, outputs[name] = run_once(command, times)
+            costs[name].append(cost)
     if len(set(outputs.values())) > 1:
         sys.exit(f"the builds print different results: {outputs}")
     return {

@@ -23,7 +23,9 @@ VARIANTS = {
     "plain": Variant([]),
     "asan": Variant(ASAN),
     "asan-heap": Variant([*ASAN, *HEAP_ONLY]),
-    "valgrind": Variant([], runner=("valgrind", "-q", "--leak-check=full")),
+    "valgrind": Variant(
+        [], runner=("valgrind", "--leak-check=full", "--log-file=/dev/null")
+    ),
     "deadbyte": Variant([], is_deadbyte=True),
     "deadbyte-heap": Variant(["-fplugin-arg-deadbyte-checks=heap"], True),
 }

@@ -84,9 +84,21 @@ def build_all(
 
 def report_workloads(built: dict[Program, dict[str, Built]], runs: int) -> None:
     costs = {
-        program: compare({name: each.command for name, each in row.items()}, runs)
+        program: compare(
+            {v: each.command for v, each in row.items() if not VARIANTS[v].runner}, runs
+        )
         for program, row in built.items()
     }
+    # Valgrind is too slow to repeat, or for noise to matter. It uses one core.
+    with ProcessPoolExecutor() as pool:
+        slow = {
+            (program, v): pool.submit(compare, {v: each.command}, 1)
+            for program, row in built.items()
+            for v, each in row.items()
+            if VARIANTS[v].runner
+        }
+        for (program, _), job in slow.items():
+            costs[program] |= job.result()
 
     def pick(figure: Callable[[Cost], float]) -> dict[Program, dict[str, float]]:
         return {p: {v: figure(c) for v, c in row.items()} for p, row in costs.items()}
