@@ -14,7 +14,7 @@ int main() {
     return Quotient.convert_to<unsigned>();
   };
   uint64_t Sum = 0;
-  for (unsigned Term = 1, Digits = 0; Digits < 9000; ++Term) {
+  for (unsigned Term = 1, Digits = 0; Digits < 10000; ++Term) {
     Accumulator = (Accumulator + Numerator * 2) * (2 * Term + 1);
     Denominator *= 2 * Term + 1;
     Numerator *= Term;

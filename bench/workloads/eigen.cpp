@@ -25,7 +25,7 @@ int main() {
 
   Eigen::MatrixXd Power = Factor;
   Eigen::VectorXd Rank = Eigen::VectorXd::Ones(Sparse);
-  for (int Round = 0; Round < 300; ++Round) {
+  for (int Round = 0; Round < 240; ++Round) {
     Power = (Power * Factor + Power.transpose()).normalized();
     for (int Step = 0; Step < 10; ++Step)
       Rank = (Links * Rank + 0.1 * Rank.cwiseAbs()).normalized();

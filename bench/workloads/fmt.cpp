@@ -8,7 +8,7 @@
 int main() {
   uint64_t Seed = 1;
   size_t Sum = 0;
-  for (int Round = 0; Round < 500; ++Round) {
+  for (int Round = 0; Round < 330; ++Round) {
     std::vector<std::string> Rows;
     for (int I = 0; I < 10000; ++I) {
       uint32_t Number = nextRandom(&Seed);

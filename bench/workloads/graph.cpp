@@ -15,7 +15,7 @@ int main() {
   constexpr uint32_t Size = 20000;
   uint64_t Seed = 1;
   uint64_t Sum = 0;
-  for (int Round = 0; Round < 35; ++Round) {
+  for (int Round = 0; Round < 25; ++Round) {
     Graph Roads(Size);
     for (uint32_t I = 0; I < 4 * Size; ++I) {
       uint32_t To = nextRandom(&Seed) % Size;

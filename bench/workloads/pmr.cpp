@@ -45,7 +45,7 @@ int main() {
   pmr::unsynchronized_pool_resource Pool;
   Index Recent(&Pool);
   size_t Sum = 0;
-  for (int Number = 0; Number < 5000; ++Number) {
+  for (int Number = 0; Number < 8500; ++Number) {
     pmr::monotonic_buffer_resource Scratch;
     for (const auto &Word : wordsOf(Documents[Number % 500], Scratch))
       Recent[Word].push_back(Number);

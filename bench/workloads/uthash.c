@@ -24,7 +24,7 @@ static unsigned long evictOldest(void) {
 int main(void) {
   uint64_t Seed = 1;
   unsigned long Sum = 0;
-  for (int I = 0; I < 12000000; ++I) {
+  for (int I = 0; I < 9000000; ++I) {
     char Key[32];
     int Length =
         snprintf(Key, sizeof Key, "user:%u", nextRandom(&Seed) % 80000);
