@@ -6,6 +6,7 @@
 #include "plugin/hooks/HookedFunctions.h"
 #include "plugin/hooks/PoolHooks.h"
 #include "plugin/hooks/PoolMemory.h"
+#include "plugin/hooks/RefFrames.h"
 #include "plugin/hooks/RefHooks.h"
 #include "plugin/hooks/Registration.h"
 #include "plugin/hooks/Remarks.h"

@@ -6,6 +6,12 @@ refs:
     count: _GObject.ref_count
     retain:  [{function: g_object_ref, object: $0}]
     release: [{function: g_object_unref, object: $0}]
+    returns:
+      - {function: "g_*_new*", reference: new}
+      - {function: g_list_model_get_item, reference: new}
+      - {function: g_list_model_get_object, reference: new}
+      - {function: g_object_new, reference: new}
+      - {function: g_weak_ref_get, reference: new}
 
   - name: glib
     retain:

@@ -14,3 +14,16 @@ refs:
       - {function: json_object_setn_new, object: $3}
       - {function: json_object_setn_new_nocheck, object: $3}
       - {function: json_object_iter_set_new, object: $2}
+    returns:
+      - {function: json_array, reference: new}
+      - {function: json_copy, reference: new}
+      - {function: json_deep_copy, reference: new}
+      - {function: json_integer, reference: new}
+      - {function: "json_load*", reference: new}
+      - {function: json_object, reference: new}
+      - {function: "json_*pack*", reference: new}
+      - {function: json_real, reference: new}
+      - {function: "json_*sprintf", reference: new}
+      - {function: json_string, reference: new}
+      - {function: json_string_nocheck, reference: new}
+      - {function: "json_stringn*", reference: new}

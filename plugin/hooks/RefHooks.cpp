@@ -1,11 +1,8 @@
 #include "plugin/hooks/RefHooks.h"
+#include "plugin/hooks/RefFrames.h"
 #include "plugin/hooks/RefReturns.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/InlineCost.h"
-#include "llvm/Demangle/Demangle.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -27,47 +24,6 @@ static Value *nullUnless(IRBuilderBase &Builder, Value *Holds, Value *Object) {
     return Object;
   return Builder.CreateSelect(Holds, Object,
                               Constant::getNullValue(Object->getType()));
-}
-
-static CallInst *asChangeHook(Value &Instruction) {
-  auto *Call = dyn_cast<CallInst>(&Instruction);
-  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  return Callee && Callee->getName() == RefRuntime::ChangeHook ? Call : nullptr;
-}
-
-/// A constructor, destructor or assignment that changes a count does so for its
-/// own object, which is how a smart pointer is known without a rule.
-static bool actsForItsObject(const Function &F) {
-  ItaniumPartialDemangler Name;
-  std::string Symbol = F.getName().str();
-  if (F.arg_empty() || !F.getArg(0)->getType()->isPointerTy() ||
-      Name.partialDemangle(Symbol.c_str()) || !Name.isFunction())
-    return false;
-  std::unique_ptr<char, decltype(&std::free)> Base(
-      Name.getFunctionBaseName(nullptr, nullptr), std::free);
-  return Name.isCtorOrDtor() || StringRef(Base.get()).starts_with("operator=");
-}
-
-/// Inlines Hooked into smart pointers, so that its hooks can name the holder.
-static void passHolders(Function &Hooked) {
-  constexpr unsigned LargestInlined = 200;
-  if (Hooked.isInterposable() ||
-      Hooked.getInstructionCount() > LargestInlined ||
-      !isInlineViable(Hooked).isSuccess())
-    return;
-  for (User *Use : to_vector(Hooked.users())) {
-    auto *Call = dyn_cast<CallBase>(Use);
-    if (!Call || Call->getCalledFunction() != &Hooked ||
-        !actsForItsObject(*Call->getFunction()))
-      continue;
-    Value *Holder = Call->getFunction()->getArg(0);
-    InlineFunctionInfo Inlined;
-    InlineFunction(*Call, Inlined);
-    for (CallBase *Copy : Inlined.InlinedCallSites)
-      if (asChangeHook(*Copy) && isa<ConstantPointerNull>(Copy->getArgOperand(
-                                     RefRuntime::HolderArgument)))
-        Copy->setArgOperand(RefRuntime::HolderArgument, Holder);
-  }
 }
 
 namespace {
@@ -274,25 +230,6 @@ void insertRefHooks(Module &M, const Bindings &Bound, ArrayRef<HookSite> Sites,
   for (const WatchedWrite &Write : Writes)
     Hooks.hookWrite(Write);
   Hooks.hookFunctions(Sites);
-}
-
-bool shareRefFrames(Function &F) {
-  if (F.hasOptNone() || !F.getParent()->getFunction(RefRuntime::ChangeHook))
-    return false;
-  AllocaInst *Callers = nullptr;
-  for (Instruction &Next : instructions(F)) {
-    CallInst *Hook = asChangeHook(Next);
-    if (!Hook || !isa<ConstantPointerNull>(
-                     Hook->getArgOperand(RefRuntime::CallersArgument)))
-      continue;
-    if (!Callers) {
-      IRBuilder<> Builder(&F.front().front());
-      Callers = Builder.CreateAlloca(Builder.getInt64Ty());
-      Builder.CreateStore(Builder.getInt64(0), Callers);
-    }
-    Hook->setArgOperand(RefRuntime::CallersArgument, Callers);
-  }
-  return Callers != nullptr;
 }
 
 } // namespace deadbyte

@@ -12,10 +12,6 @@ void insertRefHooks(llvm::Module &M, const Bindings &Bound,
                     llvm::ArrayRef<HookSite> Sites,
                     llvm::ArrayRef<WatchedWrite> Writes);
 
-/// Runs after inlining. Lets all the hooks of one call of F share one walk of
-/// the stack. Returns whether it changed F.
-bool shareRefFrames(llvm::Function &F);
-
 } // namespace deadbyte
 
 #endif

@@ -81,6 +81,8 @@ struct RefLeakObserverTable {
   void (*Inspect)(const HeapGraph &Graph);
   /// Reports what Inspect noted, without halting, and returns how many.
   size_t (*ReportInspected)();
+  /// Whether references, and not mere pointers, close a ring.
+  bool (*IsCycle)(const RingLink *Ring, size_t Count);
   /// Stands in for RefObservers.Describe in a ref-cycle, whose block is the
   /// first member of Ring.
   void (*DescribeRing)(Record &Into, const RingLink *Ring, size_t Count);

@@ -47,6 +47,7 @@ void deadbyte::refs::startSystem() {
   Table.Excuses = excuses;
   Table.Inspect = inspect;
   Table.ReportInspected = reportInspected;
+  Table.IsCycle = isCycle;
   Table.DescribeRing = describeRing;
   Table.Checkpoint = takeCheckpoint;
   Table.ReportDrift = reportDrift;

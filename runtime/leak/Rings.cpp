@@ -175,6 +175,8 @@ bool RingFinder::find(Vector<RingLink> &Ring, Node &First) {
   for (++Entry; Entry != Path.end(); ++Entry)
     list(*Entry, Ring);
   Ring[0] = Ring.pop();
+  if (!RefLeakObservers.IsCycle(Ring.begin(), Ring.size()))
+    return false;
   First = Nodes[Path.back().To];
   return true;
 }

@@ -133,18 +133,17 @@ void noteDeath(uintptr_t Key, int64_t Count, const Block *Owner) {
 static void blockFreed(const Block &Dying) {
   bool WasCounted = false;
   if ((Dying.Flags & CountedBlock) && !Local.IsBusy)
-    forEachEntry(Dying.Address, Dying.Address + max<size_t>(Dying.Size, 1),
-                 [&](uintptr_t Key, Entry Found) {
-                   WasCounted = true;
-                   if (Found.IsDead)
-                     return;
-                   const RefRule *Rule =
-                       Found.IsDrained ? nullptr : ruleOf(Found.history());
-                   noteDeath(Key,
-                             Rule && Rule->CountBytes ? readCount(*Rule, Key)
-                                                      : 0,
-                             &Dying);
-                 });
+    forEachEntry(
+        Dying.Address, Dying.Address + max<size_t>(Dying.Size, 1),
+        [&](uintptr_t Key, Entry Found) {
+          WasCounted = true;
+          if (Found.IsDead)
+            return;
+          const RefRule *Rule =
+              Found.IsDrained ? nullptr : ruleOf(Found.history());
+          noteDeath(Key, Rule && Rule->CountBytes ? readCount(*Rule, Key) : 0,
+                    &Dying);
+        });
   if (!WasCounted && RefObservers.Allocated)
     traceBlock('F', Dying);
 }
@@ -275,6 +274,9 @@ void noteChange(const Event &Made) {
     return;
   bool Drains = IsKnown && Count > 0 && Count + Made.realChange() <= 0;
 
+  bool EndsStatic = Drains && !Of.InBlock && Rule.Initial > 0 &&
+                    isStaticallyCounted(Rule, Of.Key);
+
   Verdict Found = Verdict::Fine;
   int64_t FirstCount = IsKnown ? Count : Rule.Initial;
   {
@@ -292,7 +294,7 @@ void noteChange(const Event &Made) {
                 !IsKnown && Made.action() == RefAction::Receive ? 0
                                                                 : FirstCount,
                 /*IsSeen=*/false);
-    if (Found != Verdict::AfterFree) {
+    if (Found <= Verdict::IsNew && !EndsStatic) {
       enterInLedger(Made, Held.Now.history());
       Held.append(stepOf(From, Count, Made.Holder));
       Held.Now.IsDrained = Drains;
@@ -304,8 +306,7 @@ void noteChange(const Event &Made) {
     reportAfterFree(Made, nullptr);
   else if (Found == Verdict::OverRelease)
     reportOverRelease(Made, "an object whose count is already 0", Of.block());
-  else if (Drains && !Of.InBlock && Rule.Initial > 0 &&
-           isStaticallyCounted(Rule, Of.Key))
+  else if (EndsStatic)
     reportOverRelease(Made, "the last reference to a static object", nullptr);
 }
 

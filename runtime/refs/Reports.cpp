@@ -77,7 +77,8 @@ void reportOverRelease(const Event &Made, Text What, const Block *Owner) {
     return;
   Headline Line;
   Line << "release of " << What;
-  reportTooLow(Kind::OverRelease, Line.text(), Made.key(), Owner, Made.From);
+  reportTooLow(Kind::OverRelease, Line.text(), Made.key(), Owner, Made.From,
+               {.Drift = -1, .Refused = lockedOriginOf(Made)});
 }
 
 void reportBorrowedReturn(const Event &Returned) {

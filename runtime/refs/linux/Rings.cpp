@@ -40,12 +40,27 @@ bool owns(const HeapPointer &Pointer, const Block &Target) {
   if (!Rule)
     return true;
   if (Rule->Library == RefLibrary::SharedPtr)
-    return Pointer.Value == objectOf(*Rule, Key) &&
-           readCount(*Rule, Key) > 0 &&
+    return Pointer.Value == objectOf(*Rule, Key) && readCount(*Rule, Key) > 0 &&
            isStrong(*Rule, Key, Pointer.Holder, Target);
+  // A pointer to the middle is a part's link to the whole, as in a list's head.
+  uintptr_t Untagged = roundDown(Pointer.Value, sizeof(void *));
   return weakLinkAt(*Rule, Pointer.Holder) < 0 &&
-         (!Target.contains(Pointer.Holder) ||
-          Pointer.Value == objectOf(*Rule, Key));
+         (Untagged == objectOf(*Rule, Key) || Untagged == Target.Address);
+}
+
+bool isCycle(const RingLink *Ring, size_t Count) {
+  const Block *Oldest = &Ring[0].Member;
+  for (size_t I = 1; I < Count; ++I)
+    if (Ring[I].Member.Serial < Oldest->Serial)
+      Oldest = &Ring[I].Member;
+  const RefRule *Rule = ruleOf(findEntry(keyInBlock(Ring[0].Member)).history());
+  bool IsRetained = !Rule || Rule->Library == RefLibrary::SharedPtr;
+  if (Oldest->Flags & CountedBlock)
+    forEachTally(findEntry(keyInBlock(*Oldest)).history(),
+                 [&](OriginId From, uint64_t) {
+                   IsRetained |= Origins[From].Action == RefAction::Retain;
+                 });
+  return IsRetained;
 }
 
 static void addMember(Record &Into, const RingLink &Link) {

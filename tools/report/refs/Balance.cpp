@@ -23,6 +23,8 @@ public:
 
   Balance run() {
     pairByHolder();
+    foldLines();
+    foldContexts();
     foldFunctions(/*ByCallers=*/true);
     foldFunctions(/*ByCallers=*/false);
     pairEqualTimes(/*InOneFunction=*/true);
@@ -109,13 +111,34 @@ private:
            });
   }
 
-  void foldFunctions(bool ByCallers) {
-    Groups<std::pair<std::string, Stack>> Scopes;
+  /// A temporary, or a retain made for the call that steals it.
+  void foldLines() {
+    Groups<std::pair<std::string, std::string>> Lines;
     for (size_t Index : openSites()) {
       const Counted::Site &Site = Object.Sites[Index];
-      Stack Callers;
-      if (ByCallers)
-        Callers.assign(Site.Frames.begin() + 1, Site.Frames.end());
+      Lines[{Site.at()->place(), Site.Context}].push_back(Index);
+    }
+    for (const Group &Sites : make_second_range(Lines))
+      foldIfBalanced(Sites, Evidence::Function,
+                     "in " + Object.Sites[Sites[0]].function());
+  }
+
+  void foldContexts() {
+    Groups<std::string> Contexts;
+    for (size_t Index : openSites())
+      if (!Object.Sites[Index].Context.empty())
+        Contexts[Object.Sites[Index].Context].push_back(Index);
+    for (const Group &Sites : make_second_range(Contexts))
+      foldIfBalanced(Sites, Evidence::Function, "within one context");
+  }
+
+  void foldFunctions(bool ByCallers) {
+    Groups<std::pair<std::string, std::string>> Scopes;
+    for (size_t Index : openSites()) {
+      const Counted::Site &Site = Object.Sites[Index];
+      std::string Callers;
+      for (const Frame *At : drop_begin(Site.Frames))
+        Callers += ByCallers ? At->place() : "";
       Scopes[{Site.function(), Callers}].push_back(Index);
     }
     for (const auto &[Scope, Sites] : Scopes)

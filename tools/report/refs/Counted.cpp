@@ -97,6 +97,7 @@ void blame(Counted::Site &Site, ArrayRef<GlobPattern> Wrappers) {
     ++Blamed;
   if (Blamed != Frames.begin() && !Blamed[-1]->Function.empty())
     Site.Callee = Blamed[-1]->Function;
+  Site.Inner.assign(Frames.begin(), Blamed);
   Frames.erase(Frames.begin(), Blamed);
 }
 
@@ -117,6 +118,7 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
   Counted::Site Site{.Op = *Op,
                      .Callee = Raw.Function.empty() ? Raw.Op : Raw.Function,
                      .Context = Raw.Context,
+                     .Inner = {},
                      .Frames = *Frames,
                      .Each = Raw.Each,
                      .Times = Raw.Times,
@@ -127,8 +129,7 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
     Site.Context += ":" + itostr(*Raw.ContextNumber);
   blame(Site, Wrappers);
   size_t MachineFrame =
-      count_if(ArrayRef(*Frames).drop_back(Site.Frames.size()),
-               [](const Frame *At) { return !At->Inlined; });
+      count_if(Site.Inner, [](const Frame *At) { return !At->Inlined; });
   if (MachineFrame < Raw.Clean.size())
     Site.Clean = std::clamp<int64_t>(Raw.Clean[MachineFrame], 0, MaxTimes);
   return Site;
@@ -256,7 +257,7 @@ Expected<Counted> readCounted(const Record &From, const json::Value &Value,
             ? Count
             : 0;
   Object.Type = readableType(Object.Type);
-  if (Object.Type.empty() && StaticType != Object.Scheme &&
+  if (Object.Type.empty() && !StringRef(StaticType).contains(Object.Scheme) &&
       !StringRef(StaticType).starts_with("std::"))
     Object.Type = StaticType;
   sortSites(Object);

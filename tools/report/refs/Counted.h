@@ -24,6 +24,8 @@ struct Counted {
     /// What the program called: the hooked function or its outermost wrapper.
     std::string Callee;
     std::string Context;
+    /// The frames inside the responsible line.
+    Stack Inner;
     /// From the responsible line outwards: wrappers are left off.
     Stack Frames;
     int64_t Each = 0; ///< The change made each time.
@@ -32,7 +34,7 @@ struct Counted {
     int64_t Clean = 0;
     /// Rises with the time at which the process first came this way.
     uint64_t Order = 0;
-    /// The object was dead by then, so the change was not made.
+    /// The change was stopped, since the object had no reference left.
     bool IsRefused = false;
     /// The runtime knows this to be the wrong change.
     bool IsCulprit = false;

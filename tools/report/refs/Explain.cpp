@@ -80,7 +80,7 @@ void explainRing(ArrayRef<Counted> Ring, int64_t WholeSize, RefStory &Story) {
           return Known.At == Maker->at();
         }))
       Suspects.push_back(
-          {formatv("{0} makes a {1} keep a {2} alive", Maker->function(),
+          {formatv("{0} makes this {1} hold the next {2}", Maker->function(),
                    typeOf(Holder), typeOf(Held)),
            Maker->at()});
   }
@@ -127,7 +127,7 @@ std::string caveat(const Counted &Object, const Diagnosis &Found,
 
 } // namespace
 
-Expected<RefStory> explainRefs(const Record &From, const Finding &Found,
+Expected<RefStory> explainRefs(const Record &From, Finding &Found,
                                Symbolizer &Symbols) {
   const json::Value &Refs = *From.Fields.get("refs");
   RefStory Story;
@@ -140,6 +140,12 @@ Expected<RefStory> explainRefs(const Record &From, const Finding &Found,
   if (!Object)
     return Object.takeError();
 
+  for (const Counted::Site &Site : Object->Sites)
+    if (Site.IsRefused && Site.Inner.size() < Found.At.Frames.size() &&
+        equal(Site.Inner,
+              ArrayRef(Found.At.Frames).take_front(Site.Inner.size())))
+      Found.At.Frames.erase(Found.At.Frames.begin(),
+                            Found.At.Frames.begin() + Site.Inner.size());
   Balance Folded = balance(*Object);
   std::vector<size_t> Blamed;
   if (std::optional<Imbalance> Wrong = imbalanceOf(*Object, Found)) {

@@ -6,8 +6,9 @@
 
 namespace deadbyte {
 
-/// Reads the "refs" field, which From must have. Found is the same record.
-llvm::Expected<RefStory> explainRefs(const Record &From, const Finding &Found,
+/// Reads the "refs" field, which From must have. Found is the same record; if
+/// it was made inside a retain or release, its stack is cut back to the caller.
+llvm::Expected<RefStory> explainRefs(const Record &From, Finding &Found,
                                      Symbolizer &Symbols);
 
 } // namespace deadbyte

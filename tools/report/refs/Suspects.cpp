@@ -1,6 +1,7 @@
 #include "tools/report/refs/Suspects.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
 #include <map>
@@ -18,7 +19,7 @@ constexpr double NamingMargin = 2.5;
 
 // The weight of each piece of evidence.
 constexpr double Certain = 100;
-constexpr double Repeats = 4;
+constexpr double Repeats = 8;
 constexpr double NearlyPaired = 3;
 constexpr double NeverClean = 2.5;
 constexpr double FunctionIsOff = 2;
@@ -75,33 +76,52 @@ private:
     return Total;
   }
 
-  /// Whether two steps in a row come from neighbouring lines of one call.
-  bool repeats(const Counted::Step &Before, const Counted::Step &After) const {
-    const Counted::Site &A = Object.Sites[Before.SiteIndex];
-    const Counted::Site &B = Object.Sites[After.SiteIndex];
-    return A.at() && B.at() && A.Each == B.Each && A.Op == B.Op &&
-           Before.Holder == After.Holder && A.at()->File == B.at()->File &&
-           B.at()->Line - A.at()->Line <= 1 &&
-           equal(drop_begin(A.Frames), drop_begin(B.Frames));
+  /// Whether B is a second statement that does what A did, on the same line or
+  /// the next, for the same caller.
+  static bool repeats(const Counted::Site &A, const Counted::Site &B) {
+    if (!A.at() || !B.at() || A.Each != B.Each || A.Op != B.Op ||
+        A.Context != B.Context || A.at()->File != B.at()->File ||
+        B.at()->Line - A.at()->Line > 1 || A.at()->Offset == B.at()->Offset ||
+        A.function() != B.function())
+      return false;
+    // Inlined callers have a frame of their own for each address.
+    return equal(drop_begin(A.Frames), drop_begin(B.Frames),
+                 [](const Frame *Left, const Frame *Right) {
+                   return Left->File == Right->File &&
+                          Left->Line == Right->Line;
+                 });
   }
 
-  /// A line that always acts twice. Longer runs come from loops over holders.
+  /// Whether the step is directly followed by one from the site at Next.
+  bool isFollowedBy(size_t Step, size_t Next) const {
+    return Object.Latest[Step + 1].SiteIndex == Next &&
+           Object.Latest[Step + 1].Holder == Object.Latest[Step].Holder;
+  }
+
+  /// Two statements that always act one after the other. More than two are the
+  /// copies of an unrolled loop.
   void weighRepetition() {
-    const std::vector<Counted::Step> &Steps = Object.Latest;
-    int64_t Seen = 0;
-    int64_t Twice = 0;
-    for (size_t I = 0; I < Steps.size(); ++I) {
-      if (!isOurs(Steps[I]))
+    for (size_t Second : Line.Sites) {
+      const Counted::Site &Ours = Object.Sites[Second];
+      SmallVector<size_t> Twins;
+      for (auto [Index, Site] : enumerate(Object.Sites))
+        if (!Site.IsRefused && repeats(Site, Ours))
+          Twins.push_back(Index);
+      if (Twins.size() != 1 ||
+          (std::abs(Object.Sites[Twins[0]].Times - Ours.Times) > 1 &&
+           !Ours.IsRefused))
         continue;
-      ++Seen;
-      if (I > 0 && repeats(Steps[I - 1], Steps[I]) &&
-          !(I > 1 && repeats(Steps[I - 2], Steps[I - 1])) &&
-          !(I + 1 < Steps.size() && repeats(Steps[I], Steps[I + 1])))
-        Twice += isOurs(Steps[I - 1]) ? 2 : 1;
+      if (all_of(seq(Object.Latest.size()), [&](size_t Step) {
+            return Object.Latest[Step].SiteIndex != Twins[0] ||
+                   Ours.IsRefused || Step + 1 == Object.Latest.size() ||
+                   isFollowedBy(Step, Second);
+          })) {
+        IsRepeated = true;
+        add(Repeats,
+            formatv("{0} {1} a reference twice in a row", Function, verb()));
+        return;
+      }
     }
-    if (Twice > 0 && Twice * 2 > Seen)
-      add(Repeats,
-          formatv("{0} {1} a reference twice in a row", Function, verb()));
   }
 
   /// A line that ran a little more often than its likely partner.
@@ -128,7 +148,7 @@ private:
     int64_t With = 0;
     int64_t Against = 0;
     for (const Counted::Site &Site : Object.Sites)
-      if (Site.function() == Function)
+      if (Site.function() == Function && !(Site.IsRefused && Site.Each > 0))
         (Site.Each * Sign > 0 ? With : Against) += std::abs(Site.change());
     if (Against == 0)
       add(FunctionIsOneSided, oneSidedReason());
@@ -137,8 +157,8 @@ private:
                                  Function, verb(), With, opposite(), Against));
     else
       add(FunctionOwnsOne,
-          formatv("{0} {1} a reference, though it also {2} {3}", Function,
-                  verb(), opposite(), Against));
+          Sign > 0 ? Function + " takes a reference that it may not drop"
+                   : Function + " drops a reference that may still be needed");
   }
 
   std::string oneSidedReason() const {
@@ -175,6 +195,8 @@ private:
   }
 
   void weighFolding() {
+    if (IsRepeated)
+      return;
     double Weight = SurelyPaired;
     for (size_t Index : Line.Sites) {
       const Balance::Entry &Entry = Folded.Entries[Index];
@@ -213,6 +235,7 @@ private:
   SuspectLine &Line;
   const Counted::Site &First;
   const std::string Function;
+  bool IsRepeated = false;
 };
 
 } // namespace

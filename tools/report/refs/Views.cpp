@@ -32,7 +32,7 @@ std::string where(const Counted::Site &Site) {
   if (!Site.Context.empty())
     Text += " [" + Site.Context + "]";
   if (Site.IsRefused)
-    Text += ", after the free";
+    Text += ", one too many";
   return Text;
 }
 

@@ -1,0 +1,104 @@
+#include "plugin/hooks/RefFrames.h"
+#include "plugin/hooks/RefRuntime.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+
+static CallInst *asChangeHook(Value &Instruction) {
+  auto *Call = dyn_cast<CallInst>(&Instruction);
+  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee && Callee->getName() == RefRuntime::ChangeHook ? Call : nullptr;
+}
+
+namespace {
+/// What a member function that changes a count does for its own object. This is
+/// how a smart pointer is known without a rule.
+enum class Member : uint8_t { Other, Structor, Assignment };
+} // namespace
+
+static Member kindOf(const Function &F) {
+  ItaniumPartialDemangler Name;
+  std::string Symbol = F.getName().str();
+  if (F.arg_empty() || !F.getArg(0)->getType()->isPointerTy() ||
+      Name.partialDemangle(Symbol.c_str()) || !Name.isFunction())
+    return Member::Other;
+  if (Name.isCtorOrDtor())
+    return Member::Structor;
+  std::unique_ptr<char, decltype(&std::free)> Base(
+      Name.getFunctionBaseName(nullptr, nullptr), std::free);
+  return StringRef(Base.get()) == "operator=" ? Member::Assignment
+                                              : Member::Other;
+}
+
+/// Inlines F at the wanted calls, and makes each caller's object the holder.
+/// Returns those callers.
+static SetVector<Function *>
+inlineIntoHolders(Function &F, function_ref<bool(CallBase &)> IsWanted) {
+  constexpr unsigned LargestInlined = 200;
+  SetVector<Function *> Callers;
+  if (F.isInterposable() || F.getInstructionCount() > LargestInlined ||
+      !isInlineViable(F).isSuccess())
+    return Callers;
+  for (User *Use : to_vector(F.users())) {
+    auto *Call = dyn_cast<CallBase>(Use);
+    if (!Call || Call->getCalledFunction() != &F || !IsWanted(*Call))
+      continue;
+    Function *Caller = Call->getFunction();
+    Value *OwnObject = Call->getArgOperand(0);
+    InlineFunctionInfo Inlined;
+    InlineFunction(*Call, Inlined);
+    for (CallBase *Copy : Inlined.InlinedCallSites) {
+      if (!asChangeHook(*Copy))
+        continue;
+      // A rule may have named the holder.
+      auto &Holder = Copy->getArgOperandUse(RefRuntime::HolderArgument);
+      if (isa<ConstantPointerNull>(Holder) || Holder == OwnObject)
+        Holder.set(Caller->getArg(0));
+    }
+    Callers.insert(Caller);
+  }
+  return Callers;
+}
+
+void passHolders(Function &Hooked) {
+  if (Hooked.arg_empty())
+    return;
+  auto IsInMember = [](CallBase &Call) {
+    return kindOf(*Call.getFunction()) != Member::Other;
+  };
+  // An assignment may make a temporary and swap with it.
+  auto IsOnTemporary = [](CallBase &Call) {
+    return isa<AllocaInst>(Call.getArgOperand(0)) &&
+           kindOf(*Call.getFunction()) == Member::Assignment;
+  };
+  for (Function *Direct : inlineIntoHolders(Hooked, IsInMember))
+    inlineIntoHolders(*Direct, IsOnTemporary);
+}
+
+bool shareRefFrames(Function &F) {
+  if (F.hasOptNone() || !F.getParent()->getFunction(RefRuntime::ChangeHook))
+    return false;
+  AllocaInst *Callers = nullptr;
+  for (Instruction &Next : instructions(F)) {
+    CallInst *Hook = asChangeHook(Next);
+    if (!Hook || !isa<ConstantPointerNull>(
+                     Hook->getArgOperand(RefRuntime::CallersArgument)))
+      continue;
+    if (!Callers) {
+      IRBuilder<> Builder(&F.front().front());
+      Callers = Builder.CreateAlloca(Builder.getInt64Ty());
+      Builder.CreateStore(Builder.getInt64(0), Callers);
+    }
+    Hook->setArgOperand(RefRuntime::CallersArgument, Callers);
+  }
+  return Callers != nullptr;
+}
+
+} // namespace deadbyte
