@@ -6,6 +6,8 @@ refs:
     initial: 0
     weak_links: [duk_heaphdr.h_next, duk_heaphdr.h_prev]
     wrappers: ["duk_heaphdr_??cref*", "duk_tval_??cref*"]
+    # Its reference pins a string, and is never dropped.
+    ignore: [duk_heap_strtable_intern_literal_checked]
     # The collector has dropped all references among the garbage by the time
     # that it sweeps, so what is still counted then has been retained too often.
     teardown:

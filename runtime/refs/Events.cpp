@@ -112,6 +112,9 @@ void noteDeath(uintptr_t Key, int64_t Count, const Block *Owner) {
       // Some schemes free an object without storing its last count.
       if (Held.Now.IsDrained || !Rule || isImmortal(*Rule, Count))
         Count = 0;
+      // References that an ignored function took are not judged.
+      if (Count > 0 && isInTeardownOf(*Rule))
+        Count = min(Count, netChange(Held.Now.history()));
       if (Count > 0)
         Held.append(stepOf(
             internOrigin({.Rule = Rule, .Action = RefAction::Destroy}), Count));

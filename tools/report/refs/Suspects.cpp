@@ -85,11 +85,11 @@ private:
         A.function() != B.function())
       return false;
     // Inlined callers have a frame of their own for each address.
-    return equal(drop_begin(A.Frames), drop_begin(B.Frames),
-                 [](const Frame *Left, const Frame *Right) {
-                   return Left->File == Right->File &&
-                          Left->Line == Right->Line;
-                 });
+    return std::equal(
+        A.Frames.begin() + 1, A.Frames.end(), B.Frames.begin() + 1,
+        B.Frames.end(), [](const Frame *Left, const Frame *Right) {
+          return Left->File == Right->File && Left->Line == Right->Line;
+        });
   }
 
   /// Whether the step is directly followed by one from the site at Next.

@@ -1,0 +1,5 @@
+refs:
+  - name: value
+    count: Count
+    retain:  [{function: retain,  object: Taken}]
+    release: [{function: release, object: Dropped}]
