@@ -240,9 +240,13 @@ static Verdict judge(const Event &Made, const Subject &Of, Entry Known,
   if (Count > 0 && !Rule.has(RefRule::IsPrebuilt) && !Rule.has(RefRule::IsLate))
     return Rule.Library == RefLibrary::SharedPtr ? Verdict::Fine
                                                  : Verdict::IsNew;
-  return Count == 0 && Made.realChange() < 0 && beganAboveZero(Rule, Known)
-             ? Verdict::OverRelease
-             : Verdict::Fine;
+  // Where counts start at zero, Tcl's way of freeing a fresh object is to
+  // release it. Only a watched count shows that an object is not fresh.
+  bool IsEnd = beganAboveZero(Rule, Known) ||
+               (Rule.Initial == 0 && Rule.Library != RefLibrary::Tcl &&
+                lineOf(Rule, RefRule::FunctionName).empty());
+  return Count == 0 && Made.realChange() < 0 && IsEnd ? Verdict::OverRelease
+                                                      : Verdict::Fine;
 }
 
 /// The real count before an event. After a release it may be gone.
@@ -333,7 +337,8 @@ void noteStore(Event Made, uint64_t Bits) {
   if (IsKnown || IsStep)
     noteChange(Made);
   // Otherwise the first change will do, by when the object has its type.
-  else if (New > 0 && (!Of.isInNewBlock() || Rule.has(RefRule::IsAudited)))
+  else if (Of.isInNewBlock() ? New > 0 && Rule.has(RefRule::IsAudited)
+                             : New > 0 || Known)
     noteBirth(Made, Of, New);
 }
 

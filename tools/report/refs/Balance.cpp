@@ -36,13 +36,17 @@ public:
 private:
   int64_t &open(size_t Index) { return Result.Entries[Index].Open; }
 
+  bool isFirst(size_t Index) const {
+    return &Object.Sites[Index] == Object.firstTaker() &&
+           Object.Sites[Index].Times == 1;
+  }
+
   /// The sites that may still be folded. The first reference always stays in
   /// view: it is what the last release answers.
   Group openSites() {
     Group Open;
     for (auto [Index, Site] : enumerate(Object.Sites))
-      if (open(Index) != 0 && Site.at() &&
-          Site.Op != Counted::Operation::Create)
+      if (open(Index) != 0 && Site.at() && !isFirst(Index))
         Open.push_back(Index);
     return Open;
   }
@@ -97,10 +101,7 @@ private:
   }
 
   bool creates(const std::string &Function) {
-    return any_of(Object.Sites, [&](const Counted::Site &Site) {
-      return Site.Op == Counted::Operation::Create && Site.Each != 0 &&
-             Site.function() == Function;
-    });
+    return Object.firstTaker() && Object.firstTaker()->function() == Function;
   }
 
   /// A function that owns the first reference has one release to spare, so a
@@ -164,9 +165,7 @@ private:
              std::pair(B.second.size(), StringRef(B.first));
     });
     for (const auto &[Function, Sites] : Sorted)
-      if (none_of(Sites, [&](size_t Index) {
-            return Object.Sites[Index].Op == Counted::Operation::Create;
-          }))
+      if (none_of(Sites, [&](size_t Index) { return isFirst(Index); }))
         foldIfBalanced(Sites, Evidence::Subtree, "under " + Function);
   }
 

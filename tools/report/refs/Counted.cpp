@@ -186,6 +186,17 @@ std::string Counted::Site::function() const {
   return at()->Function.empty() ? at()->place() : at()->Function;
 }
 
+const Counted::Site *Counted::firstTaker() const {
+  if (IsSinceCheckpoint || Sites.empty() || Sites[0].Op != Operation::Create)
+    return nullptr;
+  if (Sites[0].Each != 0)
+    return Sites.data();
+  // The count starts at zero, or the object came from a call.
+  bool IsKnown =
+      EarlierSteps == 0 && Latest.size() > 1 && Latest[1].CountBefore == 0;
+  return IsKnown ? &Sites[Latest[1].SiteIndex] : nullptr;
+}
+
 int64_t Counted::countAfter(const Step &Made) const {
   const Site &By = Sites[Made.SiteIndex];
   return Made.CountBefore + (By.Op == Operation::HandOver ? 0 : By.Each);

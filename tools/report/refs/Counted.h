@@ -72,6 +72,8 @@ struct Counted {
   /// In a cycle, where the previous object keeps its pointer to this one.
   uint64_t HeldAt = 0;
 
+  /// The site that took the first reference, or null.
+  const Site *firstTaker() const;
   int64_t countAfter(const Step &Made) const;
 };
 

@@ -80,8 +80,10 @@ void explainRing(ArrayRef<Counted> Ring, int64_t WholeSize, RefStory &Story) {
           return Known.At == Maker->at();
         }))
       Suspects.push_back(
-          {formatv("{0} makes this {1} hold the next {2}", Maker->function(),
-                   typeOf(Holder), typeOf(Held)),
+          {formatv("{0} makes one {1} keep {2} alive", Maker->function(),
+                   typeOf(Holder),
+                   typeOf(Held) == typeOf(Holder) ? "another"
+                                                  : "one " + typeOf(Held)),
            Maker->at()});
   }
   Story.Suspects = std::move(ByRetain);
@@ -106,7 +108,7 @@ Expected<Counted> readMember(const Record &From, const json::Value &Value,
 }
 
 std::string caveat(const Counted &Object, const Diagnosis &Found,
-                   Imbalance Wrong) {
+                   Imbalance Wrong, const Frame *StaleUse) {
   bool TooLow = Wrong == Imbalance::TooLow;
   if (Found.Suspects.empty())
     return formatv("Checked code made no {0} of this object: {1}.",
@@ -119,9 +121,10 @@ std::string caveat(const Counted &Object, const Diagnosis &Found,
                    TooLow ? "these releases compete for one reference, so one "
                             "is extra or lacks its retain"
                           : "one of them is extra or lacks its release");
-  if (TooLow && Object.Sites.size() == 2 && Found.Suspects.size() == 1)
-    return "That is the only release: whoever still used the object may lack "
-           "a retain.";
+  if (TooLow && StaleUse && (!Found.HasEvidence || Object.Sites.size() == 2))
+    return formatv("Or a retain is missing: the pointer that {0} uses, at {1}, "
+                   "may have been kept without one.",
+                   StaleUse->Function, StaleUse->place());
   return "";
 }
 
@@ -159,7 +162,10 @@ Expected<RefStory> explainRefs(const Record &From, Finding &Found,
     }
     if (!Verdict.Suspects.empty())
       Blamed = Verdict.Suspects.front().Sites;
-    Story.Caveat = caveat(*Object, Verdict, *Wrong);
+    bool IsUse = Found.Kind == nameOf(Kind::UseAfterFree) ||
+                 Found.Kind == nameOf(Kind::RetainAfterFree);
+    Story.Caveat = caveat(*Object, Verdict, *Wrong,
+                          IsUse ? blamedFrame(Found.At.Frames) : nullptr);
   }
   Story.History = historyLines(*Object, Folded, Blamed);
   Story.Plot = countPlot(*Object, Blamed);

@@ -1,4 +1,5 @@
 #include "tools/report/refs/Suspects.h"
+#include "tools/report/SourceFile.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -84,6 +85,10 @@ private:
         B.at()->Line - A.at()->Line > 1 || A.at()->Offset == B.at()->Offset ||
         A.function() != B.function())
       return false;
+    if (SourceFile *Source = A.at()->Source;
+        Source && Source->line(A.at()->Line).value_or("").trim() !=
+                      Source->line(B.at()->Line).value_or("").trim())
+      return false;
     // Inlined callers have a frame of their own for each address.
     return std::equal(
         A.Frames.begin() + 1, A.Frames.end(), B.Frames.begin() + 1,
@@ -107,6 +112,11 @@ private:
       for (auto [Index, Site] : enumerate(Object.Sites))
         if (!Site.IsRefused && repeats(Site, Ours))
           Twins.push_back(Index);
+      auto IsOnOurLine = [&](size_t Index) {
+        return Object.Sites[Index].at()->Line == Ours.at()->Line;
+      };
+      if (any_of(Twins, IsOnOurLine))
+        erase_if(Twins, std::not_fn(IsOnOurLine));
       if (Twins.size() != 1 ||
           (std::abs(Object.Sites[Twins[0]].Times - Ours.Times) > 1 &&
            !Ours.IsRefused))
@@ -117,7 +127,7 @@ private:
                    isFollowedBy(Step, Second);
           })) {
         IsRepeated = true;
-        add(Repeats,
+        add(IsOnOurLine(Twins[0]) ? Repeats + 1 : Repeats,
             formatv("{0} {1} a reference twice in a row", Function, verb()));
         return;
       }
@@ -212,7 +222,7 @@ private:
     if (!First.at() || !First.at()->IsUser)
       add(IsPrebuilt);
     if (Sign > 0) {
-      if (First.Op == Counted::Operation::Create)
+      if (&First == Object.firstTaker())
         add(IsFirstOrLast);
       return;
     }
@@ -262,7 +272,14 @@ Diagnosis diagnose(const Counted &Object, const Balance &Folded,
   auto IsWithin = [&](const SuspectLine &Line, double Margin) {
     return Line.Score + Margin >= Suspects.front().Score;
   };
-  auto IsOpen = [&](size_t Index) { return Folded.Entries[Index].Open != 0; };
+  auto IsOpen = [&](size_t Index) {
+    const Balance::Entry &Entry = Folded.Entries[Index];
+    return Entry.Open != 0 ||
+           Folded.Folds[Entry.FoldIndex].Because > Balance::Evidence::Function;
+  };
+  // What is known for sure needs no alternatives.
+  if (!Suspects.empty() && Suspects.front().Score > Certain / 2)
+    Suspects.resize(1);
   std::vector<SuspectLine> Named;
   for (const SuspectLine &Line : Suspects)
     if (Named.size() < MaxSuspects &&
@@ -272,6 +289,7 @@ Diagnosis diagnose(const Counted &Object, const Balance &Folded,
   Result.Tied = count_if(Named, [&](const SuspectLine &Line) {
     return IsWithin(Line, TieMargin);
   });
+  Result.HasEvidence = !Named.empty() && Named.front().Score > 0;
   Suspects = std::move(Named);
   return Result;
 }

@@ -20,6 +20,8 @@ struct Diagnosis {
   std::vector<SuspectLine> Suspects; ///< Likeliest first.
   /// How many of the first suspects the evidence cannot tell apart.
   size_t Tied = 0;
+  /// Whether anything speaks against the first, beyond its being a candidate.
+  bool HasEvidence = false;
 };
 
 Diagnosis diagnose(const Counted &Object, const Balance &Folded,

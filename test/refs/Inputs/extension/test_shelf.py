@@ -1,0 +1,14 @@
+import shelf
+
+
+def test_shelf():
+    numbers = [float(n) for n in range(3)]
+    assert [shelf.half(number) for number in numbers] == [0, 0.5, 1]
+    assert shelf.first([[1], [2]]) == [1]
+    assert shelf.nothing() is None
+    assert shelf.truth() == (True,)
+    assert shelf.count(range(4)) == 4
+
+
+if __name__ == "__main__":
+    test_shelf()
