@@ -63,7 +63,7 @@ struct alignas(8) RefRule {
   /// The true count is the stored one plus Bias.
   int32_t Bias;
   int32_t Initial;
-  /// True counts from 1 to PlainCounts can be read with one 32-bit load, and
+  /// True counts from 0 to PlainCounts can be read with one 32-bit load, and
   /// none of them is immortal.
   uint32_t PlainCounts;
   uint16_t Traits;
@@ -115,6 +115,9 @@ void __deadbyte_ref_leave(const deadbyte::RefRule *Rule);
 void __deadbyte_ref_audit(const deadbyte::RefRule *Rule);
 /// On exit from a cycle collector.
 void __deadbyte_ref_collected(const deadbyte::RefRule *Rule);
+/// The calling function is about to return a new reference, which is handed
+/// over if its own caller is prebuilt.
+void __deadbyte_ref_return(const deadbyte::RefRule *Rule, const void *Object);
 /// Precedes the release or handing over of a static object that the source
 /// names outright, so that no reference came with the pointer.
 void __deadbyte_ref_give_static(const deadbyte::RefRule *Rule,

@@ -5,6 +5,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -86,6 +87,7 @@ bool shareRefFrames(Function &F) {
   if (F.hasOptNone() || !F.getParent()->getFunction(RefRuntime::ChangeHook))
     return false;
   AllocaInst *Callers = nullptr;
+  SmallVector<CallInst *> Hooks;
   for (Instruction &Next : instructions(F)) {
     CallInst *Hook = asChangeHook(Next);
     if (!Hook || !isa<ConstantPointerNull>(
@@ -97,6 +99,16 @@ bool shareRefFrames(Function &F) {
       Builder.CreateStore(Builder.getInt64(0), Callers);
     }
     Hook->setArgOperand(RefRuntime::CallersArgument, Callers);
+    Hooks.push_back(Hook);
+  }
+  // Many a release is of null, and the function tests for that anyway.
+  for (CallInst *Hook : Hooks) {
+    Value *Object = Hook->getArgOperand(1);
+    if (!isa<Argument, LoadInst, PHINode>(Object))
+      continue;
+    Instruction *Then = SplitBlockAndInsertIfThen(
+        IRBuilder<>(Hook).CreateIsNotNull(Object), Hook, /*Unreachable=*/false);
+    Hook->moveBefore(*Then->getParent(), Then->getIterator());
   }
   return Callers != nullptr;
 }

@@ -68,12 +68,13 @@ public:
                       Runtime.describe({Bound.Schemes[Site.rule().Owner],
                                         Site.rule().Object, "return"},
                                        RefAction::HandOver),
-                      describe(Site, RefAction::Receive, /*IsLate=*/true),
                       Lenders);
         break;
       case Role::Steals:
         // An instrumented library's later release of it will be seen anyway.
-        if (Site.isThunk() || F.isDiscardableIfUnused())
+        // CPython's inline setters store into prebuilt containers.
+        if (Site.isThunk() ||
+            Bound.Schemes[Site.rule().Owner].Settings.Runtime == "cpython")
           hookObject(Site, RefAction::HandOver);
         break;
       case Role::Teardown:

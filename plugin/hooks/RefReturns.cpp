@@ -125,7 +125,6 @@ static SmallVector<CallBase *> directCalls(Function &F) {
 }
 
 void hookReturns(RefRuntime &Runtime, const HookSite &Site, Constant *HandOver,
-                 Constant *Receive,
                  const SmallPtrSetImpl<Function *> &Lenders) {
   Function &F = Site.function();
   IRBuilder<> Builder(F.getContext());
@@ -133,12 +132,12 @@ void hookReturns(RefRuntime &Runtime, const HookSite &Site, Constant *HandOver,
     return;
   SmallVector<Use *> Statements = returnStatements(
       *cast<ReturnInst>(Builder.GetInsertBlock()->getTerminator()));
-  // Where the callers are instrumented, the reference stays in sight.
-  SmallVector<CallBase *> Calls = directCalls(F);
-  bool LeavesSight =
-      any_of(F.users(),
-             [](User *By) { return !isa<CallBase, GlobalAlias>(By); }) ||
-      F.getName().starts_with("PyInit_");
+  // The hook looks at the return address, to see where the reference goes.
+  bool MayLeaveSight = Runtime.isHosted() &&
+                       (F.hasAddressTaken() || !F.isDiscardableIfUnused()) &&
+                       !F.hasFnAttribute(Attribute::AlwaysInline);
+  if (MayLeaveSight)
+    F.addFnAttr(Attribute::NoInline);
   Site.atEntry(Builder);
   Value *Entered = nullptr;
   if (Runtime.isHosted())
@@ -158,18 +157,9 @@ void hookReturns(RefRuntime &Runtime, const HookSite &Site, Constant *HandOver,
            Builder.CreateSelect(IsBorrowed, Object,
                                 Constant::getNullValue(Object->getType())),
            Entered});
-    if (LeavesSight)
-      Runtime.change(Builder, HandOver, Object, Builder.getInt32(UINT32_MAX));
+    if (MayLeaveSight)
+      Runtime.call(Builder, "return", {HandOver, Object});
   }
-  for (CallBase *Call : Calls)
-    if (auto After = Call->getInsertionPointAfterDef();
-        LeavesSight && After && !Call->isMustTailCall() &&
-        (isa<CallInst>(Call) ||
-         (*After)->getParent()->getSinglePredecessor())) {
-      Builder.SetInsertPoint(*After);
-      Builder.SetCurrentDebugLocation(Call->getDebugLoc());
-      Runtime.change(Builder, Receive, Call, Builder.getInt32(1));
-    }
 }
 
 void hookStaticGifts(RefRuntime &Runtime, const HookSite &Site,

@@ -10,7 +10,7 @@ namespace deadbyte {
 /// For a function that must return a new reference. Lenders return borrowed
 /// references.
 void hookReturns(RefRuntime &Runtime, const HookSite &Site,
-                 llvm::Constant *HandOver, llvm::Constant *Receive,
+                 llvm::Constant *HandOver,
                  const llvm::SmallPtrSetImpl<llvm::Function *> &Lenders);
 
 /// Marks the calls that pass a global's address to a function that releases or

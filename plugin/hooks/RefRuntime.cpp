@@ -20,7 +20,7 @@ static void describeCount(RefRule &Rule, const CountField &Count,
   // Below the fill patterns and the huge counts that mark static objects.
   int64_t Plain = Count.Bytes >= 4 && !Count.BitWidth ? 1 << 28 : 0;
   auto AddImmortal = [&](int64_t Low, int64_t High) {
-    if (High >= 1 - Scheme.Bias)
+    if (High >= -Scheme.Bias)
       Plain = std::clamp<int64_t>(
           std::clamp<int64_t>(Low, INT32_MIN, INT32_MAX) + Scheme.Bias - 1, 0,
           Plain);
@@ -107,7 +107,9 @@ Constant *RefRuntime::describe(const RefSubject &Subject, RefAction Action,
   Rule.TextBytes = Text.size();
   if (Subject.Object.Count)
     describeCount(Rule, *Subject.Object.Count, Scheme);
-  if (IsLate || Action > RefAction::Release)
+  // A watched change that is late may be a release.
+  if (Action > RefAction::Release ||
+      (IsLate && (Action == RefAction::Release || Subject.Name.empty())))
     Rule.PlainCounts = 0;
   describeType(Rule, Subject.Object, M.getDataLayout().getPointerSize());
   for (int64_t Offset : Subject.Scheme.WeakLinks)

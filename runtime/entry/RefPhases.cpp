@@ -84,6 +84,14 @@ DEADBYTE_EXPORT void __deadbyte_ref_return_borrowed(const RefRule *Rule,
                         Entered);
 }
 
+DEADBYTE_EXPORT void __deadbyte_ref_return(const RefRule *Rule,
+                                           const void *Object) {
+  Caller From = DEADBYTE_CALLER;
+  int Receiver = findModule(pointerTo<uintptr_t>(From.FramePointer)[1]);
+  if (Object && (Receiver < 0 || !moduleAt(Receiver).Instrumented))
+    noteChange({*Rule, addressOf(Object), -1, From});
+}
+
 DEADBYTE_EXPORT void __deadbyte_ref_give_static(const RefRule *Rule,
                                                 const void *Object) {
   noteStaticGiven(keyOf(*Rule, addressOf(Object)));

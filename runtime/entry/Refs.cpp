@@ -9,6 +9,17 @@
 using namespace deadbyte;
 using namespace deadbyte::refs;
 
+/// Kept apart, so that the fast path has few registers to save.
+static __attribute__((noinline)) void changeSlowly(const Event &Made) {
+#ifdef __linux__
+  if (beginQuickly(Made.Rule, Made.Object) &&
+      tryNoteChange(Made.Rule, Made.Object, Made.Change, Made.From, Made.Holder,
+                    Made.Callers))
+    return;
+#endif
+  noteChange(Made);
+}
+
 DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
                                            const void *Object, intptr_t Change,
                                            const void *Holder,
@@ -20,8 +31,8 @@ DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
                     addressOf(Holder), Callers)) [[likely]]
     return;
 #endif
-  noteChange({*Rule, addressOf(Object), Change, DEADBYTE_CALLER,
-              addressOf(Holder), Callers});
+  changeSlowly({*Rule, addressOf(Object), Change, DEADBYTE_CALLER,
+                addressOf(Holder), Callers});
 }
 
 DEADBYTE_EXPORT void __deadbyte_ref_store(const RefRule *Rule,
@@ -32,6 +43,11 @@ DEADBYTE_EXPORT void __deadbyte_ref_store(const RefRule *Rule,
 
 DEADBYTE_EXPORT void __deadbyte_ref_mark(const RefRule *Rule,
                                          const void *Object) {
+#ifdef __linux__
+  if (Rule->Action == RefAction::Create &&
+      beginQuickly(*Rule, addressOf(Object)))
+    return;
+#endif
   Event Made{*Rule, addressOf(Object), 0, DEADBYTE_CALLER};
   if (Object && Rule->Action == RefAction::Create)
     noteCreate(Made);
@@ -55,7 +71,7 @@ DEADBYTE_EXPORT void deadbyte_print_history(const volatile void *Object) {
 }
 
 DEADBYTE_EXPORT void deadbyte_set_context(const char *Name, long Number) {
-  if (Local.IsBusy)
+  if (isInterrupting())
     return;
   Busy Guard;
   Local.Context = Name ? internLabel(Name, Number) : 0;

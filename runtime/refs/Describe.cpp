@@ -48,13 +48,15 @@ static void addClean(Record &Into, const Origin &Of, const Vector<Tally> &Own,
   Into.endArray();
 }
 
-static void addSite(Record &Into, const Tally &Site) {
+static void addSite(Record &Into, const Tally &Site, Frames Allocated = {}) {
   const Origin &Of = Origins[Site.From];
   Into.text("op", nameOf(Of.Action))
       .signedNumber("each", Of.Change)
       .number("times", Site.Times)
       .number("order", Site.From)
-      .stack("stack", Of.frames());
+      .stack("stack", Of.Action == RefAction::Create && !Of.Where
+                          ? Allocated
+                          : Of.frames());
   if (Of.Action == RefAction::Create)
     return;
   Into.text("function", lineOf(*Of.Rule, RefRule::FunctionName));
@@ -122,9 +124,14 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
   else
     addSteps(Into, Own, Sites, Count);
 
+  Block Owner;
+  // Tcl's values lie in chunks, whose allocation says nothing about them.
+  if (!findBlock(Key, Owner) || !(Owner.Flags & CountedBlock) ||
+      Rule->Library == RefLibrary::Tcl)
+    Owner = {};
   Into.beginArray("sites");
   for (const Tally &Each : Sites) {
-    addSite(Into.beginObject(), Each);
+    addSite(Into.beginObject(), Each, framesOf(Owner.Allocated));
     if (Each.From == Known.Culprit)
       Into.flag("culprit", true);
     addClean(Into, Origins[Each.From], Sites, WasCredited);

@@ -51,15 +51,14 @@ OriginId internBirth(const Event &Made, Site Where, int32_t References) {
                        .Depth = MaxStackDepth});
 }
 
-/// Keeps the logs of the latest objects to die, within a budget.
-static void retire(uintptr_t Key, History Own) {
+void retire(uintptr_t Key, History Own) {
   struct Retired {
     uintptr_t Key;
     uint32_t Id;
     uint32_t Bytes;
   };
-  constexpr size_t Places = IsHosted ? 1U << 16 : 16;
-  constexpr size_t Budget = IsHosted ? 8 * MiB : 2 * KiB;
+  constexpr size_t Places = IsHosted ? 1U << 14 : 16;
+  constexpr size_t Budget = IsHosted ? 4 * MiB : 2 * KiB;
   static Retired *Queue;
   static size_t Oldest, Next, Bytes;
 
@@ -73,6 +72,8 @@ static void retire(uintptr_t Key, History Own) {
       if (Next - Oldest == Places || Bytes > Budget) {
         Evicted = Queue[Oldest++ % Places];
         Bytes -= Evicted.Bytes;
+        if (uint32_t Soon = Queue[(Oldest + 4) % Places].Id; IsHosted && Soon)
+          __builtin_prefetch(&Logs[Soon]);
       }
       Queued = Bytes <= Budget;
       if (Queued) {
@@ -80,6 +81,8 @@ static void retire(uintptr_t Key, History Own) {
         Bytes += Added.Bytes;
       }
     }
+    if (!Evicted.Id)
+      continue;
     if (Entry Old = findEntry(Evicted.Key); !Old.IsDead || Old.Id != Evicted.Id)
       continue;
     HeldEntry Held(Evicted.Key);
@@ -106,9 +109,9 @@ void noteDeath(uintptr_t Key, int64_t Count, const Block *Owner) {
     Busy Guard;
     {
       HeldEntry Held(Key);
-      Rule = ruleOf(Held.Now.history());
       if (!Held.Now || Held.Now.IsDead)
         return;
+      Rule = ruleOf(Held.Now.history());
       // Some schemes free an object without storing its last count.
       if (Held.Now.IsDrained || !Rule || isImmortal(*Rule, Count))
         Count = 0;
@@ -134,6 +137,8 @@ void noteDeath(uintptr_t Key, int64_t Count, const Block *Owner) {
 }
 
 static void blockFreed(const Block &Dying) {
+  if (endBlockQuickly(Dying))
+    return;
   bool WasCounted = false;
   if ((Dying.Flags & CountedBlock) && !Local.IsBusy)
     forEachEntry(
@@ -174,17 +179,10 @@ static void beginLife(HeldEntry &Held, const Event &Made, const Subject &Of,
   if (!loadRelaxed(RefObservers.Freed)) [[unlikely]]
     observeHeaps();
   Site Where = IsSeen && !Of.isInNewBlock() ? captureSite(Made.From) : 0;
-  if (Of.isInNewBlock()) {
-    Where = Of.Storage.Allocated;
+  if (Of.isInNewBlock())
     flagBlock(Of.Storage, CountedBlock);
-  }
-  // An interpreter keeps the first reference to itself, unless a call that
-  // returns it is hooked too.
-  int64_t References = min<int64_t>(max<int64_t>(Count, 0), Made.Rule.Initial);
-  if (IsSeen)
-    References = min<int64_t>(Count, INT32_MAX);
-  else if (Made.Rule.Library == RefLibrary::CPython)
-    References = 0;
+  int64_t References = IsSeen ? min<int64_t>(Count, INT32_MAX)
+                              : firstReferences(Made.Rule, Count);
   if (Held.Now && !Held.Now.IsDead)
     strikeFromLedger(Of.Key);
   Held.clear();
@@ -258,7 +256,7 @@ static int64_t countBefore(const Event &Made) {
 }
 
 void noteChange(const Event &Made) {
-  if (Local.IsBusy || !Made.Change)
+  if (isInterrupting() || !Made.Change)
     return;
   prepareLibrary(Made.Rule);
   const RefRule &Rule = Made.Rule;
@@ -318,7 +316,7 @@ void noteChange(const Event &Made) {
 }
 
 void noteStore(Event Made, uint64_t Bits) {
-  if (Local.IsBusy)
+  if (isInterrupting())
     return;
   const RefRule &Rule = Made.Rule;
   Subject Of(Made);
@@ -344,7 +342,7 @@ void noteStore(Event Made, uint64_t Bits) {
 
 void noteCreate(const Event &Made) {
   Subject Of(Made);
-  if (Local.IsBusy || Of.isFreed() || !mayBeObject(Made, Of))
+  if (isInterrupting() || Of.isFreed() || !mayBeObject(Made, Of))
     return;
   const RefRule &Rule = Made.Rule;
   int64_t Count = Rule.CountBytes ? readCount(Rule, Of.Key) : Rule.Initial;
@@ -354,7 +352,7 @@ void noteCreate(const Event &Made) {
 
 void noteDestroy(const Event &Made) {
   Entry Known = findEntry(Made.key());
-  if (Local.IsBusy || !Known || Known.IsDead)
+  if (isInterrupting() || !Known || Known.IsDead)
     return;
   Subject Of(Made);
   int64_t Count = 0;

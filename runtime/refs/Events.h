@@ -7,6 +7,10 @@
 #include "runtime/block/Block.h"
 #include "runtime/refs/Directory.h"
 
+#ifdef __linux__
+#include "runtime/platform/Linux.h"
+#endif
+
 namespace deadbyte::refs {
 
 struct Event {
@@ -43,6 +47,15 @@ inline constinit thread_local ThreadFacts Local{};
 inline constinit ThreadFacts Local{};
 #endif
 
+/// Whether an event now could wait for a lock that its own thread holds.
+inline bool isInterrupting() {
+#ifdef __linux__
+  return Local.IsBusy || holdsRuntimeLock();
+#else
+  return Local.IsBusy;
+#endif
+}
+
 /// Marks the time in which this thread may hold one of this layer's locks.
 class Busy {
 public:
@@ -67,6 +80,9 @@ void noteCreate(const Event &Made);
 void noteDestroy(const Event &Made);
 /// Ends the history of the object at Key, whose count is Count.
 void noteDeath(uintptr_t Key, int64_t Count, const Block *Owner);
+
+/// Keeps the logs of the latest objects to die, within a budget. Needs a Busy.
+void retire(uintptr_t Key, History Own);
 
 /// Has the heaps tell this layer of their blocks.
 void observeHeaps();

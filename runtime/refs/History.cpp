@@ -33,7 +33,7 @@ struct Tallies {
 
 static constexpr unsigned MostSteps = IsHosted ? 60 : Log::FirstSteps;
 /// Once logs keep this many steps in all, new ones keep only their first few.
-static constexpr size_t StepBudget = 1U << 20;
+static constexpr size_t StepBudget = 1U << 17;
 
 static uint32_t FreeLogs;
 static size_t KeptSteps;
@@ -89,8 +89,8 @@ size_t bytesOf(History Of) {
 static void growTallies(Log &Own) {
   Tallies *Old = Own.Earlier;
   uint32_t Capacity = Old ? Old->Capacity * 2 : 8;
-  auto *New = static_cast<Tallies *>(
-      allocateInternal(Tallies::bytesFor(Capacity)));
+  auto *New =
+      static_cast<Tallies *>(allocateInternal(Tallies::bytesFor(Capacity)));
   *New = {Capacity, Old ? Old->Size : 0};
   for (uint32_t I = 0; Old && I < Old->Capacity; ++I)
     if (Old->slots()[I].From)

@@ -41,7 +41,11 @@ static const RefRule *lastingCopy(const RefRule *Rule) {
   static constinit Map<const RefRule *, uint64_t> Copies;
   Text Bytes(reinterpret_cast<const char *>(Rule),
              sizeof(RefRule) + Rule->TextBytes);
-  const RefRule *&Copy = Copies[hashOf(Bytes, 0) | 1];
+  uint64_t Hash = 0;
+  for (size_t I = 0; I + 8 <= Bytes.size(); I += 8)
+    Hash = mixHash(Hash, readBits(addressOf(Rule) + I, 8));
+  const RefRule *&Copy =
+      Copies[hashOf(Bytes.dropFront(roundDown(Bytes.size(), 8)), Hash) | 1];
   if (!Copy)
     Copy = reinterpret_cast<const RefRule *>(copyOf(Bytes).data());
   return Copy;

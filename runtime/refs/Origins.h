@@ -25,6 +25,7 @@ constexpr unsigned OriginBits = 20;
 
 struct Origin {
   const RefRule *Rule = nullptr;
+  /// A birth with none took place where its block was allocated.
   Site Where = 0;
   /// For a birth, the references that the object starts with.
   int32_t Change = 0;

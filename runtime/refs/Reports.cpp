@@ -121,7 +121,7 @@ bool reportFreeOfStatic(uintptr_t Address, const Caller &From) {
 
 void reportCountedAtTeardown(uintptr_t Key, int64_t Count, const Block *Owner) {
   if (!Settings.DetectLeaks || (Owner && (Owner->Flags & IgnoredBlock)) ||
-      !isNewFault(Kind::Leak, birthOf(findEntry(Key).history()).Where))
+      !isNewFault(Kind::Leak, Owner ? Owner->Allocated : Key))
     return;
   Headline Line;
   nameObject(Line, Key) << " still has " << Count

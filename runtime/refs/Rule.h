@@ -27,6 +27,13 @@ uint64_t readBits(uintptr_t Address, unsigned Bytes);
 int64_t countIn(const RefRule &Rule, uint64_t Bits);
 /// The rule must have a count.
 int64_t readCount(const RefRule &Rule, uintptr_t Key);
+/// Of the references that an object has when it is first seen, those that its
+/// creator holds. An interpreter keeps them to itself.
+inline int32_t firstReferences(const RefRule &Rule, int64_t Count) {
+  return Rule.Library == RefLibrary::CPython
+             ? 0
+             : min<int64_t>(max<int64_t>(Count, 0), Rule.Initial);
+}
 bool isImmortal(const RefRule &Rule, int64_t Count);
 
 } // namespace deadbyte::refs

@@ -11,6 +11,10 @@ namespace deadbyte::refs {
 OriginId originOfEvent(const Event &Made);
 OriginId originOfBirth(const Event &Made, Site Where, int32_t References);
 
+/// Does all that the end of a block calls for if that is simple, or returns
+/// false.
+bool endBlockQuickly(const Block &Dying);
+
 bool canRead(uintptr_t Address);
 /// Whether the program's image gives the count at Key a value above zero. Such
 /// an object was never allocated, unlike a slot of a static pool.

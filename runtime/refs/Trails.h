@@ -9,7 +9,7 @@
 namespace deadbyte::refs {
 
 #ifdef __linux__
-constexpr unsigned TrailBits = 16;
+constexpr unsigned TrailBits = 14;
 /// A hash table of the edges: the hash of each, above the trail it leads to.
 inline constinit uint64_t TrailEdges[2U << TrailBits];
 

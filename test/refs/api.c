@@ -64,7 +64,7 @@ static int drift(void) {
 }
 
 // Events in signal handlers, and forks among busy threads, never wait for ever.
-// RUN: %run %t BUSY 2>&1 | count 0
+// RUN: timeout 120 %run %t BUSY 2>&1 | count 0
 static struct obj *shared;
 static volatile int done;
 static void on_alarm(int signal) { peek(shared); }

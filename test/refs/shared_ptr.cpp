@@ -33,7 +33,7 @@ static volatile int Sink;
 // CYCLE: deadbyte: ref-cycle:
 // CYCLE: cycle of 2 objects:
 // CYCLE-DAG: holds Child 0x{{[0-9a-f]+}}, since family shared_ptr.cpp:[[#@LINE+5]]
-// CYCLE-DAG: holds Parent 0x{{[0-9a-f]+}}, since family shared_ptr.cpp:[[#@LINE+7]]
+// CYCLE-DAG: holds Parent 0x{{[0-9a-f]+}}, since family shared_ptr.cpp:[[#@LINE+6]]
 __attribute__((noinline)) static void family(bool IsStrong) {
   auto Old = std::make_shared<Parent>();
   std::shared_ptr<Child> Young(new Child);

@@ -18,6 +18,8 @@ OriginId originOfBirth(const Event &Made, Site Where, int32_t References) {
   return internBirth(Made, Where, References);
 }
 
+bool endBlockQuickly(const Block &) { return false; }
+
 bool canRead(uintptr_t Address) {
   Kind Unused = Kind::Crash;
   const char *Phrase = nullptr;

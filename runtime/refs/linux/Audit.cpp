@@ -1,5 +1,6 @@
 #include "runtime/refs/linux/Audit.h"
 #include "runtime/block/Serial.h"
+#include "runtime/heap/Span.h"
 #include "runtime/platform/Containers.h"
 #include "runtime/record/Sink.h"
 #include "runtime/refs/Reports.h"
@@ -166,7 +167,10 @@ void Auditor::count(const HeapPointer &Pointer, const Block &Target) {
       Object->Rule->Library == RefLibrary::CPython)
     return;
   Object->Variables += InVariable;
-  ++(Pointer.IsTemporary ? Object->Temporaries : Object->Pointers);
+  // A crash leaves copies of the registers on stacks of its own.
+  bool IsTemporary = Pointer.IsTemporary ||
+                     (Asked.isCrash() && Module < 0 && !spanAt(Pointer.Holder));
+  ++(IsTemporary ? Object->Temporaries : Object->Pointers);
 }
 
 /// The one object that no other lists is the first of the list, and the pointer
@@ -242,9 +246,9 @@ void inspect(const HeapGraph &Graph) {
 static void send(Record &&Report, uintptr_t Key, const Judgement &Known) {
   Block Owner;
   bool HasBlock = findBlock(Key, Owner);
-  // A chunk of Tcl's values says nothing about any one of them.
+  // The block may be from a free list, and then says nothing about the object.
   if (const RefRule *Rule = ruleOf(findEntry(Key).history()))
-    HasBlock &= Rule->Library != RefLibrary::Tcl;
+    HasBlock &= !hasOwnLedger(*Rule);
   addObject(Report, Key, HasBlock ? &Owner : nullptr, Known);
   Report.send();
 }

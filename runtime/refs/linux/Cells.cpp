@@ -1,6 +1,6 @@
 #include "runtime/refs/linux/Cells.h"
-#include "runtime/refs/Events.h"
 #include "runtime/platform/Linux.h"
+#include "runtime/refs/Events.h"
 
 namespace deadbyte::refs {
 
@@ -9,10 +9,6 @@ constinit Mutex LeafLock;
 static void waitForCell(unsigned Tries) {
   if (Tries > 100)
     systemCall(SYS_sched_yield);
-}
-
-static uintptr_t keyIn(uintptr_t CellAddress, Entry Found) {
-  return (CellAddress & ~KeyLowMask) | Found.KeyLow;
 }
 
 /// Gives Key's region a leaf whose cells cover no more than 1 << Shift bytes.
@@ -74,7 +70,7 @@ HeldEntry::~HeldEntry() {
 }
 
 bool appendToLog(uint32_t *Cell, Entry Old, Entry New, Step Made) {
-  if (Local.IsBusy)
+  if (isInterrupting())
     return false;
   Busy Guard;
   if (!tryLockCell(Cell, Old))

@@ -1,6 +1,7 @@
 // The directory as a sparse shadow of memory. Each 64 KiB with a counted object
-// in it has a leaf of cells, one word each. A cell covers 64 bytes, or as few as
-// it takes for no two objects to share one, so an object costs about four bytes.
+// in it has a leaf of cells, one word each. A cell covers 64 bytes, or as few
+// as it takes for no two objects to share one, so an object costs about four
+// bytes.
 #ifndef DEADBYTE_RUNTIME_REFS_LINUX_CELLS_H
 #define DEADBYTE_RUNTIME_REFS_LINUX_CELLS_H
 
@@ -41,6 +42,11 @@ DEADBYTE_INLINE uint32_t wordOf(Entry Value) {
   return __builtin_bit_cast(uint32_t, Value);
 }
 constexpr uintptr_t KeyLowMask = (1U << Entry::KeyBits) - 1;
+
+/// The key of the entry in the cell that covers Address.
+DEADBYTE_INLINE uintptr_t keyIn(uintptr_t Address, Entry Found) {
+  return (Address & ~KeyLowMask) | Found.KeyLow;
+}
 
 /// Stores New if the cell still holds Old.
 DEADBYTE_INLINE bool replaceCell(uint32_t *Cell, Entry Old, Entry New) {

@@ -17,14 +17,17 @@ class OriginCache {
 public:
   DEADBYTE_INLINE OriginId find(uint64_t Hash) const {
     uint64_t Found = loadAcquire(Slots[indexOf(Hash)]) ^ tagOf(Hash);
+    if (Found >> OriginBits) [[unlikely]]
+      Found = loadAcquire(Slots[indexOf(Hash) ^ 1]) ^ tagOf(Hash);
     return Found >> OriginBits ? 0 : Found;
   }
   void add(uint64_t Hash, OriginId Id) {
+    storeRelease(Slots[indexOf(Hash) ^ 1], loadAcquire(Slots[indexOf(Hash)]));
     storeRelease(Slots[indexOf(Hash)], tagOf(Hash) | Id);
   }
 
 private:
-  static constexpr unsigned Bits = 16;
+  static constexpr unsigned Bits = 15;
   static uint64_t indexOf(uint64_t Hash) { return Hash >> (64 - Bits); }
   static uint64_t tagOf(uint64_t Hash) {
     return Hash >> (OriginBits - Bits) << OriginBits;
@@ -63,7 +66,11 @@ DEADBYTE_INLINE uint64_t hashOfEvent(uint64_t Callers, uintptr_t ReturnAddress,
          0x9E3779B97F4A7C15;
 }
 
-/// Does what noteChange would, or nothing and returns false.
+/// Starts the history of an object that is alone in a small, new block of the
+/// main heap, if many have begun like it. Otherwise it returns false.
+bool beginQuickly(const RefRule &Rule, uintptr_t Object);
+
+/// Does what noteChange would, or else returns false and leaves that to it.
 DEADBYTE_INLINE bool tryNoteChange(const RefRule &Rule, uintptr_t Object,
                                    intptr_t Change, const Caller &From,
                                    uintptr_t Holder, uint64_t *Callers) {
@@ -76,11 +83,12 @@ DEADBYTE_INLINE bool tryNoteChange(const RefRule &Rule, uintptr_t Object,
   constexpr uint32_t StateMask = (1U << Entry::StateBits) - 1;
   if ((wordOf(Old) & StateMask) != (Key & KeyLowMask) || !Old.Id) [[unlikely]]
     return false;
-  uint32_t Count = loadRelaxed(*pointerTo<const uint32_t>(Key)) + Rule.Bias;
-  if (Count - 1 >= Rule.PlainCounts) [[unlikely]]
+  uint32_t Count = loadRelaxed(*pointerTo<const uint32_t>(Key)) + Rule.Bias -
+                   (Rule.has(RefRule::IsLate) ? Change : 0);
+  if (Count > Rule.PlainCounts || Count + Change < 0) [[unlikely]]
     return false;
   Entry New = Old;
-  if (Count + Change <= 0) [[unlikely]] {
+  if (Count + Change == 0) [[unlikely]] {
     if (!spanAt(Key))
       return false;
     New.IsDrained = true;

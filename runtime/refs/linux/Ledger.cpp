@@ -56,7 +56,7 @@ void strikeFromLedger(uintptr_t Key) {
 void checkBorrowedReturn(const Event &Returned, uint32_t Entered) {
   const RefRule &Rule = Returned.Rule;
   uintptr_t Key = Returned.key();
-  if (Local.IsBusy || !isValidRange(Key, 1) ||
+  if (isInterrupting() || !isValidRange(Key, 1) ||
       (Rule.CountBytes && isImmortal(Rule, readCount(Rule, Key))))
     return;
   Account Own{};
@@ -77,7 +77,7 @@ void checkBorrowedReturn(const Event &Returned, uint32_t Entered) {
 }
 
 void noteStaticGiven(uintptr_t Key) {
-  if (Local.IsBusy)
+  if (isInterrupting())
     return;
   Busy Guard;
   Locked Hold(TablesLock);

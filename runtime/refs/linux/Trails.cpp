@@ -25,7 +25,7 @@ static bool isPopular(uint64_t Hash) {
   if (Before >> 12)
     Before = 0;
   storeRelaxed(Slot, Tag | min(Before + 1, 0xFFFU));
-  return Before >= 8 + (Nodes.end() / 128);
+  return Before >= 8 + (Nodes.end() / 8);
 }
 
 uint32_t extendTrail(uint32_t Trail, Step Made) {

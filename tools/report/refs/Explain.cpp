@@ -107,8 +107,7 @@ Expected<Counted> readMember(const Record &From, const json::Value &Value,
       Symbols);
 }
 
-std::string caveat(const Counted &Object, const Diagnosis &Found,
-                   Imbalance Wrong, const Frame *StaleUse) {
+std::string caveat(const Diagnosis &Found, Imbalance Wrong) {
   bool TooLow = Wrong == Imbalance::TooLow;
   if (Found.Suspects.empty())
     return formatv("Checked code made no {0} of this object: {1}.",
@@ -121,10 +120,6 @@ std::string caveat(const Counted &Object, const Diagnosis &Found,
                    TooLow ? "these releases compete for one reference, so one "
                             "is extra or lacks its retain"
                           : "one of them is extra or lacks its release");
-  if (TooLow && StaleUse && (!Found.HasEvidence || Object.Sites.size() == 2))
-    return formatv("Or a retain is missing: the pointer that {0} uses, at {1}, "
-                   "may have been kept without one.",
-                   StaleUse->Function, StaleUse->place());
   return "";
 }
 
@@ -164,8 +159,17 @@ Expected<RefStory> explainRefs(const Record &From, Finding &Found,
       Blamed = Verdict.Suspects.front().Sites;
     bool IsUse = Found.Kind == nameOf(Kind::UseAfterFree) ||
                  Found.Kind == nameOf(Kind::RetainAfterFree);
-    Story.Caveat = caveat(*Object, Verdict, *Wrong,
-                          IsUse ? blamedFrame(Found.At.Frames) : nullptr);
+    const Frame *Use = blamedFrame(Found.At.Frames);
+    if (IsUse && Use && Use->IsUser && (!Verdict.HasEvidence))
+      Story.Suspects.push_back(
+          {"a retain is missing where the pointer was kept that " +
+               Use->Function + " uses",
+           Use});
+    Story.Caveat = caveat(Verdict, *Wrong);
+    // A leak that no allocation explains is shown at its suspect.
+    if (Found.At.Frames.empty() && !Found.Leak && !Blamed.empty() &&
+        (!Found.Block || Found.Block->Live))
+      Found.At.Frames = Object->Sites[Blamed.front()].Frames;
   }
   Story.History = historyLines(*Object, Folded, Blamed);
   Story.Plot = countPlot(*Object, Blamed);

@@ -85,10 +85,12 @@ private:
         B.at()->Line - A.at()->Line > 1 || A.at()->Offset == B.at()->Offset ||
         A.function() != B.function())
       return false;
-    if (SourceFile *Source = A.at()->Source;
-        Source && Source->line(A.at()->Line).value_or("").trim() !=
-                      Source->line(B.at()->Line).value_or("").trim())
-      return false;
+    if (SourceFile *Source = A.at()->Source) {
+      StringRef Earlier = Source->line(A.at()->Line).value_or("").trim();
+      StringRef Later = Source->line(B.at()->Line).value_or("").trim();
+      if (!Earlier.contains(Later) && !Later.contains(Earlier))
+        return false;
+    }
     // Inlined callers have a frame of their own for each address.
     return std::equal(
         A.Frames.begin() + 1, A.Frames.end(), B.Frames.begin() + 1,
@@ -168,7 +170,7 @@ private:
     else
       add(FunctionOwnsOne,
           Sign > 0 ? Function + " takes a reference that it may not drop"
-                   : Function + " drops a reference that may still be needed");
+                   : Function + " drops its reference, perhaps too early");
   }
 
   std::string oneSidedReason() const {
@@ -197,7 +199,7 @@ private:
     if (Clean > 0) {
       add(std::max(MostForClean, -std::log2(1.0 + double(Clean)) / 2));
     } else if (any_of(Object.Sites, [](const Counted::Site &Site) {
-                 return Site.Clean > 0;
+                 return Site.Clean > 0 && Site.Each != 0;
                })) {
       add(NeverClean);
       Line.Reason += " (no object that died properly passed this line)";
