@@ -48,9 +48,9 @@ static bool send(Output &Unfinished, bool Await) {
 bool sendAndWait(Text Line) {
   if (!isConnected())
     return false;
-  size_t Brace = Line.size();
-  while (Brace && Line[--Brace] != '}') {
-  }
+  size_t Brace = Line.size() - 1;
+  while (Brace && Line[Brace] != '}')
+    --Brace;
   GrowingOutput Reopened;
   return send(Reopened << Text(Line.data(), Brace), true);
 }

@@ -45,6 +45,8 @@ private:
   StringMap<Repeated> Repeats;
   /// Stand-ins for the allowances of nested censuses.
   StringMap<Allowance> Nested;
+  /// Notes that are only a sentence are shown once, whoever else says them.
+  StringSet<> PlainNotes;
   std::string FirstUnowned;
   uint64_t Findings = 0;
   uint64_t Unowned = 0;
@@ -174,10 +176,9 @@ std::string Judge::hearEnd(const Image &Accused) {
   }
   if (Accused.State == Image::Phase::HandedOver)
     return "exec";
-  // A fatal finding is the report of this death.
+  // A crash is the report of this death.
   const bool Explained = any_of(Accused.Findings, [&](const Finding &Each) {
-    return Each.Kind == nameOf(Kind::Crash) ||
-           (Each.Signal != 0 && Each.Signal == End.Signal);
+    return Each.Pid == Accused.Who.Pid && Each.Kind == nameOf(Kind::Crash);
   });
   if (!Accused.isChecked() || Explained)
     return End.str();
@@ -228,7 +229,9 @@ void Judge::hearRun(const Ledger &Book, StringRef Label) {
   if (!Book.Stopped.empty())
     Whole.Problems.push_back({"cut-short", Label.str() + Book.Stopped});
   for (const Finding &Each : Book.Notes)
-    Whole.add(Each);
+    if (Each.Block || !Each.At.Frames.empty() ||
+        PlainNotes.insert(Each.Headline).second)
+      Whole.add(Each);
   const size_t Base = Whole.Processes.size();
   for (const Image &Each : Book.Images) {
     Run::Process &Shown = Whole.Processes.emplace_back();

@@ -322,7 +322,8 @@ Error Bookkeeper::addToImage(const Record &Next, Fields &In) {
     Total = SaturatingAdd(Total, numberIn(In, "amount"));
   } else if (Type == "owned") {
     Sender.OwnedWithin[textIn(In, "item")] = textIn(In, "allowance");
-  } else if (Type == "exec-failed") {
+  } else if (Type == "exec-failed" &&
+             Sender.State == Image::Phase::HandedOver) {
     Sender.State = Image::Phase::Running;
     Announced.erase(Index);
   } else if (Type == "end" || Type == "exec") {

@@ -89,10 +89,11 @@ std::string PolicyReader::readRegex(Node &Value) {
   if (!Regex(Pattern).isValid(Cause))
     Yaml.fail(Value, "not a valid regular expression: " + Cause);
   // POSIX reads these as plain letters, so they would silently never match.
-  for (size_t I = 0; I + 1 < Pattern.size(); ++I)
-    if (Pattern[I] == '\\' && isAlpha(Pattern[++I]))
+  for (StringRef Rest = Pattern; !(Rest = Rest.split('\\').second).empty();
+       Rest = Rest.drop_front())
+    if (isAlpha(Rest.front()))
       Yaml.fail(Value, "POSIX regular expressions have no \\" +
-                           Twine(Pattern[I]) +
+                           Rest.take_front() +
                            "; write a class such as [0-9] or [[:space:]]");
   return Pattern;
 }

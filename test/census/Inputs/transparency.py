@@ -66,8 +66,8 @@ class Transparency(unittest.TestCase):
         self.assertIn("(exited 0)", verdict)
 
     def test_closed_streams_stay_closed(self):
-        probe = "test ! -e /proc/self/fd/0"
-        census = start("./actor", "execvp", *probe.split(), preexec_fn=lambda: os.close(0))
+        probe = "./actor execvp test ! -e /proc/self/fd/0"
+        census = start(*probe.split(), preexec_fn=lambda: os.close(0))
         census.communicate()
         self.assertEqual(census.returncode, 0)
 
