@@ -10,6 +10,7 @@
 #include "plugin/hooks/RefHooks.h"
 #include "plugin/hooks/Registration.h"
 #include "plugin/hooks/Remarks.h"
+#include "plugin/hooks/Thunks.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -47,6 +48,13 @@ static void keepFramePointers(Module &M) {
       F.addFnAttr("frame-pointer", "non-leaf");
 }
 
+/// On Cortex-M, one function that may throw makes the linker want an unwinder.
+static void ruleOutExceptions(Module &M) {
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      F.setDoesNotThrow();
+}
+
 bool instrumentEarly(Module &M) {
   if (!claim(M, "deadbyte.early"))
     return false;
@@ -55,6 +63,8 @@ bool instrumentEarly(Module &M) {
   const FunctionMarks Marks = takeFunctionMarks(M);
   const Exemptions Exempt(M, Bound, Marks);
   uint32_t Checks = Bound.Checks;
+  const bool HasNoUnwinder =
+      !Triple(M.getTargetTriple()).isOSLinux() && !usesExceptions(M);
 
   remarkOnMisses(M, Bound, Marks);
   HookedFunctions Hooked(M, Bound, Marks);
@@ -74,6 +84,8 @@ bool instrumentEarly(Module &M) {
         M, [&](const Function &F) { return Exempt.contains(F); },
         Checks & ByAddressChecks);
   keepFramePointers(M);
+  if (HasNoUnwinder)
+    ruleOutExceptions(M);
   registerModule(M, Bound, Checks);
   return true;
 }

@@ -2,6 +2,7 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -35,7 +36,8 @@ static AttributeList withoutAssumptions(AttributeList Old,
 
 static void redirect(CallBase &Old, FunctionCallee Entry) {
   SmallVector<Value *> Arguments(Old.args());
-  Arguments.push_back(Old.getCalledOperand());
+  if (Entry.getCallee() != Old.getCalledOperand())
+    Arguments.push_back(Old.getCalledOperand());
   SmallVector<OperandBundleDef> Bundles;
   Old.getOperandBundlesAsDefs(Bundles);
   CallBase *New = nullptr;
@@ -57,6 +59,13 @@ static void redirect(CallBase &Old, FunctionCallee Entry) {
 }
 
 static FunctionCallee entryPointFor(Function &Named) {
+  // Firmware's calls reach the runtime through the linker's --wrap.
+  if (!Triple(Named.getParent()->getTargetTriple()).isOSLinux()) {
+    Named.setAttributes(
+        withoutAssumptions(Named.getAttributes(), Named.getContext()));
+    Named.addFnAttr(Attribute::NoBuiltin);
+    return &Named;
+  }
   SmallVector<Type *> Parameters(Named.getFunctionType()->params());
   Parameters.push_back(Named.getType());
   LLVMContext &Context = Named.getContext();

@@ -37,7 +37,11 @@ bool redirectPoolCalls(Module &M, const Bindings &Bound) {
     ByAddress |= Mode == HeapMode::Observe ||
                  (Mode == HeapMode::Wrap && !Each.Traits.keepsPoison());
   }
-  if (!HasEntries || !Triple(M.getTargetTriple()).isOSLinux())
+  bool IsHosted = Triple(M.getTargetTriple()).isOSLinux();
+  // With no main heap to serve from, every pool has entries.
+  if (IsHosted ? HasEntries : !Bound.Heaps.empty())
+    M.addModuleFlag(Module::Max, HasRecords, 1);
+  if (!HasEntries || !IsHosted)
     return ByAddress;
   // Code that calls these outright, not through the macros, needs no flag.
   if (Bound.ManualPoisoning || M.getFunction("__asan_poison_memory_region") ||
@@ -48,7 +52,6 @@ bool redirectPoolCalls(Module &M, const Bindings &Bound) {
                            "address_is_poisoned", "region_is_poisoned"})
       redirect(M, "__asan_" + Name, Name);
   }
-  M.addModuleFlag(Module::Max, HasRecords, 1);
   for (StringRef Name : {"mmap", "munmap", "mremap", "mprotect"})
     redirect(M, Name, Name);
   redirect(M, "mmap64", "mmap");

@@ -152,7 +152,7 @@ static void redirectCalls(Function &Real, const BoundFunction &Bound,
 }
 
 /// Without exceptions, firmware must not come to need an unwinder.
-static bool usesExceptions(const Module &M) {
+bool usesExceptions(const Module &M) {
   return any_of(M, [](const Function &F) {
     return F.hasPersonalityFn() || (!F.isDeclaration() && !F.doesNotThrow());
   });

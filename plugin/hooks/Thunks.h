@@ -32,6 +32,9 @@ void finishThunk(const Thunk &Made);
 /// Tells the thunks in other files that they are not needed.
 void stamp(llvm::Function &Definition);
 
+/// Whether any function that M defines can throw or catch.
+bool usesExceptions(const llvm::Module &M);
+
 } // namespace deadbyte
 
 #endif

@@ -8,13 +8,30 @@
 #define DEADBYTE_EXPORT extern "C" __attribute__((visibility("default")))
 /// For a name that is another library's, and that a program may define itself.
 #define DEADBYTE_REPLACEABLE DEADBYTE_EXPORT __attribute__((weak))
+#ifdef __linux__
 #define DEADBYTE_INLINE inline __attribute__((always_inline))
+#define DEADBYTE_OUTLINE_IF_BARE
+#else
+#define DEADBYTE_INLINE inline
+#define DEADBYTE_OUTLINE_IF_BARE __attribute__((noinline))
+#endif
 #define DEADBYTE_COLD __attribute__((noinline, cold))
 
 namespace deadbyte {
 
+/// False on bare metal, where flash is scarce and one lock covers everything.
+#ifdef __linux__
+constexpr bool IsHosted = true;
+#else
+constexpr bool IsHosted = false;
+#endif
+
 constexpr size_t KiB = 1024;
 constexpr size_t MiB = KiB * KiB;
+
+/// A multiplier that spreads the bits of a word.
+constexpr uintptr_t GoldenRatio =
+    0x9E3779B97F4A7C15 >> (64 - (8 * sizeof(uintptr_t)));
 
 template <typename T> constexpr T min(T A, T B) { return B < A ? B : A; }
 template <typename T> constexpr T max(T A, T B) { return A < B ? B : A; }
@@ -27,7 +44,9 @@ constexpr uintptr_t roundDown(uintptr_t N, uintptr_t Step) {
 constexpr uintptr_t roundUp(uintptr_t N, uintptr_t Step) {
   return roundDown(N + Step - 1, Step);
 }
-constexpr unsigned floorLog2(uint64_t N) { return 63 - __builtin_clzll(N); }
+constexpr unsigned floorLog2(uintptr_t N) {
+  return (8 * sizeof(N)) - 1 - __builtin_clzl(N);
+}
 
 /// Numbers the sizes above 16 in four steps to each doubling.
 constexpr unsigned stepOfSize(size_t Size) {
@@ -52,6 +71,7 @@ DEADBYTE_INLINE void keepAlive(const void *Pointer) {
   asm volatile("" : : "g"(Pointer) : "memory");
 }
 
+#ifdef __linux__
 template <typename T> T loadRelaxed(const T &From) {
   return __atomic_load_n(&From, __ATOMIC_RELAXED);
 }
@@ -67,6 +87,19 @@ template <typename T, typename V> void storeRelease(T &To, V Value) {
 template <typename T, typename V> T fetchAdd(T &To, V Amount) {
   return __atomic_fetch_add(&To, Amount, __ATOMIC_RELAXED);
 }
+#else
+template <typename T> T loadRelaxed(const T &From) { return From; }
+template <typename T> T loadAcquire(const T &From) { return From; }
+template <typename T, typename V> void storeRelaxed(T &To, V Value) {
+  To = Value;
+}
+template <typename T, typename V> void storeRelease(T &To, V Value) {
+  To = Value;
+}
+template <typename T, typename V> T fetchAdd(T &To, V Amount) {
+  return (To += Amount) - Amount;
+}
+#endif
 
 /// A callable that its callee only borrows.
 template <typename Signature> class FunctionRef;

@@ -89,10 +89,11 @@ uintptr_t findOtherByte(uintptr_t Begin, uintptr_t End, unsigned char Value) {
   if (End - Begin >= KiB && CPU_FEATURE_ACTIVE(AVX2))
     Begin = skipWideStrides(Begin, End, Value);
 #endif
-  Begin = skipStrides<Lane>(Begin, End, Value);
+  if (IsHosted)
+    Begin = skipStrides<Lane>(Begin, End, Value);
   while (End - Begin >= Width && isZero(loadLane(Begin) ^ Expected))
     Begin += Width;
-  if (WholeLane && End - Begin < Width &&
+  if (IsHosted && WholeLane && End - Begin < Width &&
       isZero(loadLane(End - Width) ^ Expected))
     return End;
   while (Begin < End && *pointerTo(Begin) == Value)

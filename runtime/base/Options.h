@@ -8,7 +8,7 @@ namespace deadbyte {
 
 struct Options {
   using Flag = bool;
-  using Number = uint64_t;
+  using Number = uintptr_t;
   using String = Text;
 
 #define DEADBYTE_OPTION(Type, Field, Name, Default, Help) Type Field = Default;

@@ -19,7 +19,7 @@ Output &Output::operator<<(Text Characters) {
   return *this;
 }
 
-Output &Output::digits(uint64_t Number, unsigned Base) {
+Output &Output::digits(uintptr_t Number, unsigned Base) {
   char Digits[20];
   size_t First = sizeof(Digits);
   do {
@@ -62,7 +62,7 @@ Output &Output::operator<<(Quoted Characters) {
   *this << '"';
   for (Text Rest = Characters.Value; !Rest.empty();) {
     auto Byte = static_cast<unsigned char>(Rest[0]);
-    size_t Length = encodedLength(Rest);
+    size_t Length = IsHosted ? encodedLength(Rest) : 0;
     if (Length)
       *this << Text(Rest.data(), Length);
     else if (Byte == '"' || Byte == '\\')

@@ -8,7 +8,7 @@ namespace deadbyte {
 
 /// Prints as 0x and hexadecimal digits.
 struct Hex {
-  uint64_t Value;
+  uintptr_t Value;
 };
 /// Prints as a JSON string, with its quotes. Bytes that are not UTF-8 are
 /// escaped as U+F700 plus their value, which a reader can undo.
@@ -17,7 +17,7 @@ struct Quoted {
 };
 /// Prints as "1 byte" or "N bytes".
 struct ByteCount {
-  uint64_t Value;
+  uintptr_t Value;
 };
 
 class Output {
@@ -33,7 +33,7 @@ public:
 
   Output &operator<<(char Character);
   Output &operator<<(Text Characters);
-  Output &operator<<(const char *Characters) {
+  DEADBYTE_OUTLINE_IF_BARE Output &operator<<(const char *Characters) {
     return *this << Text(Characters);
   }
   Output &operator<<(Hex Number);
@@ -44,7 +44,7 @@ public:
   Output &operator<<(Integer Number) {
     if constexpr (__is_signed(Integer))
       if (Number < 0)
-        return (*this << '-').digits(-static_cast<uint64_t>(Number), 10);
+        return (*this << '-').digits(-static_cast<uintptr_t>(Number), 10);
     return digits(Number, 10);
   }
   /// Two hexadecimal digits.
@@ -59,7 +59,7 @@ public:
   void moveTo(char *NewBuffer, size_t NewCapacity);
 
 private:
-  Output &digits(uint64_t Number, unsigned Base);
+  Output &digits(uintptr_t Number, unsigned Base);
 
   char *Buffer;
   size_t Capacity;

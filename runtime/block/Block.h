@@ -21,7 +21,7 @@ enum BlockFlag : unsigned char {
 struct Block {
   uintptr_t Address = 0;
   size_t Size = 0;
-  uint64_t Serial = 0;
+  uintptr_t Serial = 0;
   Site Allocated = 0;
   Site Freed = 0;
   /// "malloc", "new", "new[]", or the name of a heap rule.

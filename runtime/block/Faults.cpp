@@ -21,7 +21,7 @@ void addBlock(Record &Into, const Block &Subject) {
     RefObservers.Describe(Into, Subject);
 }
 
-static Output &nameBlock(Output &Out, const Block &Subject) {
+Output &nameBlock(Output &Out, const Block &Subject) {
   Out << (Subject.Live ? "a " : "a freed ") << Subject.Size << "-byte block";
   return Subject.InPool ? Out << " of " << Subject.Heap : Out;
 }
@@ -100,7 +100,7 @@ void reportBadFree(uintptr_t Address, const char *Function,
     return;
   bool AtStart = InHeap && Address == Near.Address;
   // An array of objects with destructors starts after the count of them.
-  bool PastCookie = InHeap && Text(Near.Heap) == "new[]" &&
+  bool PastCookie = IsHosted && InHeap && Text(Near.Heap) == "new[]" &&
                     Address - Near.Address == sizeof(size_t);
   if ((AtStart || PastCookie) && Near.Live) {
     reportWrongAllocator(Near, Function, From);

@@ -10,6 +10,8 @@ namespace deadbyte {
 
 /// Adds the "block" object, and the history of a counted block.
 void addBlock(Record &Into, const Block &Subject);
+/// Prints "a freed 24-byte block".
+Output &nameBlock(Output &Out, const Block &Subject);
 /// Prints "16 bytes into a freed 24-byte block", or before or after it.
 void describePlace(Output &Out, uintptr_t Address, const Block &Near);
 /// Reports a fault of the call that From made. Subject may be null.

@@ -9,20 +9,21 @@
 
 namespace deadbyte {
 
-uint64_t drawSerials(ThreadState &Thread, const Caller &From);
+uintptr_t drawSerials(ThreadState &Thread, const Caller &From);
 
 /// The serial of the allocation that From is making. It stops at
 /// break_on_serial, and returns 0 at fail_on_serial: that allocation must fail.
-DEADBYTE_INLINE uint64_t nextSerial(ThreadState &Thread, const Caller &From) {
-  if (Thread.NextSerial < loadRelaxed(Thread.SerialLimit)) [[likely]]
+DEADBYTE_INLINE uintptr_t nextSerial(ThreadState &Thread, const Caller &From) {
+  if (IsHosted && Thread.NextSerial < loadRelaxed(Thread.SerialLimit))
+      [[likely]]
     return Thread.NextSerial++;
   return drawSerials(Thread, From);
 }
 
 /// A number above the serials of all blocks so far, and not above any later
 /// one.
-uint64_t serialCheckpoint();
-uint64_t allocationCount();
+uintptr_t serialCheckpoint();
+uintptr_t allocationCount();
 
 } // namespace deadbyte
 

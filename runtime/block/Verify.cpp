@@ -30,7 +30,7 @@ static void addBytes(Record &Into, const Damage &Found) {
   uintptr_t Begin = max(Found.Begin, roundDown(Found.First, Row));
   uintptr_t End =
       min(Found.End, min(roundUp(Found.Last + 1, Row), Begin + (4 * Row)));
-  auto AddRow = [&](Text Key, bool Actual) {
+  auto AddRow = [&](const char *Key, bool Actual) {
     Output &Digits = Into.value(Key) << '"';
     for (uintptr_t At = Begin; At < End; ++At)
       Digits.hexByte(Actual ? *pointerTo(At) : Found.Fill);

@@ -1,5 +1,6 @@
 // The hooks of abi/RefHooks.h that every target has, and the calls of
 // deadbyte.h that concern reference counts.
+#include "runtime/platform/Guard.h"
 #include "runtime/refs/Reports.h"
 
 #ifdef __linux__
@@ -24,7 +25,8 @@ DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
                                            const void *Object, intptr_t Change,
                                            const void *Holder,
                                            uint64_t *Callers) {
-  if (!Object)
+  const Guard Hold;
+  if (!Object || Hold.isNested())
     return;
 #ifdef __linux__
   if (tryNoteChange(*Rule, addressOf(Object), Change, DEADBYTE_CALLER,
@@ -37,7 +39,7 @@ DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
 
 DEADBYTE_EXPORT void __deadbyte_ref_store(const RefRule *Rule,
                                           const void *Object, int64_t Bits) {
-  if (Object)
+  if (const Guard Hold; Object && !Hold.isNested())
     noteStore({*Rule, addressOf(Object), 0, DEADBYTE_CALLER}, Bits);
 }
 
@@ -49,9 +51,12 @@ DEADBYTE_EXPORT void __deadbyte_ref_mark(const RefRule *Rule,
     return;
 #endif
   Event Made{*Rule, addressOf(Object), 0, DEADBYTE_CALLER};
-  if (Object && Rule->Action == RefAction::Create)
+  const Guard Hold;
+  if (!Object || Hold.isNested())
+    return;
+  if (Rule->Action == RefAction::Create)
     noteCreate(Made);
-  else if (Object)
+  else
     noteDestroy(Made);
 }
 
@@ -67,13 +72,15 @@ DEADBYTE_EXPORT void __deadbyte_ref_leave(const RefRule *Rule) {
 
 // NOLINTBEGIN(readability-identifier-naming)
 DEADBYTE_EXPORT void deadbyte_print_history(const volatile void *Object) {
+  const Guard Hold;
   printHistory(addressOf(Object));
 }
 
 DEADBYTE_EXPORT void deadbyte_set_context(const char *Name, long Number) {
+  const Guard Hold;
   if (isInterrupting())
     return;
-  Busy Guard;
+  const Busy Marked;
   Local.Context = Name ? internLabel(Name, Number) : 0;
 }
 // NOLINTEND(readability-identifier-naming)

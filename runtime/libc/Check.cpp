@@ -30,9 +30,14 @@ static bool isMadeByPrebuiltCode([[maybe_unused]] const Caller &By) {
 
 /// Names the function as the source does, not as the C library's headers do.
 static DEADBYTE_COLD void report(const Check &Call, Access Made) {
-  if (Call.By.Foreign && loadRelaxed(SomeDoNot) &&
+  if (IsHosted && Call.By.Foreign && loadRelaxed(SomeDoNot) &&
       !loadRelaxed(SomeCheckAccesses))
     return;
+  if (!IsHosted) {
+    Made.Function = Call.Function;
+    checkAccess(Made, Call.By);
+    return;
+  }
   Text Name = Call.Function;
   if (Name.startsWith("__isoc") || Name.startsWith("__xpg_")) {
     Name = Name.dropFront(2);

@@ -98,7 +98,8 @@ private:
   };
 
   size_t homeOf(Key Name) const {
-    return ((Name * uint64_t{0x9E3779B97F4A7C15}) >> 32) & (Capacity - 1);
+    constexpr unsigned Half = 4 * sizeof(uintptr_t);
+    return ((Name * GoldenRatio) >> Half) & (Capacity - 1);
   }
   size_t indexOf(Key Name) const {
     size_t I = homeOf(Name);

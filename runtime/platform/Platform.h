@@ -30,7 +30,7 @@ void writeError(Text Message);
 bool stopInDebugger();
 
 /// Writes to standard error when full and when it goes out of scope.
-class ErrorOutput : public FixedOutput<256> {
+class ErrorOutput : public FixedOutput<IsHosted ? 256 : 32> {
 public:
   ErrorOutput() : FixedOutput(drain) {}
   ~ErrorOutput() { drain(*this); }
@@ -45,11 +45,16 @@ private:
 /// Not recursive. Usable before any constructor has run.
 class Mutex {
 public:
+#ifdef __linux__
   void lock();
   void unlock();
 
 private:
   uint32_t State = 0;
+#else
+  void lock() {}
+  void unlock() {}
+#endif
 };
 
 class Locked {

@@ -15,10 +15,10 @@ struct ThreadState {
   uintptr_t StackLow;
   uintptr_t StackHigh;
   /// The serial numbers that this thread may hand out.
-  uint64_t NextSerial;
-  uint64_t SerialLimit;
-  uint64_t SerialRunEnd;
-  uint64_t SerialsDrawn;
+  uintptr_t NextSerial;
+  uintptr_t SerialLimit;
+  uintptr_t SerialRunEnd;
+  uintptr_t SerialsDrawn;
 
   /// Each upper layer's own state, made on first use.
   struct HeapCache *Heap;

@@ -285,7 +285,7 @@ static bool finishAllocation(const Hook &This) {
       .Size = static_cast<uint32_t>(Now.Size),
       .Allocated = Now.Where,
       .Tail = static_cast<uint16_t>(Now.IsPadded ? Now.Tail : 0),
-      .Alignment = static_cast<uint16_t>(codeOfAlignment(Call.Align)),
+      .Alignment = static_cast<uint8_t>(codeOfAlignment(Call.Align)),
       .State = Life::Live,
       .FrontLog = static_cast<unsigned char>(HasFront ? Now.FrontLog : 0)};
   Entry *Old = Now.liveEntry();

@@ -21,7 +21,7 @@ Block factsOf(const Entry &Subject) {
           .FreedBy = nameOf(Subject.FreedBy),
           .Flags = static_cast<unsigned char>(Subject.Flags & ~EntryFlags),
           .Live = Subject.State == Life::Live,
-          .InPool = true};
+          .InPool = IsHosted || Subject.Owner->Of->HasRules};
 }
 
 Entry *findEntryAt(const Heap &Of, uintptr_t Address) {
@@ -40,7 +40,12 @@ static void tellForgotten(const Entry &Old) {
     RefObservers.Forgotten(factsOf(Old));
 }
 
-static void tellFreed(const Entry &Dying) {
+void tellAllocated(const Entry &Fresh) {
+  if (RefObservers.Allocated)
+    RefObservers.Allocated(factsOf(Fresh));
+}
+
+void tellFreed(const Entry &Dying) {
   if (((Dying.Flags & CountedBlock) || RefObservers.Allocated) &&
       RefObservers.Freed)
     RefObservers.Freed(factsOf(Dying));
@@ -182,8 +187,8 @@ Entry *admit(const Entry &Wanted) {
   }
   Heap &Of = *Wanted.Owner->Of;
   Of.LargestSeen = max(Of.LargestSeen, Wanted.Size);
-  if (Found && RefObservers.Allocated)
-    RefObservers.Allocated(factsOf(*Found));
+  if (Found)
+    tellAllocated(*Found);
   return Found;
 }
 
@@ -204,7 +209,7 @@ void fillNew(const Entry &Fresh, size_t Skipped, unsigned char Byte) {
 
 static DEADBYTE_INLINE bool holdsOnly(uintptr_t Begin, uintptr_t End,
                                       unsigned char Byte) {
-  if (End - Begin == sizeof(Lane))
+  if (IsHosted && End - Begin == sizeof(Lane))
     return isZero(loadLane(Begin) ^ laneOf(Byte));
   return Begin == End || findOtherByte(Begin, End, Byte) == End;
 }
@@ -245,15 +250,18 @@ void verify(const Entry &Subject, const Occasion &When) {
     reportDamage(Subject, When);
 }
 
+void endBlocksIn(const Entry &Dying) {
+  Block Around = factsOf(Dying);
+  Burial Ended(&Around);
+  forEachEntryIn(Dying, [&](Entry &Inner) { Ended.add(Inner); });
+  endPoolsIn(Dying.Address, Dying.end());
+}
+
 void noteFreed(Entry &Dying, Site Where, Ending How) {
   Dying.Freed = Where;
   Dying.FreedBy = How;
-  if (Dying.Flags & PoolMemory) [[unlikely]] {
-    Block Around = factsOf(Dying);
-    Burial Ended(&Around);
-    forEachEntryIn(Dying, [&](Entry &Inner) { Ended.add(Inner); });
-    endPoolsIn(Dying.Address, Dying.end());
-  }
+  if (Dying.Flags & PoolMemory) [[unlikely]]
+    endBlocksIn(Dying);
   tellFreed(Dying);
 }
 

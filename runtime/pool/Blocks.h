@@ -32,6 +32,9 @@ DEADBYTE_INLINE void forEachUnkept(const Entry &Subject, Visitor Visit) {
 /// Records a block that its allocator has just handed out, in place of whatever
 /// was recorded there. Returns null if there is no room for the record.
 Entry *admit(const Entry &Wanted);
+/// These two tell the layer of reference counts.
+void tellAllocated(const Entry &Fresh);
+void tellFreed(const Entry &Dying);
 /// Writes a new block's pads, and Byte over all but its first Skipped bytes.
 void fillNew(const Entry &Fresh, size_t Skipped, unsigned char Byte);
 
@@ -46,6 +49,8 @@ void noteFreed(Entry &Dying, Site Where, Ending How);
 void poison(Entry &Freed, Life State);
 /// The allocator has it back. From now on accesses are found by address.
 void handBack(Entry &Freed);
+/// The part of noteFreed that ends what was carved out of a block.
+void endBlocksIn(const Entry &Dying);
 /// Ends the blocks of a pool whose reset or destroy has returned.
 void retireBlocksOf(Pool &Owner, Site Where, Ending How);
 /// Checks the pads of a pool's live blocks, before its reset or destroy starts.

@@ -26,7 +26,7 @@ enum class Life : unsigned char {
 enum class Ending : unsigned char { Free, Reset, Destroy };
 
 /// Larger blocks are left alone.
-constexpr size_t LargestBlock = INT32_MAX;
+constexpr size_t LargestBlock = IsHosted ? INT32_MAX : (16 * MiB) - 1;
 constexpr size_t LargestPad = 4095;
 
 /// These share a byte with the BlockFlags.
@@ -44,6 +44,7 @@ struct Entry {
   uintptr_t Address = 0;
   Pool *Owner = nullptr;
   uintptr_t Serial = 0;
+#ifdef __linux__
   uint32_t Size = 0;
   Site Allocated = 0;
   Site Freed = 0;
@@ -52,6 +53,17 @@ struct Entry {
   uint16_t Alignment : 4 = 0;
   /// Other threads may set one without the lock.
   unsigned char Flags = 0;
+#else
+  // The same, packed to leave room for two fields of the store's own.
+  uint32_t Size : 24 = 0;
+  unsigned char Flags = 0;
+  Site Allocated : SiteBits = 0;
+  Site Freed : SiteBits = 0;
+  uint32_t Tail : 12 = 0;
+  uint16_t Sorted = 0;
+  bool IsInner : 1 = false;
+  unsigned char Alignment : 7 = 0;
+#endif
   Life State : 3 = Life::Gone;
   Ending FreedBy : 2 = Ending::Free;
   /// 0, or the front pad has 8 << FrontLog bytes.
@@ -64,7 +76,10 @@ struct Entry {
   uintptr_t extentEnd() const { return end() + Tail; }
   size_t extentSize() const { return front() + Size + Tail; }
   void flag(unsigned char Flag) {
-    __atomic_fetch_or(&Flags, Flag, __ATOMIC_RELAXED);
+    if constexpr (IsHosted)
+      __atomic_fetch_or(&Flags, Flag, __ATOMIC_RELAXED);
+    else
+      Flags |= Flag;
   }
   bool is(uintptr_t Wanted) const {
     return State != Life::Gone && Serial == Wanted;

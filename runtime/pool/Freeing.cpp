@@ -1,5 +1,6 @@
 // The hooks of free, and the delayed frees.
 #include "runtime/block/Faults.h"
+#include "runtime/platform/Guard.h"
 #include "runtime/pool/Blocks.h"
 #include "runtime/pool/Hook.h"
 #include "runtime/pool/Surroundings.h"
@@ -279,7 +280,7 @@ static void evict(const Hook &This, Pool &Owner) {
   size_t Depth = This.Thread.Calls.size();
   This.beginCall(PoolRole::Free, Owner.Key, Ptr);
   unlockPools(This.Thread);
-  Replay(Ptr, Size, Arguments);
+  Guard::suspend([&] { Replay(Ptr, Size, Arguments); });
   lockPools(This.Thread);
   This.Thread.Calls.truncate(Depth);
   if (This.Of.IsPrebuilt && Held.is(Serial) && canStillRead(Held))
@@ -313,8 +314,8 @@ bool delayFree(const Hook &This, Entry &Dying) {
       Owner.Delayed.push({.Held = &Dying,
                           .Serial = Dying.Serial,
                           .Replay = This.Rule.Replay,
-                          .Weight = Dying.Size,
-                          .ByteCount = This.has(IgnoresBytes) ? 0 : Dying.Size,
+                          .Weight = weightOf(Dying),
+                          .ByteCount = This.has(IgnoresBytes) ? 0U : Dying.Size,
                           .ArgumentCount = Count,
                           .Pointers = This.Rule.Facts.SavedPointers});
   if (!Noted)

@@ -6,12 +6,11 @@
 
 namespace deadbyte::pool {
 
-static uintptr_t endOf(uintptr_t Address, size_t Size) {
+uintptr_t endOf(uintptr_t Address, size_t Size) {
   return Address + min<size_t>(Size, UINTPTR_MAX - Address);
 }
 
-/// The range overlaps the entry's extent.
-static bool isAtFault(const Entry &Subject, uintptr_t Begin, uintptr_t End) {
+bool isAtFault(const Entry &Subject, uintptr_t Begin, uintptr_t End) {
   bool TouchesPad = (Subject.FrontLog && Begin < Subject.Address) ||
                     (Subject.Tail && End > Subject.end());
   const Pool &Owner = *Subject.Owner;

@@ -7,6 +7,10 @@
 
 namespace deadbyte::pool {
 
+/// The end of a range, which stops at the top of memory.
+uintptr_t endOf(uintptr_t Address, size_t Size);
+/// Whether a range that overlaps an entry's extent does so in the wrong place.
+bool isAtFault(const Entry &Subject, uintptr_t Begin, uintptr_t End);
 /// Whether a range touches no pad and no freed block.
 bool isValidInEntries(uintptr_t Address, size_t Size);
 bool findInEntries(uintptr_t Address, Block &Found);

@@ -29,6 +29,12 @@ struct DelayedFree {
   }
 };
 
+/// What a block counts for. Where memory is scarce, so do its pads and records.
+inline uint32_t weightOf(const Entry &Held) {
+  return IsHosted ? Held.Size
+                  : Held.extentSize() + sizeof(Entry) + sizeof(DelayedFree);
+}
+
 /// It only orders the frees. Every call needs PoolLock.
 class Quarantine {
 public:

@@ -14,41 +14,46 @@ Record::Record(Kind Which, Text Headline)
 }
 
 void Record::begin(Text Type) {
+  // With no sink to hold the record, its headline has to go out first.
+  if (!IsHosted)
+    announce(Line, IsFinding ? nameOf(Which) : Type, Headline);
   beginObject().number("deadbyte", RecordVersion).text("type", Type);
   if (IsFinding)
     text("kind", nameOf(Which));
+#ifdef __linux__
   number("pid", processId()).text("program", programPath());
+#endif
   text("headline", Headline);
 }
 
-Output &Record::value(Text Key) {
+Output &Record::value(Name Key) {
   if (NeedsComma)
     Line << ',';
   NeedsComma = true;
-  return Key.empty() ? Line : Line << Quoted{Key} << ':';
+  return Text(Key).empty() ? Line : Line << Quoted{Key} << ':';
 }
 
-Record &Record::text(Text Key, Text Value) {
+Record &Record::text(Name Key, Text Value) {
   value(Key) << Quoted{Value};
   return *this;
 }
 
-Record &Record::number(Text Key, uint64_t Value) {
+Record &Record::number(Name Key, uintptr_t Value) {
   value(Key) << Value;
   return *this;
 }
 
-Record &Record::signedNumber(Text Key, int64_t Value) {
+Record &Record::signedNumber(Name Key, intptr_t Value) {
   value(Key) << Value;
   return *this;
 }
 
-Record &Record::flag(Text Key, bool Value) {
+Record &Record::flag(Name Key, bool Value) {
   value(Key) << (Value ? "true" : "false");
   return *this;
 }
 
-Record &Record::beginObject(Text Key) {
+Record &Record::beginObject(Name Key) {
   value(Key) << '{';
   NeedsComma = false;
   return *this;
@@ -60,7 +65,7 @@ Record &Record::endObject() {
   return *this;
 }
 
-Record &Record::beginArray(Text Key) {
+Record &Record::beginArray(Name Key) {
   value(Key) << '[';
   NeedsComma = false;
   return *this;
@@ -72,17 +77,20 @@ Record &Record::endArray() {
   return *this;
 }
 
-Record &Record::stack(Text Key, Frames Stack) {
+Record &Record::stack(Name Key, Frames Stack) {
   beginArray(Key);
   for (Frame Each : Stack) {
-    unsigned Index = 0;
+    int Index = 0;
+#ifdef __linux__
     while (Index < ListedCount && Listed[Index] != Each.Module)
       ++Index;
     bool Known = Each.Module >= 0 && Index < MaxListed;
     if (Known && Index == ListedCount)
       Listed[ListedCount++] = Each.Module;
-    value({}) << '[' << (Known ? static_cast<int>(Index) : -1) << ','
-              << uint64_t{Each.Offset} << ']';
+    if (!Known)
+      Index = -1;
+#endif
+    value({}) << '[' << Index << ',' << uintptr_t{Each.Offset} << ']';
   }
   return endArray();
 }
@@ -102,16 +110,22 @@ Record &Record::caller(const Caller &From) {
 }
 
 void Record::listModules() {
+#ifdef __linux__
   beginArray("modules");
-  for (unsigned I = 0; I < ListedCount; ++I)
+  for (int I = 0; I < ListedCount; ++I)
     value({}) << moduleAt(Listed[I]);
   endArray();
+#else
+  value("modules") << "[{}]";
+#endif
 }
 
 void Record::send() {
   listModules();
   endObject();
   Line << '\n';
+  if (!IsHosted)
+    return;
   if (IsFinding)
     sendFinding(Which, Headline, Line.text());
   else

@@ -14,27 +14,34 @@ namespace deadbyte {
 /// Inside an array, give an empty key.
 class Record {
 public:
+#ifdef __linux__
+  using Name = Text;
+#else
+  /// One register at each call, not two.
+  using Name = const char *;
+#endif
+
   /// A note, which is no finding.
   explicit Record(Text Headline);
   /// A finding, which must be sent before this thread begins another.
   Record(Kind Which, Text Headline);
 
-  Record &text(Text Key, Text Value);
-  Record &number(Text Key, uint64_t Value);
-  Record &signedNumber(Text Key, int64_t Value);
-  Record &flag(Text Key, bool Value);
-  Record &beginObject(Text Key = {});
+  Record &text(Name Key, Text Value);
+  Record &number(Name Key, uintptr_t Value);
+  Record &signedNumber(Name Key, intptr_t Value);
+  Record &flag(Name Key, bool Value);
+  Record &beginObject(Name Key = {});
   Record &endObject();
-  Record &beginArray(Text Key);
+  Record &beginArray(Name Key);
   Record &endArray();
-  Record &stack(Text Key, Frames Stack);
+  Record &stack(Name Key, Frames Stack);
   /// Adds "thread" and "stack" to the open object.
   Record &site(Site Where);
   /// The same, for the thread that is running.
   Record &caller(const Caller &From);
   Record &thisThreadAt(Frames Stack);
   /// Starts a value that the caller writes itself.
-  Output &value(Text Key);
+  Output &value(Name Key);
 
   /// Ends the record and hands it to the sink. A finding is counted; whether it
   /// ends the process is up to haltIfAsked().
@@ -50,15 +57,15 @@ private:
   bool NeedsComma = false;
 #ifdef __linux__
   GrowingOutput Line;
-  static constexpr unsigned MaxListed = 256;
+  static constexpr int MaxListed = 256;
   int16_t Listed[MaxListed];
-  unsigned ListedCount = 0;
+  int ListedCount = 0;
 #else
   ErrorOutput Line;
 #endif
 };
 
-using Headline = FixedOutput<200>;
+using Headline = FixedOutput<IsHosted ? 200 : 128>;
 
 } // namespace deadbyte
 

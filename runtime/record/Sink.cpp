@@ -82,10 +82,12 @@ static void showPending() {
 
 static void queueReport(Text Kind, Text Headline, Text Line) {
   const size_t Before = Pending.text().size();
-  Pending << "deadbyte: " << Kind << ": " << Headline << '\n' << Line;
+  announce(Pending, Kind, Headline) << Line;
   // With no memory left to map, the headline can still be had.
-  if (Pending.text().size() == Before)
-    ErrorOutput() << "deadbyte: " << Kind << ": " << Headline << '\n' << Line;
+  if (Pending.text().size() == Before) {
+    ErrorOutput Direct;
+    announce(Direct, Kind, Headline) << Line;
+  }
   if (!Batches)
     showPending();
 }

@@ -3,9 +3,14 @@
 #define DEADBYTE_RUNTIME_RECORD_SINK_H
 
 #include "abi/Abi.h"
-#include "runtime/base/Text.h"
+#include "runtime/base/Output.h"
 
 namespace deadbyte {
+
+/// Writes the first line of a report.
+inline Output &announce(Output &Out, Text Kind, Text Headline) {
+  return Out << "deadbyte: " << Kind << ": " << Headline << '\n';
+}
 
 /// Counts a finding, and says that this thread is gathering its facts until
 /// sendFinding. A second one in that time is a fault while reporting: it ends
@@ -16,11 +21,11 @@ void sendNote(Text Headline, Text Line);
 
 /// First waits for the reports that other threads are making, so that an exit
 /// neither cuts one short nor overtakes its status.
-uint64_t findingCount();
+uintptr_t findingCount();
 
 /// Whether this fault has yet to be reported. Place tells faults of one kind
 /// apart: the faulty instruction, or the site that allocated the block.
-bool isNewFault(Kind Which, uint64_t Place);
+bool isNewFault(Kind Which, uintptr_t Place);
 
 /// Stops in the debugger, if there is one. Then ends the process, unless
 /// halt_on_error=0.

@@ -23,11 +23,13 @@ static size_t indexOf(Vector<Tally> &Sites, OriginId From) {
 /// frame is the responsible one.
 static void addClean(Record &Into, const Origin &Of, const Vector<Tally> &Own,
                      bool WasCredited) {
+  if (!IsHosted)
+    return;
   constexpr unsigned Deepest = 12;
-  int64_t Clean[Deepest] = {};
+  intptr_t Clean[Deepest] = {};
   Frames Ours = Of.frames();
   Ours.Size = min(Ours.Size, Deepest);
-  auto Add = [&](const Origin &Other, int64_t Times) {
+  auto Add = [&](const Origin &Other, intptr_t Times) {
     if (Other.Action != Of.Action)
       return;
     Frames Theirs = Other.frames();
@@ -41,7 +43,7 @@ static void addClean(Record &Into, const Origin &Of, const Vector<Tally> &Own,
       Add(Origins[Id], Origins[Id].Clean);
   for (const Tally &Each : Own)
     if (const Origin &Other = Origins[Each.From]; WasCredited)
-      Add(Other, -min<int64_t>(Each.Times, Other.Clean));
+      Add(Other, -min<intptr_t>(Each.Times, Other.Clean));
   Into.beginArray("clean");
   for (unsigned I = 0; I < Ours.Size && Clean[I] > 0; ++I)
     Into.number({}, Clean[I]);
@@ -67,7 +69,7 @@ static void addSite(Record &Into, const Tally &Site, Frames Allocated = {}) {
 
 /// Steps keep only the low bits of counts. Near is one that is known in full.
 static void addSteps(Record &Into, History Of, Vector<Tally> &Sites,
-                     int64_t Near) {
+                     intptr_t Near) {
   Into.beginArray("latest");
   forEachStep(Of, [&](Step Each) {
     RefAction Action = Origins[Each.From].Action;
@@ -101,7 +103,7 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
       .signedNumber("drift", Known.Drift);
   if (Known.Owners >= 0)
     Into.number("owners", Known.Owners);
-  int64_t Count = 0;
+  intptr_t Count = 0;
   if (Rule->CountBytes) {
     Into.number("count_address", Key).number("count_size", Rule->CountBytes);
     if (!Found.IsDead)
@@ -110,7 +112,7 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
 
   Vector<Tally> Sites;
   bool WasCredited = Found.IsDead;
-  forEachTally(Own, [&](OriginId From, uint64_t Times) {
+  forEachTally(Own, [&](OriginId From, uintptr_t Times) {
     size_t Index = indexOf(Sites, From);
     Sites[Index].Times += Times;
     WasCredited &= Origins[From].Action != RefAction::Destroy;

@@ -10,7 +10,7 @@ namespace deadbyte::refs {
 
 struct Tally {
   OriginId From;
-  uint64_t Times;
+  uintptr_t Times;
 };
 
 /// What the finder of a fault knows beyond the history.
@@ -18,7 +18,7 @@ struct Judgement {
   /// Above 0 if the count is too high, below if too low.
   int Drift = 0;
   /// How many owning pointers there are, if they were counted.
-  int64_t Owners = -1;
+  intptr_t Owners = -1;
   /// Events from before a checkpoint, to be left out.
   const Tally *Settled = nullptr;
   size_t SettledCount = 0;

@@ -53,7 +53,7 @@ public:
 
 private:
   uintptr_t Key;
-  uint32_t *Word = nullptr;
+  [[maybe_unused]] uint32_t *Word = nullptr;
 };
 
 // These take no lock.

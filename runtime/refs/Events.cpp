@@ -95,12 +95,12 @@ void retire(uintptr_t Key, History Own) {
 
 static bool isInTeardownOf(const RefRule &Rule) {
   // A longjmp or an exception may have left the teardown unseen.
-  return Local.Teardown &&
+  return IsHosted && Local.Teardown &&
          addressOf(__builtin_frame_address(0)) < Local.TeardownStack &&
          isSameScheme(*Local.Teardown, Rule);
 }
 
-void noteDeath(uintptr_t Key, int64_t Count, const Block *Owner) {
+void noteDeath(uintptr_t Key, intptr_t Count, const Block *Owner) {
   const RefRule *Rule = nullptr;
   Entry Ended{};
   if (!findEntry(Key))
@@ -175,14 +175,14 @@ static void claimBlock(const Subject &Of) {
 /// Starts a history. A block's first object is born where the block was
 /// allocated; another has a known birthplace only if Made is its birth.
 static void beginLife(HeldEntry &Held, const Event &Made, const Subject &Of,
-                      int64_t Count, bool IsSeen) {
+                      intptr_t Count, bool IsSeen) {
   if (!loadRelaxed(RefObservers.Freed)) [[unlikely]]
     observeHeaps();
   Site Where = IsSeen && !Of.isInNewBlock() ? captureSite(Made.From) : 0;
   if (Of.isInNewBlock())
     flagBlock(Of.Storage, CountedBlock);
-  int64_t References = IsSeen ? min<int64_t>(Count, INT32_MAX)
-                              : firstReferences(Made.Rule, Count);
+  intptr_t References = IsSeen ? min<intptr_t>(Count, INT32_MAX)
+                               : firstReferences(Made.Rule, Count);
   if (Held.Now && !Held.Now.IsDead)
     strikeFromLedger(Of.Key);
   Held.clear();
@@ -196,7 +196,7 @@ static bool mayBeObject(const Event &Made, const Subject &Of) {
          (Of.Key % max(Alignment, 1U) == 0 && canRead(Of.Key));
 }
 
-static void noteBirth(const Event &Made, const Subject &Of, int64_t Count) {
+static void noteBirth(const Event &Made, const Subject &Of, intptr_t Count) {
   {
     Busy Guard;
     if (Of.isInNewBlock())
@@ -220,7 +220,7 @@ enum class Verdict : uint8_t { Fine, IsNew, AfterFree, OverRelease };
 } // namespace
 
 static Verdict judge(const Event &Made, const Subject &Of, Entry Known,
-                     int64_t Count) {
+                     intptr_t Count) {
   const RefRule &Rule = Made.Rule;
   if (!Known || Of.isInNewBlock())
     return Verdict::IsNew;
@@ -248,7 +248,7 @@ static Verdict judge(const Event &Made, const Subject &Of, Entry Known,
 }
 
 /// The real count before an event. After a release it may be gone.
-static int64_t countBefore(const Event &Made) {
+static intptr_t countBefore(const Event &Made) {
   bool IsLate = Made.Rule.has(RefRule::IsLate);
   if (!Made.Rule.CountBytes || (IsLate && Made.Change < 0))
     return Step::UnknownCount;
@@ -273,7 +273,7 @@ void noteChange(const Event &Made) {
     reportAfterFree(Made, nullptr);
     return;
   }
-  int64_t Count = countBefore(Made);
+  intptr_t Count = countBefore(Made);
   bool IsKnown = Count != Step::UnknownCount;
   if (IsKnown && isImmortal(Rule, Count))
     return;
@@ -283,7 +283,7 @@ void noteChange(const Event &Made) {
                     isStaticallyCounted(Rule, Of.Key);
 
   Verdict Found = Verdict::Fine;
-  int64_t FirstCount = IsKnown ? Count : Rule.Initial;
+  intptr_t FirstCount = IsKnown ? Count : Rule.Initial;
   {
     Busy Guard;
     OriginId From = originOfEvent(Made);
@@ -323,12 +323,12 @@ void noteStore(Event Made, uint64_t Bits) {
   // The access check says more about a store to a freed block.
   if (Of.isFreed() || !mayBeObject(Made, Of))
     return;
-  int64_t Old = readCount(Rule, Of.Key);
-  int64_t New = countIn(Rule, Bits);
+  intptr_t Old = readCount(Rule, Of.Key);
+  intptr_t New = countIn(Rule, Bits);
   Entry Known = findEntry(Of.Key);
   bool IsKnown = Known && !Known.IsDead && !Of.isInNewBlock() &&
                  !(Known.IsDrained && New == Rule.Initial);
-  Made.Change = static_cast<intptr_t>(static_cast<uint64_t>(New) - Old);
+  Made.Change = static_cast<intptr_t>(static_cast<uintptr_t>(New) - Old);
   bool IsStep = Old > 0 && (Made.Change == 1 || Made.Change == -1);
   if (isImmortal(Rule, New))
     return;
@@ -345,7 +345,7 @@ void noteCreate(const Event &Made) {
   if (isInterrupting() || Of.isFreed() || !mayBeObject(Made, Of))
     return;
   const RefRule &Rule = Made.Rule;
-  int64_t Count = Rule.CountBytes ? readCount(Rule, Of.Key) : Rule.Initial;
+  intptr_t Count = Rule.CountBytes ? readCount(Rule, Of.Key) : Rule.Initial;
   if (!isImmortal(Rule, Count))
     noteBirth(Made, Of, Count);
 }
@@ -355,7 +355,7 @@ void noteDestroy(const Event &Made) {
   if (isInterrupting() || !Known || Known.IsDead)
     return;
   Subject Of(Made);
-  int64_t Count = 0;
+  intptr_t Count = 0;
   if (!Known.IsDrained && isInTeardownOf(Made.Rule))
     Count = netChange(Known.history());
   noteDeath(Of.Key, Count, Of.block());

@@ -79,7 +79,7 @@ void noteCreate(const Event &Made);
 /// The destroying function has returned, so the object must not be read.
 void noteDestroy(const Event &Made);
 /// Ends the history of the object at Key, whose count is Count.
-void noteDeath(uintptr_t Key, int64_t Count, const Block *Owner);
+void noteDeath(uintptr_t Key, intptr_t Count, const Block *Owner);
 
 /// Keeps the logs of the latest objects to die, within a budget. Needs a Busy.
 void retire(uintptr_t Key, History Own);

@@ -7,11 +7,12 @@ namespace deadbyte::refs {
 /// A hash table of origins.
 struct Tallies {
   struct Tally {
-    uint64_t From : OriginBits;
-    uint64_t Times : 64 - OriginBits;
+    static constexpr unsigned FromBits = IsHosted ? OriginBits : 32;
+    uint64_t From : FromBits;
+    uint64_t Times : 64 - FromBits;
   };
   /// From this many on, new origins lose their callers, and then their stacks.
-  static constexpr unsigned MostFine = IsHosted ? 256 : 16;
+  static constexpr unsigned MostFine = 256;
   static constexpr unsigned MostCoarse = MostFine * 2;
 
   uint32_t Capacity;
@@ -31,7 +32,7 @@ struct Tallies {
   }
 };
 
-static constexpr unsigned MostSteps = IsHosted ? 60 : Log::FirstSteps;
+static constexpr unsigned MostSteps = 60;
 /// Once logs keep this many steps in all, new ones keep only their first few.
 static constexpr size_t StepBudget = 1U << 17;
 
@@ -72,7 +73,7 @@ void discard(History Old) {
     return;
   Log &Own = Logs[Old.Id];
   Own.Used = 0;
-  if (Own.Steps != Own.First)
+  if (IsHosted && Own.Steps != Own.First)
     replaceSteps(Own, Own.First, Log::FirstSteps);
   replaceTallies(Own, nullptr);
   Locked Hold(TablesLock);
@@ -99,7 +100,7 @@ static void growTallies(Log &Own) {
 }
 
 static __attribute__((noinline)) void tallyNewOrigin(Log &Own, OriginId From) {
-  if (Own.Earlier->Size >= Tallies::MostFine) {
+  if (IsHosted && Own.Earlier->Size >= Tallies::MostFine) {
     OriginId Coarse = coarsen(From, /*DropStack=*/false);
     if (Own.Earlier->Size >= Tallies::MostCoarse &&
         !Own.Earlier->slotOf(Coarse).From)
@@ -134,7 +135,8 @@ static void fold(Log &Own) {
 }
 
 static void makeRoom(Log &Own) {
-  if (Own.Capacity >= MostSteps || loadRelaxed(KeptSteps) > StepBudget) {
+  if (!IsHosted || Own.Capacity >= MostSteps ||
+      loadRelaxed(KeptSteps) > StepBudget) {
     fold(Own);
     return;
   }
@@ -178,7 +180,7 @@ static void forEachOwnStep(const Log &Own, FunctionRef<void(Step)> Visit) {
 }
 
 static void forEachOwnTally(const Log &Own,
-                            FunctionRef<void(OriginId, uint64_t)> Visit) {
+                            FunctionRef<void(OriginId, uintptr_t)> Visit) {
   Tallies *Earlier = loadAcquire(Own.Earlier);
   for (uint32_t I = 0; Earlier && I < loadRelaxed(Earlier->Capacity) &&
                        Earlier == loadRelaxed(Own.Earlier);
@@ -188,7 +190,7 @@ static void forEachOwnTally(const Log &Own,
   forEachOwnStep(Own, [&](Step Each) { Visit(Each.From, 1); });
 }
 
-void forEachTally(History Of, FunctionRef<void(OriginId, uint64_t)> Visit) {
+void forEachTally(History Of, FunctionRef<void(OriginId, uintptr_t)> Visit) {
   forEachTrailStep(trailOf(Of), [&](Step Each) { Visit(Each.From, 1); });
   if (Of.IsLog && Of.Id)
     forEachOwnTally(Logs[Of.Id], Visit);
@@ -210,17 +212,17 @@ const RefRule *ruleOf(History Of) {
   return isOrigin(From) ? Origins[From].Rule : nullptr;
 }
 
-int64_t netChange(History Of) {
-  int64_t Sum = 0;
-  forEachTally(Of, [&](OriginId From, uint64_t Times) {
-    Sum += Origins[From].Change * static_cast<int64_t>(Times);
+intptr_t netChange(History Of) {
+  intptr_t Sum = 0;
+  forEachTally(Of, [&](OriginId From, uintptr_t Times) {
+    Sum += Origins[From].Change * static_cast<intptr_t>(Times);
   });
   return Sum;
 }
 
 Origin birthOf(History Of) {
   Origin Birth;
-  forEachTally(Of, [&](OriginId From, uint64_t) {
+  forEachTally(Of, [&](OriginId From, uintptr_t) {
     if (Origins[From].Action == RefAction::Create)
       Birth = Origins[From];
   });
@@ -228,12 +230,12 @@ Origin birthOf(History Of) {
 }
 
 void creditOrigins(History Of) {
-  auto Credit = [](OriginId From, uint64_t Times) {
+  auto Credit = [](OriginId From, uintptr_t Times) {
     uint32_t &Clean = Origins[From].Clean;
     if (uint32_t Before = loadRelaxed(Clean); Before < Origin::MostClean)
-      storeRelaxed(Clean, min<uint64_t>(Before + Times, Origin::MostClean));
+      storeRelaxed(Clean, min<uintptr_t>(Before + Times, Origin::MostClean));
   };
-  if (!Of.Id)
+  if (!IsHosted || !Of.Id)
     return;
   if (isAmongFirstDeaths(trailOf(Of)))
     forEachTrailStep(trailOf(Of), [&](Step Each) { Credit(Each.From, 1); });

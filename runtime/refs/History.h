@@ -23,7 +23,8 @@ struct Step {
   uint64_t Holder : 64 - OriginBits - CountBits;
 };
 
-DEADBYTE_INLINE Step stepOf(OriginId From, int64_t Count, uintptr_t Holder = 0) {
+DEADBYTE_INLINE Step stepOf(OriginId From, int64_t Count,
+                            uintptr_t Holder = 0) {
   return {From, Count, Holder / sizeof(void *)};
 }
 
@@ -54,13 +55,13 @@ void discard(History Old);
 size_t bytesOf(History Of);
 
 /// Visits every event once. An origin may come up more than once.
-void forEachTally(History Of, FunctionRef<void(OriginId, uint64_t)> Visit);
+void forEachTally(History Of, FunctionRef<void(OriginId, uintptr_t)> Visit);
 /// Visits the latest steps, oldest first.
 void forEachStep(History Of, FunctionRef<void(Step)> Visit);
 /// One of the rules that made the history, or null if there is none.
 const RefRule *ruleOf(History Of);
 /// The sum of the changes, the first references included.
-int64_t netChange(History Of);
+intptr_t netChange(History Of);
 /// The origin of the birth, or an empty one.
 Origin birthOf(History Of);
 

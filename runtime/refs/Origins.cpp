@@ -6,9 +6,9 @@ namespace deadbyte::refs {
 
 static constinit Table<Label, 18> Labels;
 /// Labels and origins, by the hash of their contents.
-static constinit Map<uint32_t, uint64_t> IdOfHash;
+static constinit Map<uint32_t> IdOfHash;
 
-static uint64_t hashOf(Text Bytes, uint64_t Hash) {
+static uintptr_t hashOf(Text Bytes, uintptr_t Hash) {
   for (char Byte : Bytes)
     Hash = mixHash(Hash, Byte);
   return Hash;
@@ -21,7 +21,7 @@ static Text copyOf(Text Bytes) {
 }
 
 LabelId internLabel(Text Name, long Number) {
-  uint64_t Hash = hashOf(Name, mixHash(1, Number)) | 1;
+  uintptr_t Hash = hashOf(Name, mixHash(1, Number)) | 1;
   Locked Hold(TablesLock);
   if (const uint32_t *Known = IdOfHash.find(Hash))
     return *Known;
@@ -38,7 +38,7 @@ Label labelAt(LabelId Id) { return Id ? Labels[Id] : Label{}; }
 static const RefRule *lastingCopy(const RefRule *Rule) {
   if constexpr (!IsHosted)
     return Rule;
-  static constinit Map<const RefRule *, uint64_t> Copies;
+  static constinit Map<const RefRule *> Copies;
   Text Bytes(reinterpret_cast<const char *>(Rule),
              sizeof(RefRule) + Rule->TextBytes);
   uint64_t Hash = 0;
@@ -51,8 +51,8 @@ static const RefRule *lastingCopy(const RefRule *Rule) {
   return Copy;
 }
 
-static uint64_t hashOf(const Origin &Of) {
-  uint64_t Hash = mixHash(addressOf(Of.Rule), static_cast<uint8_t>(Of.Action));
+static uintptr_t hashOf(const Origin &Of) {
+  uintptr_t Hash = mixHash(addressOf(Of.Rule), static_cast<uint8_t>(Of.Action));
   Hash = mixHash(mixHash(Hash, Of.Change), Of.Labelled);
   for (Frame Each : Of.frames())
     Hash = mixHash(mixHash(Hash, Each.Offset), Each.Module);
@@ -73,7 +73,7 @@ OriginId internOrigin(Origin Wanted) {
   Wanted.Clean = Wanted.Coarser = 0;
   if (Origins.end() > ManyOrigins && !IdOfHash.find(hashOf(Wanted)))
     shorten(Wanted);
-  uint64_t Hash = hashOf(Wanted);
+  uintptr_t Hash = hashOf(Wanted);
   if (const uint32_t *Known = IdOfHash.find(Hash))
     return *Known;
   OriginId Id = Origins.add(Wanted);

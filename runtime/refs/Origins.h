@@ -21,7 +21,7 @@ LabelId internLabel(Text Name, long Number = 0);
 Label labelAt(LabelId Id);
 
 using OriginId = uint32_t;
-constexpr unsigned OriginBits = 20;
+constexpr unsigned OriginBits = IsHosted ? 20 : 10;
 
 struct Origin {
   const RefRule *Rule = nullptr;

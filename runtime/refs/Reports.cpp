@@ -119,7 +119,8 @@ bool reportFreeOfStatic(uintptr_t Address, const Caller &From) {
   return true;
 }
 
-void reportCountedAtTeardown(uintptr_t Key, int64_t Count, const Block *Owner) {
+void reportCountedAtTeardown(uintptr_t Key, intptr_t Count,
+                             const Block *Owner) {
   if (!Settings.DetectLeaks || (Owner && (Owner->Flags & IgnoredBlock)) ||
       !isNewFault(Kind::Leak, Owner ? Owner->Allocated : Key))
     return;

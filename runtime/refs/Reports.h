@@ -27,7 +27,7 @@ void reportBorrowedReturn(const Event &Returned);
 bool reportFreeOfStatic(uintptr_t Address, const Caller &From);
 
 /// A leak, so the program goes on.
-void reportCountedAtTeardown(uintptr_t Key, int64_t Count, const Block *Owner);
+void reportCountedAtTeardown(uintptr_t Key, intptr_t Count, const Block *Owner);
 
 /// The note of deadbyte_print_history.
 void printHistory(uintptr_t Address);

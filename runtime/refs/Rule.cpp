@@ -27,19 +27,19 @@ uint64_t readBits(uintptr_t Address, unsigned Bytes) {
   }
 }
 
-int64_t countIn(const RefRule &Rule, uint64_t Bits) {
+intptr_t countIn(const RefRule &Rule, uint64_t Bits) {
   unsigned Spare = 64 - (Rule.BitWidth ? Rule.BitWidth : Rule.CountBytes * 8U);
   Bits = Bits >> Rule.BitOffset << Spare;
-  uint64_t Stored = Rule.IsSigned ? static_cast<int64_t>(Bits) >> Spare
-                                  : Bits >> Spare;
-  return static_cast<int64_t>(Stored + Rule.Bias);
+  uint64_t Stored =
+      Rule.IsSigned ? static_cast<int64_t>(Bits) >> Spare : Bits >> Spare;
+  return static_cast<intptr_t>(Stored + Rule.Bias);
 }
 
-int64_t readCount(const RefRule &Rule, uintptr_t Key) {
+intptr_t readCount(const RefRule &Rule, uintptr_t Key) {
   return countIn(Rule, readBits(Key, Rule.CountBytes));
 }
 
-bool isImmortal(const RefRule &Rule, int64_t Count) {
+bool isImmortal(const RefRule &Rule, intptr_t Count) {
   auto Stored = static_cast<int64_t>(static_cast<uint64_t>(Count) - Rule.Bias);
   for (unsigned I = 0; I < Rule.ImmortalCount; ++I)
     if (Stored >= Rule.Immortal[I][0] && Stored <= Rule.Immortal[I][1])

@@ -24,17 +24,17 @@ inline bool isSameScheme(const RefRule &A, const RefRule &B) {
 /// An unsigned integer of 1, 2, 4 or 8 bytes.
 uint64_t readBits(uintptr_t Address, unsigned Bytes);
 /// The true count that these bits of its field stand for.
-int64_t countIn(const RefRule &Rule, uint64_t Bits);
+intptr_t countIn(const RefRule &Rule, uint64_t Bits);
 /// The rule must have a count.
-int64_t readCount(const RefRule &Rule, uintptr_t Key);
+intptr_t readCount(const RefRule &Rule, uintptr_t Key);
 /// Of the references that an object has when it is first seen, those that its
 /// creator holds. An interpreter keeps them to itself.
-inline int32_t firstReferences(const RefRule &Rule, int64_t Count) {
+inline int32_t firstReferences(const RefRule &Rule, intptr_t Count) {
   return Rule.Library == RefLibrary::CPython
              ? 0
-             : min<int64_t>(max<int64_t>(Count, 0), Rule.Initial);
+             : min<intptr_t>(max<intptr_t>(Count, 0), Rule.Initial);
 }
-bool isImmortal(const RefRule &Rule, int64_t Count);
+bool isImmortal(const RefRule &Rule, intptr_t Count);
 
 } // namespace deadbyte::refs
 

@@ -7,12 +7,6 @@
 
 namespace deadbyte::refs {
 
-#ifdef __linux__
-constexpr bool IsHosted = true;
-#else
-constexpr bool IsHosted = false;
-#endif
-
 /// Guards additions to every table. Only InternalMemoryLock is taken inside it.
 inline constinit Mutex TablesLock;
 

@@ -9,8 +9,8 @@ namespace {
 struct TraceLine {
   char Letter;
   uintptr_t Address;
-  int64_t Count;
-  int64_t HighestCount;
+  intptr_t Count;
+  intptr_t HighestCount;
   Text Scheme;
   Text Type;
   const Block *Owner;
@@ -26,7 +26,7 @@ static bool isWanted(const TraceLine &Line) {
          (!Want.TraceSerial || (Owner && Want.TraceSerial == Owner->Serial)) &&
          (Want.TraceScheme.empty() || Want.TraceScheme == Line.Scheme ||
           Want.TraceScheme == Line.Type) &&
-         static_cast<uint64_t>(max<int64_t>(Line.HighestCount, 0)) >=
+         static_cast<uintptr_t>(max<intptr_t>(Line.HighestCount, 0)) >=
              Want.TraceMinCount;
 }
 
@@ -60,7 +60,7 @@ static void print(const TraceLine &Line) {
 }
 
 void traceObject(char Letter, const RefRule &Rule, uintptr_t Key,
-                 int64_t Before, int64_t After, const Block *Owner,
+                 intptr_t Before, intptr_t After, const Block *Owner,
                  const Caller *From) {
   Site Where = From ? captureSite(*From) : 0;
   if (Owner && Letter == 'F')
@@ -77,14 +77,14 @@ void traceObject(char Letter, const RefRule &Rule, uintptr_t Key,
          Where});
 }
 
-void traceChange(const Event &Made, int64_t Before, bool IsFirst,
+void traceChange(const Event &Made, intptr_t Before, bool IsFirst,
                  const Block *Owner) {
   uintptr_t Key = Made.key();
   if (Before == Step::UnknownCount)
     Before = netChange(findEntry(Key).history()) - Made.Change;
-  int64_t After = Before + Made.realChange();
+  intptr_t After = Before + Made.realChange();
   bool IsBirth = IsFirst && Made.action() == RefAction::Receive && Before == 0;
-  int64_t First = IsBirth ? After : Before;
+  intptr_t First = IsBirth ? After : Before;
   if (IsFirst)
     traceObject('A', Made.Rule, Key, First, First, Owner, &Made.From);
   if (After != Before && !IsBirth)
@@ -93,7 +93,13 @@ void traceChange(const Event &Made, int64_t Before, bool IsFirst,
 }
 
 void traceBlock(char Letter, const Block &Subject) {
-  print({Letter, Subject.Address, 0, 0, Subject.Heap, {}, &Subject,
+  print({Letter,
+         Subject.Address,
+         0,
+         0,
+         Subject.Heap,
+         {},
+         &Subject,
          Letter == 'A' ? Subject.Allocated : Subject.Freed});
 }
 
@@ -104,8 +110,11 @@ void startTrace() {
     return;
   if (Settings.Trace != Modes[1]) {
     FixedOutput<200> Error;
-    suggestNearest(Settings.Trace, Modes, 2,
-                   Error << "DEADBYTE_OPTIONS: bad value for trace: ");
+    if (IsHosted)
+      suggestNearest(Settings.Trace, Modes, 2,
+                     Error << "DEADBYTE_OPTIONS: bad value for trace: ");
+    else
+      Error << "bad value for trace: give refs or heap";
     fatal(Error.text());
   }
   observeHeaps();

@@ -14,10 +14,10 @@ void startTrace();
 
 /// Owner and From may be null.
 void traceObject(char Letter, const RefRule &Rule, uintptr_t Key,
-                 int64_t Before, int64_t After, const Block *Owner,
+                 intptr_t Before, intptr_t After, const Block *Owner,
                  const Caller *From);
 /// An object is announced when it first proves to be counted.
-void traceChange(const Event &Made, int64_t Before, bool IsFirst,
+void traceChange(const Event &Made, intptr_t Before, bool IsFirst,
                  const Block *Owner);
 void traceBlock(char Letter, const Block &Subject);
 

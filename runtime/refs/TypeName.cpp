@@ -8,7 +8,7 @@ LabelId typeOf(const RefRule &Rule, uintptr_t Object) {
     return internLabel(Known);
   if (Rule.Type == RefRule::NoType)
     return 0;
-  uint64_t Value = Object;
+  uintptr_t Value = Object;
   for (unsigned I = 0; I < Rule.TypeStepCount; ++I) {
     Value += Rule.TypeSteps[I].Offset;
     if (!canRead(Value))

@@ -9,8 +9,9 @@ namespace deadbyte {
 /// Returns 0 when there is no room for another site.
 Site internSite(Frames Stack, uint32_t Thread);
 
-DEADBYTE_INLINE uint64_t mixHash(uint64_t Hash, uint64_t Value) {
-  return (__builtin_rotateleft64(Hash, 23) ^ Value) * 0x9E3779B97F4A7C15;
+DEADBYTE_INLINE uintptr_t mixHash(uintptr_t Hash, uintptr_t Value) {
+  uintptr_t Rotated = (Hash << 23) | (Hash >> ((8 * sizeof(Hash)) - 23));
+  return (Rotated ^ Value) * GoldenRatio;
 }
 
 } // namespace deadbyte

@@ -57,7 +57,7 @@ struct Frames {
 
 /// A stack and the thread that it was seen on. 0 is no site.
 using Site = uint32_t;
-constexpr unsigned SiteBits = 26;
+constexpr unsigned SiteBits = IsHosted ? 26 : 10;
 /// Stands for late threads once a program has started very many.
 constexpr uint32_t UnknownThread = UINT32_MAX;
 

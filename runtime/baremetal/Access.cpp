@@ -1,0 +1,101 @@
+// The access checks, and the look-ups of block/Block.h. They ask the entries
+// alone and never read the memory in question, which may be a device's.
+#include "runtime/baremetal/Store.h"
+#include "runtime/block/Faults.h"
+#include "runtime/block/PoolObservers.h"
+#include "runtime/platform/Guard.h"
+#include "runtime/pool/Blocks.h"
+#include "runtime/pool/Lookup.h"
+
+using namespace deadbyte::bare;
+using namespace deadbyte::pool;
+
+namespace deadbyte {
+
+/// The innermost entry of a range that it is not wholly and safely inside. Only
+/// the pool layer can excuse that, and malloc's blocks have no excuse.
+static Entry *findSuspect(uintptr_t Address, size_t Size) {
+  const uintptr_t End = endOf(Address, Size);
+  Entry *Lowest = nullptr;
+  searchEntries(Address, End, [&](Entry &Each) {
+    if (isAtFault(Each, Address, End))
+      Lowest = &Each;
+    return false;
+  });
+  return Lowest;
+}
+
+bool isValidRange(uintptr_t Address, size_t Size) {
+  const Guard Hold;
+  return !findSuspect(Address, Size);
+}
+
+bool findNearestBlock(uintptr_t Address, Block &Found) {
+  if (PoolObservers.Find && PoolObservers.Find(Address, Found))
+    return true;
+  const Entry *Own = searchEntries(Address, Address + 1, [](const Entry &Each) {
+    return !Each.Owner->Of->HasRules;
+  });
+  if (Own)
+    Found = factsOf(*Own);
+  return Own;
+}
+
+bool findBlock(uintptr_t Address, Block &Found) {
+  return findNearestBlock(Address, Found) &&
+         (Found.contains(Address) || Found.Address == Address);
+}
+
+void flagBlock(const Block &Owner, BlockFlag Flag) { flagEntry(Owner, Flag); }
+
+void checkAccess(const Access &Made, const Caller &From) {
+  const Guard Hold;
+  if (Hold.isNested() || !Made.Size)
+    return;
+  if (const Entry *Suspect = findSuspect(Made.Address, Made.Size)) {
+    Block Blamed = factsOf(*Suspect);
+    if (!PoolObservers.Blame || PoolObservers.Blame(Made, From, Blamed))
+      reportBadAccess(Made, Blamed, From);
+    return;
+  }
+  // There is no fault handler of ours to explain this afterwards.
+  Kind Which = Kind::Crash;
+  if (const char *Phrase = nullptr;
+      isFillPointer(Made.Address, Which, Phrase)) {
+    Headline Line;
+    Line << (Made.IsWrite ? "write" : "read") << " through " << Phrase;
+    reportFault(Which, Line.text(), Made.Address, nullptr, From);
+  }
+}
+
+/// Frame is that of the entry point.
+static __attribute__((noinline)) void
+check(uintptr_t Address, size_t Size, bool IsWrite, const uintptr_t *Frame) {
+  // No fill pointer is below this, and little else is above it.
+  constexpr uintptr_t HighAddresses = 0xC0000000;
+  if (Address < HighestEntry
+          ? Address >= LowestEntry || Size > LowestEntry - Address
+          : Address >= HighAddresses)
+    checkAccess({Address, Size, IsWrite}, {Frame[1], Frame[0], 0, false});
+}
+
+#define DEADBYTE_CHECK(Name, IsWrite, Size, ...)                               \
+  DEADBYTE_EXPORT __attribute__((disable_tail_calls)) void __deadbyte_##Name(  \
+      uintptr_t Address __VA_OPT__(, ) __VA_ARGS__) {                          \
+    check(Address, Size, IsWrite,                                              \
+          static_cast<uintptr_t *>(__builtin_frame_address(0)));               \
+  }
+#define DEADBYTE_CHECKS_OF_SIZE(Size)                                          \
+  DEADBYTE_CHECK(load##Size, false, Size)                                      \
+  DEADBYTE_CHECK(store##Size, true, Size)
+
+DEADBYTE_CHECKS_OF_SIZE(1)
+DEADBYTE_CHECKS_OF_SIZE(2)
+DEADBYTE_CHECKS_OF_SIZE(4)
+DEADBYTE_CHECKS_OF_SIZE(8)
+DEADBYTE_CHECKS_OF_SIZE(16)
+DEADBYTE_CHECK(load, false, Size, size_t Size)
+DEADBYTE_CHECK(store, true, Size, size_t Size)
+#undef DEADBYTE_CHECK
+
+} // namespace deadbyte

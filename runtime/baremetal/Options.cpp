@@ -1,0 +1,27 @@
+// The options that firmware has, as DEADBYTE_SET_OPTION sets them. The linker
+// keeps the trace only for a program that asks for it.
+#include "runtime/base/Options.h"
+#include "runtime/refs/Trace.h"
+
+using namespace deadbyte;
+
+constinit Options deadbyte::Settings{.PoolQuarantineKB = 8};
+
+#define DEADBYTE_SETTER(Name, Type, Field)                                     \
+  DEADBYTE_EXPORT void __deadbyte_option_##Name(Type Value) {                  \
+    Settings.Field = Value;                                                    \
+  }
+DEADBYTE_SETTER(halt_on_error, uintptr_t, HaltOnError)
+DEADBYTE_SETTER(pool_quarantine_kb, uintptr_t, PoolQuarantineKB)
+DEADBYTE_SETTER(break_on_serial, uintptr_t, BreakOnSerial)
+DEADBYTE_SETTER(fail_on_serial, uintptr_t, FailOnSerial)
+DEADBYTE_SETTER(stack_depth, uintptr_t, StackDepth)
+DEADBYTE_SETTER(trace_address, uintptr_t, TraceAddress)
+DEADBYTE_SETTER(trace_serial, uintptr_t, TraceSerial)
+DEADBYTE_SETTER(trace_scheme, const char *, TraceScheme)
+DEADBYTE_SETTER(trace_min_count, uintptr_t, TraceMinCount)
+
+DEADBYTE_EXPORT void __deadbyte_option_trace(const char *Value) {
+  Settings.Trace = Value;
+  refs::startTrace();
+}

@@ -1,0 +1,60 @@
+// platform/Platform.h and platform/Thread.h, on the firmware's hooks.
+#include "deadbyte_firmware.h"
+#include "runtime/baremetal/Malloc.h"
+#include "runtime/base/Bytes.h"
+#include "runtime/platform/Thread.h"
+
+namespace deadbyte {
+
+constinit ThreadState OnlyThread{};
+
+ThreadState *firstThread() { return &OnlyThread; }
+
+void writeError(Text Message) {
+  deadbyte_write(Message.data(), Message.size());
+}
+
+void endProcess(int Status) {
+  for (;;)
+    deadbyte_halt(Status);
+}
+
+void fatal(Text Message) {
+  ErrorOutput() << "deadbyte: error: " << Message << '\n';
+  endProcess(2);
+}
+
+bool stopInDebugger() {
+#if __ARM_ARCH_ISA_THUMB >= 2
+  // Baseline cores do not let the program read this register.
+  constexpr uintptr_t DebugStatus = 0xE000EDF0;
+  if (*pointerTo<volatile uint32_t>(DebugStatus) & 1) {
+    asm volatile("bkpt 0");
+    return true;
+  }
+#endif
+  return false;
+}
+
+void *tryAllocateInternal(size_t Size) {
+  void *Memory = deadbyte_get_memory(Size);
+  if (Memory)
+    fillBytes(addressOf(Memory), Size, 0);
+  return Memory;
+}
+
+void *allocateInternal(size_t Size) {
+  for (;;) {
+    if (void *Memory = tryAllocateInternal(Size))
+      return Memory;
+    if (!bare::evictOldest())
+      fatal("no memory left for records");
+  }
+}
+
+void freeInternal(void *Memory, size_t /*Size*/) {
+  if (Memory)
+    deadbyte_put_memory(Memory);
+}
+
+} // namespace deadbyte

@@ -1,0 +1,20 @@
+// How far up the running code's stack can be read.
+#ifndef DEADBYTE_RUNTIME_BAREMETAL_STACK_H
+#define DEADBYTE_RUNTIME_BAREMETAL_STACK_H
+
+#include "runtime/base/Basics.h"
+
+namespace deadbyte::bare {
+
+inline uintptr_t stackPointer() {
+  uintptr_t Value = 0;
+  asm volatile("mov %0, sp" : "=l"(Value));
+  return Value;
+}
+
+/// The top of the stack in use, or 0 if that is not known, as for a task.
+uintptr_t stackTop();
+
+} // namespace deadbyte::bare
+
+#endif

@@ -1,0 +1,158 @@
+// The store of pool/Entry.h: pages of slots. The Sorted field of the Nth slot
+// names the slot of the Nth entry by address, so the index takes no memory of
+// its own. An entry sorts before those inside it.
+#include "runtime/baremetal/Store.h"
+#include "runtime/base/Bytes.h"
+
+namespace deadbyte::pool {
+
+static_assert(sizeof(Entry) == 24);
+
+static constexpr size_t PageSlots = 32;
+static constexpr size_t MostSlots = UINT16_MAX + 1;
+static Entry **Pages;
+static size_t Slots;
+static size_t Count;
+/// No slot before this one is free.
+static size_t FirstFree;
+
+static Entry &slotAt(size_t Index) {
+  return Pages[Index / PageSlots][Index % PageSlots];
+}
+
+static Entry &entryOfRank(size_t Rank) { return slotAt(slotAt(Rank).Sorted); }
+
+/// How many entries begin at or before Address.
+static size_t countUpTo(uintptr_t Address) {
+  size_t Low = 0;
+  for (size_t High = Count; Low < High;) {
+    size_t Middle = (Low + High) / 2;
+    if (entryOfRank(Middle).extentBegin() <= Address)
+      Low = Middle + 1;
+    else
+      High = Middle;
+  }
+  return Low;
+}
+
+/// Moves the list of pages to new memory, with room for one more.
+static bool movePages() {
+  const size_t Bytes = Slots / PageSlots * sizeof(*Pages);
+  void *Moved = tryAllocateInternal(Bytes + sizeof(*Pages));
+  if (!Moved)
+    return false;
+  copyBytes(Moved, static_cast<void *>(Pages), Bytes);
+  freeInternal(static_cast<void *>(Pages), 0);
+  Pages = static_cast<Entry **>(Moved);
+  return true;
+}
+
+static bool addPage() {
+  if (!movePages())
+    return false;
+  size_t Used = Slots / PageSlots;
+  Pages[Used] =
+      static_cast<Entry *>(tryAllocateInternal(PageSlots * sizeof(Entry)));
+  Slots += Pages[Used] ? PageSlots : 0;
+  return Pages[Used];
+}
+
+void renewEntry(Entry &Old, const Entry &Wanted) {
+  const uint16_t Sorted = Old.Sorted;
+  const bool IsInner = Old.IsInner;
+  Old = Wanted;
+  Old.Sorted = Sorted;
+  Old.IsInner = IsInner;
+}
+
+Entry *addEntry(const Entry &Wanted, const Entry *Host) {
+  if (!bare::reserveEntry())
+    return nullptr;
+  while (slotAt(FirstFree).State != Life::Gone)
+    ++FirstFree;
+  size_t Rank = countUpTo(Wanted.extentBegin());
+  for (size_t I = Count++; I > Rank; --I)
+    slotAt(I).Sorted = slotAt(I - 1).Sorted;
+  slotAt(Rank).Sorted = FirstFree;
+  Entry &Added = slotAt(FirstFree);
+  Added.IsInner = Host != nullptr;
+  renewEntry(Added, Wanted);
+  bare::LowestEntry = min(bare::LowestEntry, Added.extentBegin());
+  bare::HighestEntry = max(bare::HighestEntry, Added.extentEnd());
+  return &Added;
+}
+
+void removeEntry(Entry &Unwanted) {
+  size_t Rank = countUpTo(Unwanted.extentBegin());
+  while (&entryOfRank(--Rank) != &Unwanted)
+    ;
+  FirstFree = min<size_t>(FirstFree, slotAt(Rank).Sorted);
+  for (--Count; Rank < Count; ++Rank)
+    slotAt(Rank).Sorted = slotAt(Rank + 1).Sorted;
+  Unwanted.State = Life::Gone;
+}
+
+void moveEntry(Entry &Moved, Pool &To) { Moved.Owner = &To; }
+
+Entry *searchEntries(uintptr_t Begin, uintptr_t End,
+                     FunctionRef<bool(Entry &)> Visit) {
+  for (size_t Rank = Begin < End ? countUpTo(End - 1) : 0; Rank;) {
+    Entry &Each = entryOfRank(--Rank);
+    bool IsLast = !Each.IsInner && Each.extentBegin() <= Begin;
+    if (Each.extentEnd() > Begin && Visit(Each))
+      return &Each;
+    Rank = IsLast ? 0 : min(Rank, Count);
+  }
+  return nullptr;
+}
+
+Entry *findEntry(uintptr_t Address) {
+  return searchEntries(Address, Address + 1, [](Entry &) { return true; });
+}
+
+void forEachEntryIn(const Entry &Host, FunctionRef<void(Entry &)> Visit) {
+  searchEntries(Host.Address, Host.end(), [&](Entry &Each) {
+    if (&Each != &Host)
+      Visit(Each);
+    return &Each == &Host;
+  });
+}
+
+void forEachEntryOf(Pool &Owner, FunctionRef<void(Entry &)> Visit) {
+  for (size_t I = 0; I < Slots; ++I)
+    if (Entry &Each = slotAt(I);
+        Each.State != Life::Gone && Each.Owner == &Owner)
+      Visit(Each);
+}
+
+void unlistEntriesOf(Pool & /*Owner*/) {}
+
+void rememberBytes(Entry & /*Subject*/, size_t /*Count*/) {}
+bool hasRememberedBytes(const Entry & /*Subject*/, size_t /*Count*/) {
+  return false;
+}
+
+} // namespace deadbyte::pool
+
+namespace deadbyte {
+
+bool bare::reserveEntry() {
+  using namespace pool;
+  return Count < Slots || (Slots < MostSlots && addPage());
+}
+
+bool bare::trimStore() {
+  using namespace pool;
+  size_t Needed = Slots;
+  while (Needed && slotAt(Needed - 1).State == Life::Gone)
+    --Needed;
+  // One free slot stays, for the allocation that is being retried.
+  if (Slots - Needed <= PageSlots)
+    return false;
+  Slots -= PageSlots;
+  freeInternal(Pages[Slots / PageSlots], 0);
+  movePages();
+  return true;
+}
+
+} // namespace deadbyte
