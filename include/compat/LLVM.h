@@ -11,6 +11,7 @@
 #define DEADBYTE_CLANG_OPTIONS_HEADER "clang/Options/Options.h"
 #define DEADBYTE_EXPANDER_OF(Evolution) Evolution
 #define DEADBYTE_POSITION_OF(Instruction) (Instruction)->getIterator()
+#define DEADBYTE_SPECULATES_DEREFERENCEABLE false
 
 #else
 
@@ -18,6 +19,8 @@
 #define DEADBYTE_CLANG_OPTIONS_HEADER "clang/Driver/Options.h"
 #define DEADBYTE_EXPANDER_OF(Evolution) Evolution, (Evolution).getDataLayout()
 #define DEADBYTE_POSITION_OF(Instruction) Instruction
+// InstCombine loads both sides of `c ? *p : *q`, even under a sanitizer.
+#define DEADBYTE_SPECULATES_DEREFERENCEABLE true
 
 // The driver's option table was in clang::driver.
 namespace clang {

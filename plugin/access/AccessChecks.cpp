@@ -1,9 +1,11 @@
 #include "plugin/access/AccessChecks.h"
+#include "compat/LLVM.h"
 #include "plugin/access/Emit.h"
 #include "plugin/access/LibcCalls.h"
 #include "plugin/access/Loops.h"
 #include "plugin/access/MaskedLoads.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -21,12 +23,35 @@ bool isResolver(const Function &F) {
   return any_of(F.users(), [](const User *By) { return isa<GlobalIFunc>(By); });
 }
 
+/// Takes away what would let the optimiser read through a pointer unasked. From
+/// nonnull and allocsize it would work that out again.
+template <typename FunctionOrCall>
+static void forgetDereferenceable(FunctionOrCall &Of) {
+  AttributeMask Claims;
+  Claims.addAttribute(Attribute::Dereferenceable);
+  Claims.addAttribute(Attribute::DereferenceableOrNull);
+  for (unsigned Index = 0; Index < Of.arg_size(); ++Index)
+    Of.removeParamAttrs(Index, Claims);
+  Of.removeRetAttrs(Claims.addAttribute(Attribute::NonNull));
+}
+
+static void forgetDereferenceablePointers(Module &M) {
+  for (Function &F : M) {
+    forgetDereferenceable(F);
+    for (Instruction &I : instructions(F))
+      if (auto *Call = dyn_cast<CallBase>(&I))
+        forgetDereferenceable(*Call);
+  }
+}
+
 void selectForAccessChecks(Module &M,
                            function_ref<bool(const Function &)> IsExempt,
                            bool ByAddress) {
   CheckForm Form = ByAddress ? CheckForm::PoisonAndAddress : CheckForm::Poison;
   if (!Triple(M.getTargetTriple()).isOSLinux())
     Form = CheckForm::Call;
+  if (DEADBYTE_SPECULATES_DEREFERENCEABLE)
+    forgetDereferenceablePointers(M);
   for (Function &F : M) {
     if (F.isDeclaration() || F.hasFnAttribute(Attribute::Naked))
       continue;

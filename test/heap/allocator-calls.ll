@@ -23,7 +23,7 @@ define void @pair() {
 }
 
 ; CHECK-LABEL: define ptr @throwing(
-; CHECK-NEXT:    %block = invoke nonnull ptr @__deadbyte__Znwm(i64 8, ptr @_Znwm)
+; CHECK-NEXT:    %block = invoke {{(nonnull )?}}ptr @__deadbyte__Znwm(i64 8, ptr @_Znwm)
 ; CHECK-NEXT:      to label %made unwind label %failed
 define ptr @throwing() personality ptr @personality {
   %block = invoke nonnull ptr @_Znwm(i64 8) builtin to label %made unwind label %failed

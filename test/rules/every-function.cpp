@@ -2,7 +2,7 @@
 // RUN: %deadbyte_cxx -std=c++20 -g -fverify-intermediate-code %s -o %t \
 // RUN:   -fplugin-arg-deadbyte-rules=%S/Inputs/everything.yaml
 // RUN: %run %t 2>&1 | FileCheck %s --match-full-lines --implicit-check-not=deadbyte
-// RUN: llvm-nm %t | grep -q 'printf.deadbyte.call'
+// RUN: llvm-nm %t | grep 'printf.deadbyte.call'
 // CHECK: thrown 4 1 2.5 1 8
 #include <coroutine>
 #include <csetjmp>
