@@ -167,7 +167,9 @@ class Subject:
             extra += ["-shared", "-fPIC"]
         header = INPUTS / "mutable.h"
         target = self.binary(tool)
-        output_of(*compiler, "-w", "-include", header, self.source, "-o", target, *extra)
+        output_of(
+            *compiler, "-w", "-include", header, self.source, "-o", target, *extra
+        )
 
     def binary(self, tool: str) -> Path:
         suffix = ".so" if self.name == "cpython" else ""
@@ -216,13 +218,15 @@ class Subject:
     def judge(self, mutant: Mutant) -> Outcome:
         variables = {"MUTANT": f"{mutant.line} {mutant.sign} {mutant.times}"}
         findings = self.findings(str(mutant), variables)
-        suspects = next((each for each in findings if each), [])
+        suspects: list[int] = next((each for each in findings if each), [])
         if mutant.times:
             is_named = suspects[:1] == [mutant.line]
         else:
             partners = self.partners.get((mutant.line, mutant.sign), set())
             is_named = not partners.isdisjoint(suspects[:3])
-        by_asan = bool(self.clang) and self.asan_summary(variables) != self.asan_baseline
+        by_asan = (
+            bool(self.clang) and self.asan_summary(variables) != self.asan_baseline
+        )
         return Outcome(mutant, bool(findings), is_named, by_asan)
 
 

@@ -62,7 +62,7 @@ __attribute__((noinline)) static void held() {
 }
 
 // STALE: deadbyte: use-after-free:
-// STALE: references ({{.*}}shared_ptr Parent): [[#N:]] taken, [[#N]] dropped
+// STALE: references ({{.*}}shared_ptr Parent): {{3 taken, 3|4 taken, 4}} dropped
 // STALE: -1 {{.*}}reset shared_ptr.cpp:[[#@LINE+9]] in stale
 static void stale() {
   auto Owner = std::make_shared<Parent>();

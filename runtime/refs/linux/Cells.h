@@ -67,7 +67,7 @@ DEADBYTE_INLINE bool tryLockCell(uint32_t *Cell, Entry Old) {
 bool appendToLog(uint32_t *Cell, Entry Old, Entry New, Step Made);
 
 /// Guards the making of leaves. It is taken before any cell.
-extern Mutex LeafLock;
+extern constinit Mutex LeafLock;
 /// For a forked child, which lacks the threads that held them.
 void unlockAllCells();
 

@@ -123,6 +123,9 @@ private:
           (std::abs(Object.Sites[Twins[0]].Times - Ours.Times) > 1 &&
            !Ours.IsRefused))
         continue;
+      // Of two lines, the one that other objects have survived is innocent.
+      if (!IsOnOurLine(Twins[0]) && Ours.Clean > Object.Sites[Twins[0]].Clean)
+        continue;
       if (all_of(seq(Object.Latest.size()), [&](size_t Step) {
             return Object.Latest[Step].SiteIndex != Twins[0] ||
                    Ours.IsRefused || Step + 1 == Object.Latest.size() ||
