@@ -101,6 +101,8 @@ struct PoolRule {
   void *State;
   const char *Heap;
   const char *Function;
+  /// Globs with commas between, for functions that reports do not blame.
+  const char *Wrappers;
   /// Null unless the function frees, and can do that later just as well.
   PoolReplay Replay;
   PoolRuleFacts Facts;

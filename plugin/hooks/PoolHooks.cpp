@@ -4,6 +4,7 @@
 #include "plugin/hooks/HookedFunctions.h"
 #include "plugin/hooks/PoolSite.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
@@ -241,6 +242,10 @@ static GlobalVariable &createRule(const PoolSite &Hooked, Function *Replay) {
   Constant *Fields = ConstantStruct::getAnon(
       {Null, Builder.CreateGlobalString(Hooked.Heap.Name, "", 0, &M),
        Builder.CreateGlobalString(Hooked.Site.sourceName(), "", 0, &M),
+       Hooked.Heap.Wrappers.empty()
+           ? Null
+           : Builder.CreateGlobalString(join(Hooked.Heap.Wrappers, ","), "", 0,
+                                        &M),
        Replay ? Replay : Null,
        ConstantDataArray::get(
            M.getContext(), ArrayRef(reinterpret_cast<const uint8_t *>(&Facts),

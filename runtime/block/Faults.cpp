@@ -1,4 +1,5 @@
 #include "runtime/block/Faults.h"
+#include "runtime/block/PoolObservers.h"
 #include "runtime/block/RefObservers.h"
 #include "runtime/record/Sink.h"
 
@@ -16,6 +17,10 @@ void addBlock(Record &Into, const Block &Subject) {
     Into.beginObject("freed").site(Subject.Freed).endObject();
   if (Subject.FreedBy)
     Into.text("freed_by", Subject.FreedBy);
+#ifdef __linux__
+  if (Subject.InPool)
+    Into.text("wrappers", PoolObservers.WrappersOf(Subject.Heap));
+#endif
   Into.endObject();
   if ((Subject.Flags & CountedBlock) && RefObservers.Describe)
     RefObservers.Describe(Into, Subject);

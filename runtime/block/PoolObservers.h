@@ -36,6 +36,8 @@ struct PoolObserverTable {
   bool (*FindUnmapped)(uintptr_t Address, Block &Found);
   /// Says which allocator a block that the main heap served belongs to.
   void (*Name)(Block &Served);
+  /// The functions of a heap that a report should not blame.
+  Text (*WrappersOf)(const char *Heap);
   void (*Flag)(const Block &Owner, BlockFlag Flag);
   /// A block with the flag PoolMemory is being freed. Its bytes are intact.
   void (*MemoryFreed)(const Block &Dying);

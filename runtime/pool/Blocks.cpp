@@ -219,11 +219,15 @@ static DEADBYTE_INLINE bool hasIntactPads(const Entry &Subject) {
          holdsOnly(Subject.extentBegin(), Subject.Address, PadByte);
 }
 
+bool looksReplaced(const Entry &Subject) {
+  return Subject.Owner->Of->IsPrebuilt && Subject.State == Life::Live &&
+         Subject.Tail && !(Subject.Flags & Untouchable) &&
+         *pointerTo(Subject.extentEnd() - 1) != PadByte;
+}
+
 static DEADBYTE_COLD void reportDamage(const Entry &Subject,
                                        const Occasion &When) {
-  // Prebuilt code may have freed it unseen, and made a larger block there.
-  if (Subject.Owner->Of->IsPrebuilt && Subject.State == Life::Live &&
-      *pointerTo(Subject.extentEnd() - 1) != PadByte)
+  if (looksReplaced(Subject))
     return;
   Block Facts = factsOf(Subject);
   if (Subject.State == Life::Held)

@@ -38,6 +38,9 @@ void tellFreed(const Entry &Dying);
 /// Writes a new block's pads, and Byte over all but its first Skipped bytes.
 void fillNew(const Entry &Fresh, size_t Skipped, unsigned char Byte);
 
+/// Whether prebuilt code seems to have freed a live block unseen, and to have
+/// made a larger one in its place.
+bool looksReplaced(const Entry &Subject);
 /// Whether the pads, or the poison of a held block, have been overwritten.
 bool isDamaged(const Entry &Subject);
 /// Reports that damage.

@@ -181,6 +181,10 @@ Named identify(const Hook &This) {
   if (takeEmptyBlock(This)) [[unlikely]]
     return {Named::Unknown};
   Entry *Found = findOwnEntry(This);
+  if (Found && looksReplaced(*Found)) [[unlikely]] {
+    forget(*Found);
+    return {Named::Unknown};
+  }
   if (Found && Found->State == Life::Live) [[likely]] {
     checkMeasures(This, *Found);
     return {Named::Recorded, Found, Found->Owner};

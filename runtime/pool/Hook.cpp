@@ -3,6 +3,18 @@
 
 namespace deadbyte::pool {
 
+#ifdef __linux__
+static void addWrappers(Heap &Of, Text Names) {
+  FixedOutput<KiB> Item;
+  Item << ',' << Names << ',';
+  if (Names.empty() ||
+      Text(Of.Wrappers.begin(), Of.Wrappers.size()).contains(Item.text()))
+    return;
+  for (char Each : Item.text())
+    Of.Wrappers.push(Each);
+}
+#endif
+
 static DEADBYTE_COLD Heap &startRule(PoolRule &Rule, PoolThread &Thread,
                                      const Caller &From) {
   const PoolRuleFacts &Facts = Rule.Facts;
@@ -20,6 +32,10 @@ static DEADBYTE_COLD Heap &startRule(PoolRule &Rule, PoolThread &Thread,
         (Facts.Flags & IsPrebuilt) && Facts.Traits.HasCreate &&
         Facts.Traits.Mode == HeapMode::Replace && !Facts.Traits.BlocksArePools;
     Of->HasTree |= Role == PoolRole::Create && (Facts.Flags & HasOther);
+#ifdef __linux__
+    addWrappers(*Of, Rule.Function);
+    addWrappers(*Of, Rule.Wrappers);
+#endif
     nameServedAt(From, *Of, endingOf(Role));
   }
   startLibrary(*Of);

@@ -12,15 +12,21 @@ static Heap *Heaps;
 static Pool *AllPools;
 static Pool *UnusedPools;
 
+Heap *findHeap(Text Name) {
+  Heap *Each = loadAcquire(Heaps);
+  while (Each && Name != Each->Name)
+    Each = Each->Next;
+  return Each;
+}
+
 Heap &heapOf(const PoolRule &Rule) {
   Text Name = Rule.Heap;
-  for (Heap *Each = Heaps; Each; Each = Each->Next)
-    if (Name == Each->Name) {
-      // A source file may have seen only some of the annotations.
-      Each->Traits.NeedsFrees |= Rule.Facts.Traits.NeedsFrees;
-      Each->Traits.HasFree |= Rule.Facts.Traits.HasFree;
-      return *Each;
-    }
+  if (Heap *Known = findHeap(Name)) {
+    // A source file may have seen only some of the annotations.
+    Known->Traits.NeedsFrees |= Rule.Facts.Traits.NeedsFrees;
+    Known->Traits.HasFree |= Rule.Facts.Traits.HasFree;
+    return *Known;
+  }
   // The module that has the rule can be unloaded.
   char *Copy = allocateZeroed<char>(Name.size() + 1);
   copyBytes(Copy, Name.data(), Name.size());

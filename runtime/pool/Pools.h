@@ -37,6 +37,11 @@ struct Heap {
   /// Some block was all of a block from malloc.
   bool PassesMallocOn;
 
+#ifdef __linux__
+  /// Its functions and their wrappers, with commas between.
+  Vector<char> Wrappers;
+#endif
+
   bool isArena() const { return !Traits.NeedsFrees && !Traits.HasFree; }
 };
 
@@ -99,6 +104,8 @@ struct Pool {
 };
 
 Heap &heapOf(const PoolRule &Rule);
+
+Heap *findHeap(Text Name);
 
 Pool *findPool(Heap &Of, uintptr_t Key);
 /// Makes the pool if there is none. WasCreated says that a `create` did.

@@ -183,8 +183,8 @@ static void after_reset(void) {
   if (bug)
     sink = p[3];
   // RESET: after_reset {{.*}}faults.c:[[@LINE-1]]
-  // RESET: freed by {{.*}}arena_reset {{.*}}faults.c:[[@LINE-4]]{{.*}}by reset
-  // RESET: allocated by {{.*}}arena_alloc {{.*}}faults.c:[[@LINE-6]]
+  // RESET: freed by after_reset faults.c:[[@LINE-4]] (in arena_reset){{.*}}by reset
+  // RESET: allocated by after_reset faults.c:[[@LINE-6]] (in arena_alloc)
 }
 
 // EXPECT(wrap,replace,observe) after_slab_reset: use-after-free: write of 1 byte, 0 bytes into a freed 24-byte block of slab
@@ -236,8 +236,8 @@ static void after_free_of_chunk(void) {
   free(a);
   if (bug)
     p[2] = 1;
-  // CHUNK: freed by {{.*}}arena_destroy {{.*}}faults.c:[[@LINE-4]]{{.*}}by destroy
-  // CHUNK: allocated by {{.*}}arena_alloc {{.*}}faults.c:[[@LINE-6]]
+  // CHUNK: freed by after_free_of_chunk faults.c:[[@LINE-4]] (in arena_destroy){{.*}}by destroy
+  // CHUNK: allocated by after_free_of_chunk faults.c:[[@LINE-6]] (in arena_alloc)
 }
 
 static void unmap_chunk(char *memory, size_t bytes) { munmap(memory, bytes); }
@@ -296,17 +296,24 @@ static void after_longjmp(void) {
     sink = *p;
 }
 
+// The rules name it as a wrapper.
+static void *checked_get(struct slab *s, size_t n) {
+  void *p = slab_get(s, n);
+  EXPECT(p);
+  return p;
+}
+
 // EXPECT(wrap,replace,observe) leak: leak
 static void leak(void) {
   struct slab *s = new_slab();
   for (int i = 0; i < 8; ++i) {
-    void *p = slab_get(s, 40);
+    void *p = checked_get(s, 40);
     if (!bug)
       slab_put(s, p);
     arena_alloc(new_arena(NULL), 40);
   }
-  // LEAK: deadbyte: leak
-  // LEAK: slab_get {{.*}}faults.c:[[@LINE-6]]
+  // LEAK: deadbyte: leak: 320 bytes in 8 blocks
+  // LEAK: allocated by leak faults.c:[[@LINE-6]] (in checked_get)
   // LEAK-NOT: arena_alloc
 }
 

@@ -3,6 +3,7 @@
 #include "tools/report/Fields.h"
 #include "tools/report/refs/Explain.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/GlobPattern.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
@@ -124,6 +125,21 @@ static bool isKind(StringRef Name) {
   return is_contained(Kinds, Name);
 }
 
+/// A pool's own functions count as a library's, so that their caller is blamed.
+static void passBlame(Stack &Frames, StringRef Wrappers, Symbolizer &Symbols) {
+  for (const Frame *&Each : Frames) {
+    auto Matches = [&](StringRef Text) {
+      std::optional<GlobPattern> Glob =
+          expectedToOptional(GlobPattern::create(Text));
+      return !Text.empty() && Glob && Glob->match(Each->Function);
+    };
+    if (Each->IsUser && none_of(split(Wrappers, ','), Matches))
+      return;
+    if (Each->IsUser)
+      Each = Symbols.asLibrary(Each);
+  }
+}
+
 Expected<Finding> FindingReader::read() {
   Fields Top(From.Fields, Failure);
   Finding Found;
@@ -143,8 +159,13 @@ Expected<Finding> FindingReader::read() {
   Found.Found = Top.text("found");
   Found.Signal = Top.number("signal").value_or(0);
   Found.Notes = Top.texts("notes");
-  if (std::optional<Fields> Block = Top.object("block"))
+  if (std::optional<Fields> Block = Top.object("block")) {
     Found.Block = block(*Block);
+    std::string Wrappers = Block->text("wrappers");
+    for (Event *Each :
+         {&Found.At, &Found.Block->Allocated, &Found.Block->Freed})
+      passBlame(Each->Frames, Wrappers, Symbols);
+  }
   if (std::optional<Fields> Bytes = Top.object("bytes"))
     Found.Bytes = readBytes(*Bytes);
   if (std::optional<Fields> Leak = Top.object("leak"))

@@ -29,6 +29,7 @@ struct Loaded {
 } // namespace
 
 struct Symbolizer::State {
+  std::map<const Frame *, Frame> LibraryCopies;
   std::vector<std::unique_ptr<ElfFile>> Offered;
   ElfFile *Program = nullptr;
   std::map<std::tuple<std::string, std::string>, Loaded, std::less<>> Modules;
@@ -284,6 +285,12 @@ Error Symbolizer::saveSymbols(StringRef Folder) {
       return Failed;
   }
   return Error::success();
+}
+
+const Frame *Symbolizer::asLibrary(const Frame *Own) {
+  Frame &Copy = Impl->LibraryCopies.try_emplace(Own, *Own).first->second;
+  Copy.IsUser = false;
+  return &Copy;
 }
 
 StringRef Symbolizer::problem(const Module &Mod) {

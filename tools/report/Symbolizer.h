@@ -35,6 +35,9 @@ public:
   llvm::Expected<Stack> stack(const Record &From,
                               const llvm::json::Value *Value);
 
+  /// The same frame, as if it were in a library.
+  const Frame *asLibrary(const Frame *Own);
+
   /// Why a module of the user's gave no source lines when looked up, or "".
   llvm::StringRef problem(const Module &Mod);
 

@@ -20,9 +20,11 @@ struct Allocator {
 
 #define DEADBYTE_OPTIONAL                                                      \
   extern "C" __attribute__((weak, visibility("default")))
+// NOLINTBEGIN(readability-identifier-naming)
 DEADBYTE_OPTIONAL void PyMem_GetAllocator(int Domain, void *Allocator);
 DEADBYTE_OPTIONAL void PyMem_SetAllocator(int Domain, void *Allocator);
 DEADBYTE_OPTIONAL const char *_PyMem_GetCurrentAllocatorName();
+// NOLINTEND(readability-identifier-naming)
 
 namespace deadbyte::pool {
 

@@ -84,6 +84,10 @@ void startSurroundings() {
   PoolObservers.Find = find;
   PoolObservers.FindUnmapped = findBuriedElsewhere;
   PoolObservers.Name = nameServed;
+  PoolObservers.WrappersOf = [](const char *Name) {
+    const Heap *Of = findHeap(Name);
+    return Of ? Text(Of->Wrappers.begin(), Of->Wrappers.size()) : Text();
+  };
   PoolObservers.Flag = flag;
   PoolObservers.MemoryFreed = [](const Block &Dying) {
     dropMemory(Dying.Address, Dying.end(), &Dying);

@@ -6,6 +6,7 @@ heaps:
     free:
       - {function: slab_put, ptr: p, pool: s}
       - {function: slab_put_sized, ptr: p, pool: s, size: n}
+    wrappers: [checked_*]
     reset: [{function: slab_clear, pool: s}]
     walkers: [{function: slab_count_free, pool: s}]
   - name: arena
