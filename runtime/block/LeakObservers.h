@@ -1,7 +1,7 @@
 // How the leak check and the exit path reach the layers of pools and reference
 // counts. Each entry is null until its layer is first used.
 //
-// A check goes: Lock (counts, then pools, then the heap's own locks), stop the
+// A check goes: Lock (pools, then counts, then the heap's own locks), stop the
 // other threads, ForEachLive, Inspect, resume, Unlock, and then the reports.
 // While threads are stopped, internal memory may be allocated, but no lock may
 // be taken, no site captured and no record sent.

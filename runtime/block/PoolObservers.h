@@ -7,7 +7,7 @@
 #include "abi/Abi.h"
 #include "runtime/block/Block.h"
 
-extern "C" unsigned char __deadbyte_filter[deadbyte::FilterSize];
+extern "C" constinit unsigned char __deadbyte_filter[deadbyte::FilterSize];
 
 namespace deadbyte {
 

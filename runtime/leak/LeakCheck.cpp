@@ -48,19 +48,20 @@ void forgetParentsBlocks() {
 
 void UpperLocks::lock() {
   ExemptionLock.lock();
-  HasCounts = loadAcquire(RefLeakObservers.Lock);
-  if (HasCounts)
-    RefLeakObservers.Lock();
+  // A pool tells the counts of a free while it holds its own lock.
   HasPools = loadAcquire(PoolLeakObservers.Lock);
   if (HasPools)
     PoolLeakObservers.Lock();
+  HasCounts = loadAcquire(RefLeakObservers.Lock);
+  if (HasCounts)
+    RefLeakObservers.Lock();
 }
 
 void UpperLocks::unlock() const {
-  if (HasPools)
-    PoolLeakObservers.Unlock();
   if (HasCounts)
     RefLeakObservers.Unlock();
+  if (HasPools)
+    PoolLeakObservers.Unlock();
   ExemptionLock.unlock();
 }
 

@@ -10,7 +10,7 @@ namespace deadbyte::pool {
 
 /// Taken before the main heap's locks. The allocator's own code never runs
 /// under it.
-extern Mutex PoolLock;
+extern constinit Mutex PoolLock;
 
 /// Stands for the pool of a call whose rule names none.
 constexpr uintptr_t NoKey = UINTPTR_MAX - 1;

@@ -17,7 +17,7 @@ static constexpr size_t SmallestPage = 4 * KiB;
 /// Strips the signature that AArch64 may put in a saved return address.
 static constexpr uintptr_t CodeAddressMask = (uintptr_t{1} << 48) - 1;
 
-uint64_t CodeGeneration;
+constinit uint64_t CodeGeneration;
 
 namespace {
 

@@ -42,7 +42,7 @@ inline bool isCxxLibrary(const Module &Some) {
 /// To be called after dlclose: what was learnt of code addresses is stale.
 void forgetCodeAddresses();
 /// Changes with each such call. Caches mix it into their keys, and so miss.
-extern uint64_t CodeGeneration;
+extern constinit uint64_t CodeGeneration;
 
 } // namespace deadbyte
 

@@ -4,8 +4,8 @@
 #include "runtime/block/PoolObservers.h"
 #include "runtime/pool/Surroundings.h"
 
-__attribute__((visibility(
-    "default"))) unsigned char __deadbyte_filter[deadbyte::FilterSize];
+__attribute__((visibility("default"))) constinit unsigned char
+    __deadbyte_filter[deadbyte::FilterSize];
 
 namespace deadbyte::pool {
 

@@ -8,12 +8,12 @@
 #include "runtime/pool/linux/ManualPoison.h"
 #include "runtime/pool/linux/PageMap.h"
 
-__attribute__((visibility("default"))) uintptr_t __deadbyte_pool_stack_mark =
-    UINTPTR_MAX;
+__attribute__((visibility(
+    "default"))) constinit uintptr_t __deadbyte_pool_stack_mark = UINTPTR_MAX;
 
 namespace deadbyte::pool {
 
-bool SeesUnmapping;
+constinit bool SeesUnmapping;
 
 /// The pools whose own objects lie on each page.
 static constinit PageMap<Pool *> PoolObjects;

@@ -7,12 +7,12 @@
 
 /// No record lies in a stack below this. A function whose frame is above it
 /// calls leaveStack on its way in and out.
-extern "C" uintptr_t __deadbyte_pool_stack_mark;
+extern "C" constinit uintptr_t __deadbyte_pool_stack_mark;
 
 namespace deadbyte::pool {
 
 /// Whether munmap leads to us, whoever calls it.
-extern bool SeesUnmapping;
+extern constinit bool SeesUnmapping;
 
 /// Arranges for dropMemory to be called when the memory at Address goes away.
 /// Says whether that is a stack. Needs PoolLock.
