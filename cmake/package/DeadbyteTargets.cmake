@@ -7,14 +7,20 @@ cmake_policy(VERSION 3.16...3.25)
 # Sets `result` to the folder of the runtime for the compiler's target.
 function(_deadbyte_find_runtime prefix result)
   set(folder "${prefix}/lib/deadbyte")
-  string(REGEX MATCH "^[^-]+" processor
-    "${CMAKE_C_COMPILER_TARGET}${CMAKE_CXX_COMPILER_TARGET}")
-  if(processor AND NOT processor STREQUAL CMAKE_HOST_SYSTEM_PROCESSOR)
-    file(GLOB folder "${folder}/${processor}-*")
+  set(triple "${CMAKE_C_COMPILER_TARGET}")
+  if(NOT triple)
+    set(triple "${CMAKE_CXX_COMPILER_TARGET}")
   endif()
-  if(NOT folder)
-    message(FATAL_ERROR "deadbyte has no runtime for ${processor}. A target's "
-      "runtime is built when its C library is installed: see docs/building.md")
+  string(REGEX REPLACE "-(unknown|pc)-" "-" triple "${triple}")
+  if(triple AND NOT triple STREQUAL "${CMAKE_HOST_SYSTEM_PROCESSOR}-linux-gnu")
+    if(NOT EXISTS "${folder}/${triple}/link.args")
+      file(GLOB built RELATIVE "${folder}" "${folder}/*-*-*")
+      list(JOIN built ", " built)
+      message(FATAL_ERROR "deadbyte has no runtime for the target '${triple}'; "
+        "besides this machine's, this copy has: ${built}. A target's runtime "
+        "is built when its C library is installed: see docs/building.md")
+    endif()
+    string(APPEND folder "/${triple}")
   endif()
   set(${result} "${folder}" PARENT_SCOPE)
 endfunction()
