@@ -64,7 +64,7 @@ static bool commit(uintptr_t Begin, size_t Bytes, bool Huge) {
   if (!protectPages(Begin, Bytes, Protection::ReadWrite))
     return false;
   if (Huge)
-    preferHugePages(Begin, Bytes);
+    populateHugePage(Begin);
   else
     populatePages(Begin, Bytes);
   fillBytes(Begin, Bytes, PadByte);

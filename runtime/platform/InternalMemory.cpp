@@ -35,7 +35,9 @@ static uintptr_t addMapping(size_t Size, bool Huge) {
       mapPages(Size, Protection::ReadWrite, Huge ? HugePageSize : 1);
   if (!Begin)
     return 0;
-  if (Huge)
+  if (Huge && Size == HugePageSize)
+    populateHugePage(Begin);
+  else if (Huge)
     preferHugePages(Begin, Size);
   auto *Added = pointerTo<Mapping>(Begin);
   *Added = {Mappings, &Mappings, Size};

@@ -84,6 +84,8 @@ bool movePages(uintptr_t From, uintptr_t To, size_t Size);
 void preferHugePages(uintptr_t Begin, size_t Size);
 /// Faults writable pages in with one call, where the kernel can.
 void populatePages(uintptr_t Begin, size_t Size);
+/// Commits HugePageSize bytes, in whichever size of page is cheaper.
+void populateHugePage(uintptr_t Begin);
 /// Whether the 8 bytes at an 8-aligned address can be read. A system call.
 bool isReadable(uintptr_t Address);
 

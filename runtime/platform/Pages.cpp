@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <time.h>
 
 namespace deadbyte {
 
@@ -71,12 +72,42 @@ bool movePages(uintptr_t From, uintptr_t To, size_t Size) {
                             To));
 }
 
+/// The nanoseconds that a huge page's worth of memory has lately taken to get,
+/// in small pages and in a huge one. The first starts as a usual figure.
+static int64_t CommitCosts[2] = {1'000'000, 0};
+
+/// A huge page is usually far cheaper. But a virtual machine may hand its free
+/// ones back to its host, and then each takes milliseconds to get again.
+static bool hugePagesPay() {
+  return loadRelaxed(CommitCosts[true]) < 2 * loadRelaxed(CommitCosts[false]);
+}
+
+static int64_t threadNanoseconds() {
+  timespec Now = {};
+  systemCall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &Now);
+  return (Now.tv_sec * 1'000'000'000) + Now.tv_nsec;
+}
+
 void preferHugePages(uintptr_t Begin, size_t Size) {
-  systemCall(SYS_madvise, Begin, Size, MADV_HUGEPAGE);
+  if (hugePagesPay())
+    systemCall(SYS_madvise, Begin, Size, MADV_HUGEPAGE);
 }
 
 void populatePages(uintptr_t Begin, size_t Size) {
   systemCall(SYS_madvise, Begin, Size, MADV_POPULATE_WRITE);
+}
+
+void populateHugePage(uintptr_t Begin) {
+  // The price changes, so now and then it is asked again.
+  static unsigned Calls;
+  bool Huge = hugePagesPay() || fetchAdd(Calls, 1) % 16 == 15;
+  systemCall(SYS_madvise, Begin, HugePageSize,
+             Huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  int64_t Start = threadNanoseconds();
+  populatePages(Begin, HugePageSize);
+  storeRelaxed(CommitCosts[Huge],
+               (loadRelaxed(CommitCosts[Huge]) + threadNanoseconds() - Start) /
+                   2);
 }
 
 bool isReadable(uintptr_t Address) {
