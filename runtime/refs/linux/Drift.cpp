@@ -55,20 +55,20 @@ void takeCheckpoint(uint64_t Serial) {
   New.Objects.release();
   New.Tallies.release();
   Map<Snapshot> OfTrail;
-  forEachLiveCount([&](uintptr_t Key, History Own, const Block *,
-                       int64_t Count) {
-    Snapshot Fresh{};
-    Snapshot &Made = Own.IsLog ? Fresh : OfTrail[Own.Id];
-    if (!Made.TallyCount) {
-      Made.FirstTally = New.Tallies.size();
-      forEachTally(Own, [&](OriginId From, uint64_t Times) {
-        New.Tallies.push({From, Times});
-        ++Made.TallyCount;
+  forEachLiveCount(
+      [&](uintptr_t Key, History Own, const Block *, int64_t Count) {
+        Snapshot Fresh{};
+        Snapshot &Made = Own.IsLog ? Fresh : OfTrail[Own.Id];
+        if (!Made.TallyCount) {
+          Made.FirstTally = New.Tallies.size();
+          forEachTally(Own, [&](OriginId From, uint64_t Times) {
+            New.Tallies.push({From, Times});
+            ++Made.TallyCount;
+          });
+        }
+        Made.Count = Count;
+        New.Objects[Key] = Made;
       });
-    }
-    Made.Count = Count;
-    New.Objects[Key] = Made;
-  });
   OfTrail.release();
 }
 
@@ -77,7 +77,8 @@ static void noteDrift(uintptr_t Key, const Block *Owner, int64_t Drift,
   Headline Line;
   nameObject(Line, Key) << " has " << max(Drift, -Drift)
                         << (Drift > 0 ? " more" : " fewer")
-                        << (max(Drift, -Drift) == 1 ? " reference" : " references")
+                        << (max(Drift, -Drift) == 1 ? " reference"
+                                                    : " references")
                         << " than at the checkpoint";
   Record Note(Line.text());
   addObject(Note, Key, Owner,
@@ -89,7 +90,8 @@ static void noteDrift(uintptr_t Key, const Block *Owner, int64_t Drift,
 
 size_t reportDrift(uint64_t Serial) {
   Locked Hold(CheckpointLock);
-  // A checkpoint from before the first history has no snapshots, and needs none.
+  // A checkpoint from before the first history has no snapshots, and needs
+  // none.
   static constinit Checkpoint Empty{};
   const Checkpoint *Then = &Empty;
   for (const Checkpoint &Each : Checkpoints)
@@ -107,7 +109,8 @@ size_t reportDrift(uint64_t Serial) {
     if (Owner && Owner->Serial >= Serial)
       return;
     const Snapshot *Old = Then->Objects.find(Key);
-    int64_t Drift = Old ? Count - Old->Count : netChange(Own) - birthOf(Own).Change;
+    int64_t Drift =
+        Old ? Count - Old->Count : netChange(Own) - birthOf(Own).Change;
     if (!Drift || ++Drifted > MostNotes)
       return;
     static constexpr Tally None{};
