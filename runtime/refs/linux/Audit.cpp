@@ -144,6 +144,15 @@ void Auditor::consider(uintptr_t Key, Entry Found) {
   Sole = Sole ? 1 : Object;
 }
 
+/// Duktape's closures share one buffer of constants, and each takes a reference
+/// for every pointer in it.
+static bool isSharedByOwners(const RefRule &Rule, uintptr_t Holder) {
+  Block Around;
+  return Rule.Library == RefLibrary::Duktape && findBlock(Holder, Around) &&
+         (Around.Flags & CountedBlock) &&
+         libraryTypeName(Rule, Around.Address) == "buffer";
+}
+
 void Auditor::count(const HeapPointer &Pointer, const Block &Target) {
   // The low bits of a pointer may be a tag.
   Candidate *Object = Objects.find(roundDown(Pointer.Value, sizeof(void *)));
@@ -160,6 +169,8 @@ void Auditor::count(const HeapPointer &Pointer, const Block &Target) {
     Object->IsListed |= Link == 0;
     return;
   }
+  if (isSharedByOwners(*Object->Rule, Pointer.Holder))
+    Object->Count = 0;
   int Module = Pointer.IsTemporary ? -1 : findModule(Pointer.Holder);
   bool InVariable = Module >= 0 && moduleAt(Module).Instrumented;
   // CPython's own variables hold free lists and caches, full of stale pointers.
