@@ -62,7 +62,7 @@ function(deadbyte_add_firmware_runtime triple)
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-link ${objects} -o ${name}.bc
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/opt ${name}.bc -o ${name}.ll -S
       -internalize-public-api-list=${visible}
-      "-passes=internalize,lto<Oz>,mergefunc"
+      "-passes=internalize,lto<Oz>,default<Oz>,mergefunc"
     # Strings that may be merged share one section, which is kept whole.
     COMMAND sed -i "s/private unnamed_addr constant/internal constant/"
       ${name}.ll

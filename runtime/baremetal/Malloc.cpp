@@ -27,17 +27,9 @@ using namespace deadbyte::pool;
 
 static constexpr size_t MallocAlignment = 8;
 
-static constinit Heap MallocHeap = [] {
-  Heap Made{};
-  Made.Name = "malloc";
-  return Made;
-}();
-static constinit Pool MallocPool = [] {
-  Pool Made{};
-  Made.Of = &MallocHeap;
-  Made.Users = 1;
-  return Made;
-}();
+// Filled in at run time, since a first value would take flash.
+static constinit Heap MallocHeap{};
+static constinit Pool MallocPool{};
 
 /// Another malloc is also called from inside its own file, which --wrap does
 /// not see. Rules can describe it.
@@ -49,7 +41,6 @@ static void giveBack(Entry &Held) {
   if (Held.Alignment)
     Memory = pointerTo<uintptr_t>(Memory)[-1];
   removeEntry(Held);
-  --MallocPool.Users;
   __real_free(pointerTo(Memory));
 }
 
@@ -101,7 +92,10 @@ static void *allocate(size_t Size, unsigned char Fill, const Caller &From,
     pointerTo<uintptr_t>(Wanted.extentBegin())[-1] = Memory;
   }
   fillNew(Wanted, 0, Fill);
-  retain(MallocPool);
+  MallocHeap.Name = "malloc";
+  MallocPool.Of = &MallocHeap;
+  // The pool layer may drop an entry, and must never see the last user go.
+  MallocPool.Users = SIZE_MAX;
   tellAllocated(*addEntry(Wanted, nullptr));
   return pointerTo(Wanted.Address);
 }

@@ -1,7 +1,9 @@
 // platform/Platform.h and platform/Thread.h, on the firmware's hooks.
 #include "deadbyte_firmware.h"
 #include "runtime/baremetal/Malloc.h"
+#include "runtime/baremetal/Stack.h"
 #include "runtime/base/Bytes.h"
+#include "runtime/platform/Guard.h"
 #include "runtime/platform/Thread.h"
 
 namespace deadbyte {
@@ -26,9 +28,11 @@ void fatal(Text Message) {
 
 bool stopInDebugger() {
 #if __ARM_ARCH_ISA_THUMB >= 2
-  // Baseline cores do not let the program read this register.
+  // Baseline cores and unprivileged code cannot read this register.
   constexpr uintptr_t DebugStatus = 0xE000EDF0;
-  if (*pointerTo<volatile uint32_t>(DebugStatus) & 1) {
+  constexpr uint32_t Unprivileged = 1;
+  if (!(bare::controlRegister() & Unprivileged) &&
+      (*pointerTo<volatile uint32_t>(DebugStatus) & 1)) {
     asm volatile("bkpt 0");
     return true;
   }
@@ -43,12 +47,27 @@ void *tryAllocateInternal(size_t Size) {
   return Memory;
 }
 
+/// Given up when the heap is full, so that the work in hand can be finished.
+static void *Reserve;
+
+bool Guard::canRecord() const {
+  constexpr size_t ReserveBytes = 704;
+  if (isNested())
+    return false;
+  while (!Reserve && !(Reserve = deadbyte_get_memory(ReserveBytes)) &&
+         bare::evictOldest())
+    ;
+  return Reserve;
+}
+
 void *allocateInternal(size_t Size) {
   for (;;) {
     if (void *Memory = tryAllocateInternal(Size))
       return Memory;
-    if (!bare::evictOldest())
+    if (!Reserve && !bare::evictOldest())
       fatal("no memory left for records");
+    freeInternal(Reserve, 0);
+    Reserve = nullptr;
   }
 }
 

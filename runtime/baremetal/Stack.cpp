@@ -11,10 +11,8 @@ namespace deadbyte {
 
 uintptr_t bare::stackTop() {
   constexpr uint32_t UsesProcessStack = 2;
-  uint32_t Control = 0;
-  asm volatile("mrs %0, control" : "=l"(Control));
-  bool IsMain =
-      !(Control & UsesProcessStack) && stackPointer() < addressOf(__stack);
+  bool IsMain = !(controlRegister() & UsesProcessStack) &&
+                stackPointer() < addressOf(__stack);
   return IsMain ? addressOf(__stack) : 0;
 }
 

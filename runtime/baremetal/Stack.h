@@ -1,4 +1,4 @@
-// How far up the running code's stack can be read.
+// The running code's stack and mode.
 #ifndef DEADBYTE_RUNTIME_BAREMETAL_STACK_H
 #define DEADBYTE_RUNTIME_BAREMETAL_STACK_H
 
@@ -9,6 +9,12 @@ namespace deadbyte::bare {
 inline uintptr_t stackPointer() {
   uintptr_t Value = 0;
   asm volatile("mov %0, sp" : "=l"(Value));
+  return Value;
+}
+
+inline uint32_t controlRegister() {
+  uint32_t Value = 0;
+  asm volatile("mrs %0, control" : "=l"(Value));
   return Value;
 }
 

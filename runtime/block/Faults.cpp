@@ -100,7 +100,7 @@ void reportBadFree(uintptr_t Address, const char *Function,
                    const Caller &From) {
   Block Near;
   bool InHeap = findNearestBlock(Address, Near);
-  if (!InHeap && RefObservers.ExplainBadFree &&
+  if (IsHosted && !InHeap && RefObservers.ExplainBadFree &&
       RefObservers.ExplainBadFree(Address, From))
     return;
   bool AtStart = InHeap && Address == Near.Address;

@@ -26,7 +26,7 @@ DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
                                            const void *Holder,
                                            uint64_t *Callers) {
   const Guard Hold;
-  if (!Object || Hold.isNested())
+  if (!Object || !Hold.canRecord())
     return;
 #ifdef __linux__
   if (tryNoteChange(*Rule, addressOf(Object), Change, DEADBYTE_CALLER,
@@ -39,7 +39,7 @@ DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
 
 DEADBYTE_EXPORT void __deadbyte_ref_store(const RefRule *Rule,
                                           const void *Object, int64_t Bits) {
-  if (const Guard Hold; Object && !Hold.isNested())
+  if (const Guard Hold; Object && Hold.canRecord())
     noteStore({*Rule, addressOf(Object), 0, DEADBYTE_CALLER}, Bits);
 }
 
@@ -52,7 +52,7 @@ DEADBYTE_EXPORT void __deadbyte_ref_mark(const RefRule *Rule,
 #endif
   Event Made{*Rule, addressOf(Object), 0, DEADBYTE_CALLER};
   const Guard Hold;
-  if (!Object || Hold.isNested())
+  if (!Object || !Hold.canRecord())
     return;
   if (Rule->Action == RefAction::Create)
     noteCreate(Made);
@@ -78,7 +78,7 @@ DEADBYTE_EXPORT void deadbyte_print_history(const volatile void *Object) {
 
 DEADBYTE_EXPORT void deadbyte_set_context(const char *Name, long Number) {
   const Guard Hold;
-  if (isInterrupting())
+  if (!Hold.canRecord() || isInterrupting())
     return;
   const Busy Marked;
   Local.Context = Name ? internLabel(Name, Number) : 0;

@@ -46,6 +46,7 @@ private:
   size_t Capacity = 0;
 };
 
+#ifdef __linux__
 /// Keys are not zero. Inserting and erasing move the values.
 template <typename Value, typename Key = uintptr_t> class Map {
 public:
@@ -98,8 +99,7 @@ private:
   };
 
   size_t homeOf(Key Name) const {
-    constexpr unsigned Half = 4 * sizeof(uintptr_t);
-    return ((Name * GoldenRatio) >> Half) & (Capacity - 1);
+    return ((Name * GoldenRatio) >> 32) & (Capacity - 1);
   }
   size_t indexOf(Key Name) const {
     size_t I = homeOf(Name);
@@ -121,6 +121,50 @@ private:
   size_t Size = 0;
   size_t Capacity = 0;
 };
+#else
+/// A list, since a small heap may have no room for a table that doubles.
+template <typename Value> class Map {
+public:
+  Value *find(uintptr_t Wanted) {
+    Node *Found = linkTo(Wanted);
+    return Found ? &Found->Held : nullptr;
+  }
+  Value &operator[](uintptr_t Wanted) {
+    Node *&Link = linkTo(Wanted);
+    if (!Link)
+      Link = allocateZeroed<Node>();
+    Link->Name = Wanted;
+    return Link->Held;
+  }
+  void erase(uintptr_t Unwanted) {
+    Node *&Link = linkTo(Unwanted);
+    if (Node *Old = Link) {
+      Link = Old->Next;
+      freeZeroed(Old);
+    }
+  }
+  template <typename Visitor> void forEach(Visitor Visit) const {
+    for (Node *Each = First; Each; Each = Each->Next)
+      Visit(Each->Name, Each->Held);
+  }
+
+private:
+  struct Node {
+    Node *Next;
+    uintptr_t Name;
+    Value Held;
+  };
+
+  Node *&linkTo(uintptr_t Name) {
+    Node **Link = &First;
+    while (*Link && (*Link)->Name != Name)
+      Link = &(*Link)->Next;
+    return *Link;
+  }
+
+  Node *First = nullptr;
+};
+#endif
 
 } // namespace deadbyte
 

@@ -10,6 +10,7 @@ namespace deadbyte {
 #ifdef __linux__
 struct [[maybe_unused]] Guard {
   static bool isNested() { return false; }
+  static bool canRecord() { return true; }
   template <typename Callable> static void suspend(Callable Work) { Work(); }
 };
 #else
@@ -23,6 +24,9 @@ public:
   /// The runtime was already at work: this is one of the firmware's hooks, or
   /// a handler that cannot be masked. Records may be half changed.
   bool isNested() const { return Outer; }
+
+  /// Not nested, and with enough memory set aside for one event of a count.
+  bool canRecord() const;
 
   /// Runs the firmware's own code from inside the runtime, without the lock.
   static void suspend(FunctionRef<void()> Work);

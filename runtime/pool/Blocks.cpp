@@ -163,6 +163,9 @@ static Entry *admitAmongOthers(const Entry &Wanted) {
     return false;
   });
   Entry *Added = addEntry(Wanted, Host);
+  // Without its entry, its free could not step back over the front pad.
+  if (!IsHosted && !Added && Wanted.FrontLog)
+    fatal("no memory left for records");
   if (!Added)
     return nullptr;
   retain(*Wanted.Owner);

@@ -18,15 +18,15 @@ Entry *findEntryAt(const Heap &Of, uintptr_t Address);
 template <typename Visitor>
 DEADBYTE_INLINE void forEachUnkept(const Entry &Subject, Visitor Visit) {
   const HeapTraits &Traits = Subject.Owner->Of->Traits;
-  if (Traits.KeepBegin == Traits.KeepEnd) [[likely]] {
+  if (IsHosted && Traits.KeepBegin == Traits.KeepEnd) [[likely]] {
     Visit(Subject.Address, Subject.end());
     return;
   }
-  if (Traits.KeepBegin)
-    Visit(Subject.Address,
-          Subject.Address + min(Traits.KeepBegin, Subject.Size));
-  if (Traits.KeepEnd < Subject.Size)
-    Visit(Subject.Address + Traits.KeepEnd, Subject.end());
+  const uint32_t Size = Subject.Size;
+  for (uint32_t Begin = 0, End = min(Traits.KeepBegin, Size), Left = 2; Left--;
+       Begin = Traits.KeepEnd, End = Size)
+    if (Begin < End)
+      Visit(Subject.Address + Begin, Subject.Address + End);
 }
 
 /// Records a block that its allocator has just handed out, in place of whatever

@@ -99,13 +99,15 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
       .text("wrappers", lineOf(*Rule, RefRule::Wrappers))
       .number("address", objectOf(*Rule, Key))
       .flag("dead", Found.IsDead)
-      .flag("threads", IsHosted && !isSingleThreaded())
       .signedNumber("drift", Known.Drift);
-  if (Known.Owners >= 0)
+  if (IsHosted)
+    Into.flag("threads", !isSingleThreaded());
+  if (IsHosted && Known.Owners >= 0)
     Into.number("owners", Known.Owners);
   intptr_t Count = 0;
   if (Rule->CountBytes) {
-    Into.number("count_address", Key).number("count_size", Rule->CountBytes);
+    if (IsHosted)
+      Into.number("count_address", Key).number("count_size", Rule->CountBytes);
     if (!Found.IsDead)
       Into.signedNumber("count", Count = readCount(*Rule, Key));
   }
@@ -117,11 +119,11 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
     Sites[Index].Times += Times;
     WasCredited &= Origins[From].Action != RefAction::Destroy;
   });
-  for (size_t I = 0; I < Known.SettledCount; ++I) {
+  for (size_t I = 0; IsHosted && I < Known.SettledCount; ++I) {
     size_t Index = indexOf(Sites, Known.Settled[I].From);
     Sites[Index].Times -= min(Sites[Index].Times, Known.Settled[I].Times);
   }
-  if (Known.Settled)
+  if (IsHosted && Known.Settled)
     Into.flag("since_checkpoint", true);
   else
     addSteps(Into, Own, Sites, Count);
@@ -134,7 +136,7 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
   Into.beginArray("sites");
   for (const Tally &Each : Sites) {
     addSite(Into.beginObject(), Each, framesOf(Owner.Allocated));
-    if (Each.From == Known.Culprit)
+    if (IsHosted && Each.From == Known.Culprit)
       Into.flag("culprit", true);
     addClean(Into, Origins[Each.From], Sites, WasCredited);
     Into.endObject();

@@ -131,7 +131,7 @@ void noteDeath(uintptr_t Key, intptr_t Count, const Block *Owner) {
       retire(Key, Ended.history());
   }
   if (isTracing() && Rule)
-    traceObject('F', *Rule, Key, Count, Count, Owner, nullptr);
+    TraceObservers.Object('F', *Rule, Key, Count, Count, Owner, nullptr);
   if (Count > 0 && isInTeardownOf(*Rule))
     reportCountedAtTeardown(Key, Count, Owner);
 }
@@ -153,13 +153,14 @@ static void blockFreed(const Block &Dying) {
                     &Dying);
         });
   if (!WasCounted && RefObservers.Allocated)
-    traceBlock('F', Dying);
+    TraceObservers.WholeBlock('F', Dying);
 }
 
 void observeHeaps() {
   startSystem();
   RefObservers.Describe = describeBlock;
-  RefObservers.ExplainBadFree = reportFreeOfStatic;
+  if (IsHosted)
+    RefObservers.ExplainBadFree = reportFreeOfStatic;
   storeRelease(RefObservers.Freed, blockFreed);
 }
 
@@ -205,7 +206,8 @@ static void noteBirth(const Event &Made, const Subject &Of, intptr_t Count) {
     beginLife(Held, Made, Of, Count, /*IsSeen=*/true);
   }
   if (isTracing())
-    traceObject('A', Made.Rule, Of.Key, Count, Count, Of.block(), &Made.From);
+    TraceObservers.Object('A', Made.Rule, Of.Key, Count, Count, Of.block(),
+                          &Made.From);
 }
 
 /// Whether zero means the end to this object: some schemes count from zero
@@ -306,7 +308,7 @@ void noteChange(const Event &Made) {
     }
   }
   if (isTracing() && Found != Verdict::AfterFree)
-    traceChange(Made, Count, Found == Verdict::IsNew, Of.block());
+    TraceObservers.Change(Made, Count, Found == Verdict::IsNew, Of.block());
   if (Found == Verdict::AfterFree)
     reportAfterFree(Made, nullptr);
   else if (Found == Verdict::OverRelease)

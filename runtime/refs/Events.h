@@ -52,7 +52,8 @@ inline bool isInterrupting() {
 #ifdef __linux__
   return Local.IsBusy || holdsRuntimeLock();
 #else
-  return Local.IsBusy;
+  // The entry points have seen to that.
+  return false;
 #endif
 }
 
@@ -66,6 +67,8 @@ public:
 
 private:
   static void set(bool Value) {
+    if (!IsHosted)
+      return;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     Local.IsBusy = Value;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);

@@ -67,11 +67,11 @@ static void shorten(Origin &Of) {
 }
 
 OriginId internOrigin(Origin Wanted) {
-  constexpr uint32_t ManyOrigins = IsHosted ? 1U << 17 : 256;
+  constexpr uint32_t ManyOrigins = 1U << 17;
   Locked Hold(TablesLock);
   Wanted.Rule = lastingCopy(Wanted.Rule);
   Wanted.Clean = Wanted.Coarser = 0;
-  if (Origins.end() > ManyOrigins && !IdOfHash.find(hashOf(Wanted)))
+  if (IsHosted && Origins.end() > ManyOrigins && !IdOfHash.find(hashOf(Wanted)))
     shorten(Wanted);
   uintptr_t Hash = hashOf(Wanted);
   if (const uint32_t *Known = IdOfHash.find(Hash))

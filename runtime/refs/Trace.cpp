@@ -105,6 +105,8 @@ void traceBlock(char Letter, const Block &Subject) {
 
 void startTrace() {
   static constexpr Text Modes[] = {"refs", "heap"};
+  if (!IsHosted)
+    TraceObservers = Tracers;
   checkTraceFile();
   if (!isTracing() || Settings.Trace == Modes[0])
     return;

@@ -21,6 +21,17 @@ void traceChange(const Event &Made, intptr_t Before, bool IsFirst,
                  const Block *Owner);
 void traceBlock(char Letter, const Block &Subject);
 
+/// Events call those three through here. On bare metal only startTrace fills it
+/// in, so that a program without a trace does not link one.
+struct TraceObserverTable {
+  decltype(traceObject) *Object;
+  decltype(traceChange) *Change;
+  decltype(traceBlock) *WholeBlock;
+};
+constexpr TraceObserverTable Tracers{traceObject, traceChange, traceBlock};
+inline constinit TraceObserverTable TraceObservers =
+    IsHosted ? Tracers : TraceObserverTable{};
+
 } // namespace deadbyte::refs
 
 #endif

@@ -1,4 +1,4 @@
-// The directory as one hash table, for a machine with one thread. Interrupt
+// The directory as one map, for a machine with one thread. Interrupt
 // handlers are kept out by the guard round every event.
 #include "runtime/refs/Directory.h"
 #include "runtime/platform/Containers.h"
