@@ -56,7 +56,8 @@ static void reportDamage(Kind Which, const Damage &Found, const Block &Blamed,
     if (When.From)
       Finding.caller(*When.From);
     addBlock(Finding, Blamed);
-    addBytes(Finding, Found);
+    if (IsHosted)
+      addBytes(Finding, Found);
     Finding.send();
   }
   haltIfAsked();
