@@ -1,9 +1,9 @@
 // Each form of operand reaches the right value, however the target passes it.
 // Every object has a count of its own and every block a size of its own.
 // RUN: %deadbyte_cxx -std=c++17 -O0 %s -o %t.0
-// RUN: env DEADBYTE_OPTIONS=trace=refs %run %t.0 2>&1 | grep -E '^objtrace R|-byte' | FileCheck %s
+// RUN: env DEADBYTE_OPTIONS=trace=refs %run %t.0 2>&1 | grep -E '^objtrace R|^deadbyte.*-byte' | FileCheck %s
 // RUN: %deadbyte_cxx -std=c++17 -O2 %s -o %t.2
-// RUN: env DEADBYTE_OPTIONS=trace=refs %run %t.2 2>&1 | grep -E '^objtrace R|-byte' | FileCheck %s
+// RUN: env DEADBYTE_OPTIONS=trace=refs %run %t.2 2>&1 | grep -E '^objtrace R|^deadbyte.*-byte' | FileCheck %s
 #include <deadbyte.h>
 #include <stddef.h>
 #include <stdint.h>
