@@ -1,6 +1,7 @@
 #include "plugin/Instrument.h"
 #include "plugin/access/AccessChecks.h"
 #include "plugin/heap/AllocatorCalls.h"
+#include "plugin/heap/Roots.h"
 #include "plugin/heap/TailCalls.h"
 #include "plugin/hooks/Exemptions.h"
 #include "plugin/hooks/HookedFunctions.h"
@@ -78,6 +79,7 @@ bool instrumentEarly(Module &M) {
 
   if (Checks & HeapChecks)
     rewriteAllocatorCalls(M);
+  keepRoots(M);
   remarkOnAllocatorCalls(M);
   if (Checks & AccessChecks)
     selectForAccessChecks(
