@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean
 
+import chart
 from measure import Cost, compare
 from programs import VARIANTS, Builder, Built, Program
 
@@ -82,7 +83,9 @@ def build_all(
     return {p: {v: builder.make(p, v) for v in variants} for p in programs}
 
 
-def report_workloads(built: dict[Program, dict[str, Built]], runs: int) -> None:
+def report_workloads(
+    built: dict[Program, dict[str, Built]], runs: int, image: Path
+) -> None:
     costs = {
         program: compare(
             {v: each.command for v, each in row.items() if not VARIANTS[v].runner}, runs
@@ -107,6 +110,15 @@ def report_workloads(built: dict[Program, dict[str, Built]], runs: int) -> None:
     print_ratios(
         "Peak memory", pick(lambda cost: cost.peak_kb / 1024), "{:.0f} MB".format
     )
+    slowdowns = {
+        program.source.stem: (
+            row["asan"] / row["plain"],
+            row["deadbyte"] / row["plain"],
+        )
+        for program, row in pick(lambda cost: cost.seconds).items()
+    }
+    image.write_text(chart.draw(slowdowns))
+    print(f"\nThe chart is in {image}")
 
 
 def report_builds(builder: Builder, programs: list[Program]) -> None:
@@ -173,7 +185,7 @@ def main() -> None:
     if programs := [workloads[name] for name in names if name in workloads]:
         built = build_all(builder, programs, variants)
         if options.runs:
-            report_workloads(built, options.runs)
+            report_workloads(built, options.runs, builder.folder / "time.svg")
         else:
             report_builds(builder, programs)
     if chosen := {name: cases[name] for name in names if name in cases}:
