@@ -13,9 +13,9 @@ import layers
 
 ROOT = Path(__file__).resolve().parent.parent
 PRODUCT = ("common", "include", "plugin", "runtime", "tools")
-# The other programs under test/ are wrong on purpose.
-TIDY = (*PRODUCT, "test/unit", "test/fuzz")
-FORMATTED = (*TIDY, "bench", "examples")
+# The examples, and the other programs under test/, are wrong on purpose.
+TIDY = (*PRODUCT, "bench", "test/unit", "test/fuzz")
+FORMATTED = (*TIDY, "examples")
 CXX_SUFFIXES = (".c", ".cpp", ".h", ".def")
 
 
@@ -29,12 +29,12 @@ def within(files: list[Path], folders: Iterable[str]) -> list[Path]:
     return [file for file in files if any(map(file.is_relative_to, folders))]
 
 
-def run(command: list[str], files: list[Path]) -> bool:
+def run(command: list[str], files: list[Path], last: Iterable[str] = ()) -> bool:
     """Runs a linter, and shows its output only when it objects."""
     if not files:
         return True
     done = subprocess.run(
-        [*command, *files], cwd=ROOT, capture_output=True, text=True, check=False
+        [*command, *files, *last], cwd=ROOT, capture_output=True, text=True, check=False
     )
     if done.returncode:
         print(done.stdout + done.stderr, end="", flush=True)
@@ -48,15 +48,25 @@ def check_layers(files: list[Path]) -> bool:
     return not found
 
 
+def tidy_one(build: Path, file: Path) -> bool:
+    command = ["clang-tidy-22", "--quiet"]
+    if not file.is_relative_to("bench"):
+        return run([*command, f"-p={build}"], [file])
+    # The build does not know these programs. Each names its own flags.
+    own = " ".join(re.findall(r"^// FLAGS: (.*)", (ROOT / file).read_text(), re.M))
+    flags = [flag for flag in own.split() if flag.startswith(("-D", "-i", "-f"))]
+    flags += ["-Iinclude", *(["-std=c++20"] if file.suffix == ".cpp" else [])]
+    return run(command, [file], ["--", *flags])
+
+
 def tidy(build: Path, files: list[Path]) -> bool:
     ninja = ["ninja", "-C", str(build)]
     targets = subprocess.check_output([*ninja, "-t", "targets", "all"], text=True)
     precompiled = re.findall(r"^[^:]+\.pch(?=:)", targets, re.MULTILINE)
     if not run(ninja, list(map(Path, precompiled))):
         return False
-    command = ["clang-tidy-22", "--quiet", f"-p={build}"]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return all(list(pool.map(lambda file: run(command, [file]), files)))
+        return all(list(pool.map(lambda file: tidy_one(build, file), files)))
 
 
 def is_shell(file: Path) -> bool:
@@ -70,7 +80,7 @@ def lint(build: Path, paths: list[Path]) -> dict[str, bool]:
     top = [*FORMATTED, "test", "share", "utils", "cmake", ".ci", "dev"]
     files = sorted(set(files_under(paths or [ROOT / name for name in top])))
     cxx = [file for file in files if file.suffix in CXX_SUFFIXES]
-    units = [file for file in cxx if file.suffix == ".cpp"]
+    units = [file for file in cxx if file.suffix in (".c", ".cpp")]
     python = [file for file in files if file.suffix == ".py"]
     mypy = ["mypy", "--strict", "--ignore-missing-imports"]
     # gdb's module has no type stubs, and the gdb script derives from it.

@@ -1,5 +1,5 @@
 // An interpreter: Duktape runs objects, closures, strings, sorting and JSON.
-// FLAGS: /usr/share/duktape/duktape.c -I/usr/share/duktape -w -lm
+// FLAGS: /usr/share/duktape/duktape.c -isystem/usr/share/duktape -w -lm
 #include <duktape.h>
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 // Numeric loops: Eigen multiplies dense matrices and iterates a sparse one.
-// FLAGS: -isystem /usr/include/eigen3 -DNDEBUG
+// FLAGS: -isystem/usr/include/eigen3 -DNDEBUG
 #include "Random.h"
 #include <Eigen/Core>
 #include <Eigen/SparseCore>

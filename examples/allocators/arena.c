@@ -9,7 +9,7 @@ struct arena {
   _Alignas(16) char bytes[4096];
 };
 
-DEADBYTE_ALLOC(arena, mode=replace, pool=a, size=n)
+DEADBYTE_ALLOC(arena, mode = replace, pool = a, size = n)
 static void *arena_alloc(struct arena *a, size_t n) {
   n = (n + 15) & ~(size_t)15;
   if (n > sizeof a->bytes - a->used)
@@ -18,7 +18,7 @@ static void *arena_alloc(struct arena *a, size_t n) {
   return a->bytes + a->used - n;
 }
 
-DEADBYTE_RESET(arena, pool=a)
+DEADBYTE_RESET(arena, pool = a)
 static void arena_reset(struct arena *a) { a->used = 0; }
 
 static char *copy(struct arena *a, const char *text) {

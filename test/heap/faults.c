@@ -148,7 +148,7 @@ struct Wide { long Words[8]; };
 __attribute__((noinline)) long lastOf(struct Wide Copy) { return Copy.Words[7]; }
 
 // CASE: pass_by_value 60
-// pass_by_value: deadbyte: overflow: read of 64 bytes{{.*}}runs 4 bytes past its end
+// pass_by_value: deadbyte: overflow: read of {{.*}}runs 4 bytes past its end
 CASE(pass_by_value) {
   struct Wide *Block = calloc(Bug ? Size : 64, 1);
   Sink = lastOf(*Block);

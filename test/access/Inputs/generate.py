@@ -44,15 +44,18 @@ def loops():
         for name in ["u8", "u32", "double"]:
             for verb in ["READ", "WRITE"]:
                 yield f"{head} {verb}({name}, ({name} *)p + i);"
+    irregular = [
+        ("4000", "if (i == stop(n)) break; READ(T, (T *)p + i);"),
+        ("300", "if (Flags[i] < n) WRITE(T, (T *)p + i);"),
+        ("300", "if (Flags[i] < n) READ(T, (T *)p + i);"),
+        ("n", "READ(T, (T *)p + (Flags[i] & 63));"),
+        ("30", "WRITE(T, (T *)p + i * (n / 16));"),
+        ("50", "READ(T, p + n); Scratch[i] = i;"),
+        ("n", "READ(T, (T *)p + i); if (i == 20) FREE();"),
+    ]
     for name in ["u8", "u16", "u64"]:
-        at = f"({name} *)p + i"
-        yield f"for (long i = 0; i < 4000; i++) {{ if (i == stop(n)) break; READ({name}, {at}); }}"
-        yield f"for (long i = 0; i < 300; i++) if (Flags[i] < n) WRITE({name}, {at});"
-        yield f"for (long i = 0; i < 300; i++) if (Flags[i] < n) READ({name}, {at});"
-        yield f"for (long i = 0; i < n; i++) READ({name}, ({name} *)p + (Flags[i] & 63));"
-        yield f"for (long i = 0; i < 30; i++) WRITE({name}, ({name} *)p + i * (n / 16));"
-        yield f"for (long i = 0; i < 50; i++) {{ READ({name}, p + n); Scratch[i] = i; }}"
-        yield f"for (long i = 0; i < n; i++) {{ READ({name}, {at}); if (i == 20) FREE(); }}"
+        for bound, body in irregular:
+            yield f"typedef {name} T; for (long i = 0; i < {bound}; i++) {{ {body} }}"
 
 
 def random_code(rng, depth=0):
