@@ -91,8 +91,9 @@ static void poisonLookalike(void) {
 
 static void growByOne(void) {
   for (long Size = 1; Size <= Count; ++Size) {
-    Escaped = realloc(Escaped, Size);
-    ((char *)Escaped)[Size - 1] = 1;
+    char *Longer = realloc(Escaped, Size);
+    Longer[Size - 1] = 1;
+    Escaped = Longer;
   }
   free(Escaped);
 }
