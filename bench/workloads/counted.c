@@ -102,7 +102,7 @@ int main(void) {
       node(Add, call(Fibonacci, leaf(Number, 14), NULL),
            call(Sum, call(Range, leaf(Number, 300), NULL), leaf(Number, 0)));
   long Total = 0;
-  for (int Round = 0; Round < 6000; ++Round) {
+  for (int Round = 0; Round < 8500; ++Round) {
     Value *Result = evaluate(Program, NULL);
     Total += Result->Amount;
     release(Result);

@@ -40,7 +40,7 @@ unsigned depthOf(Tree At, unsigned Key) {
 unsigned long editVersions() {
   std::vector<Tree> Versions(16);
   unsigned long Sum = 0;
-  for (unsigned Edit = 1; Edit < 300'000; ++Edit) {
+  for (unsigned Edit = 1; Edit < 450'000; ++Edit) {
     Versions[Edit % 16] = insert(Versions[(Edit - 1) % 16], draw() % 20'000);
     for (int Query = 0; Query < 4; ++Query)
       Sum += depthOf(Versions[draw() % 16], draw() % 20'000);
@@ -63,7 +63,7 @@ unsigned long drawScenes() {
     Each = std::make_shared<Material>(Material{draw() % 256});
   std::vector<std::shared_ptr<Item>> Items(4000);
   unsigned long Sum = 0;
-  for (unsigned Frame = 0; Frame < 2000; ++Frame) {
+  for (unsigned Frame = 0; Frame < 3000; ++Frame) {
     for (auto &Each : Items)
       if (!Each || draw() % 8 == 0)
         Each = std::make_shared<Item>(Item{Materials[draw() % 64],
