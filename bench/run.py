@@ -22,7 +22,7 @@ RATES = {
     "start-and-exit": [0],
 }
 SCALING = {
-    "poison-lookalike": [30_000_000, 300_000_000],
+    "poison-lookalike": [20_000_000, 200_000_000],
     "grow-by-one": [10_000, 100_000],
     "large-blocks": [20_000, 200_000],
     "short-threads": [10_000, 100_000],
@@ -146,7 +146,7 @@ def report_operations(
             costs = compare(commands, runs, times=1 if count else 200)
             ratio = costs["asan"].seconds / costs["deadbyte"].seconds
             cells = (
-                f"{c.seconds * 1000:.4g} ms, {c.peak_kb / 1024:.0f} MB"
+                f"{c.seconds * 1000:,.1f} ms, {c.peak_kb / 1024:.0f} MB"
                 for c in costs.values()
             )
             print_row([f"{case} {count:,}", *cells, f"{ratio:.2f}"])
