@@ -85,17 +85,6 @@ check(uintptr_t Address, size_t Size, bool IsWrite, const uintptr_t *Frame) {
     check(Address, Size, IsWrite,                                              \
           static_cast<uintptr_t *>(__builtin_frame_address(0)));               \
   }
-#define DEADBYTE_CHECKS_OF_SIZE(Size)                                          \
-  DEADBYTE_CHECK(load##Size, false, Size)                                      \
-  DEADBYTE_CHECK(store##Size, true, Size)
-
-DEADBYTE_CHECKS_OF_SIZE(1)
-DEADBYTE_CHECKS_OF_SIZE(2)
-DEADBYTE_CHECKS_OF_SIZE(4)
-DEADBYTE_CHECKS_OF_SIZE(8)
-DEADBYTE_CHECKS_OF_SIZE(16)
-DEADBYTE_CHECK(load, false, Size, size_t Size)
-DEADBYTE_CHECK(store, true, Size, size_t Size)
-#undef DEADBYTE_CHECK
+#include "abi/AccessChecks.def"
 
 } // namespace deadbyte

@@ -55,17 +55,7 @@ isValidSlowly(uintptr_t Address, size_t Size) {
                   static_cast<uintptr_t *>(__builtin_frame_address(0)),        \
                   DEADBYTE_STACK_ON_ENTRY);                                    \
   }
-#define DEADBYTE_CHECKS_OF_SIZE(Size)                                          \
-  DEADBYTE_CHECK(load##Size, false, Size)                                      \
-  DEADBYTE_CHECK(store##Size, true, Size)
-
-DEADBYTE_CHECKS_OF_SIZE(1)
-DEADBYTE_CHECKS_OF_SIZE(2)
-DEADBYTE_CHECKS_OF_SIZE(4)
-DEADBYTE_CHECKS_OF_SIZE(8)
-DEADBYTE_CHECKS_OF_SIZE(16)
-DEADBYTE_CHECK(load, false, Size, size_t Size)
-DEADBYTE_CHECK(store, true, Size, size_t Size)
+#include "abi/AccessChecks.def"
 
 /// A loop that runs wild can cross the heap with neither end in it.
 static DEADBYTE_INLINE bool staysOutsideHeap(uintptr_t Address, size_t Size) {
