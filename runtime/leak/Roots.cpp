@@ -38,13 +38,16 @@ const Mapping *Roots::mappingAt(uintptr_t Address) const {
 }
 
 /// Finds the start, size and guard size of the stack that holds a descriptor.
+/// A link to another thread and then the thread's id can pass for the first
+/// two, but a pointer follows those.
 static const uintptr_t *findStackFields(uintptr_t Descriptor,
                                         const Mapping &Home) {
   const uintptr_t End = min(Descriptor + DescriptorBytes, Home.End);
   for (uintptr_t At = Descriptor; At + (3 * WordBytes) <= End;
        At += WordBytes) {
     const auto *Fields = pointerTo<const uintptr_t>(At);
-    if (Fields[1] < Fields[0] && Fields[0] < Descriptor &&
+    if (Fields[2] < Fields[1] && Fields[1] < Fields[0] &&
+        Fields[0] < Descriptor &&
         Range{Descriptor + 1, Home.End + 1}.contains(Fields[0] + Fields[1]))
       return Fields;
   }
@@ -52,12 +55,15 @@ static const uintptr_t *findStackFields(uintptr_t Descriptor,
 }
 
 Range Roots::stackOf(uintptr_t Descriptor) const {
+  if (Descriptor == MainDescriptor) {
+    const Mapping *First = mappingAt(addressOf(__libc_stack_end));
+    return First ? Range(*First) : Range{};
+  }
   const Mapping *Home = mappingAt(Descriptor);
   if (const uintptr_t *Fields =
           Home ? findStackFields(Descriptor, *Home) : nullptr)
     return {max(Fields[0], Home->Begin), Fields[0] + Fields[1]};
-  const Mapping *First = mappingAt(addressOf(__libc_stack_end));
-  return First && Descriptor == MainDescriptor ? Range(*First) : Range{};
+  return {};
 }
 
 static bool holdsWord(Range Words, uintptr_t Wanted) {
@@ -109,10 +115,10 @@ void Roots::addThread(const ThreadView &Thread) {
 /// Where descriptors have the thread's id, or 0 if that cannot be told.
 static size_t offsetOfThreadId() {
   const int Id = threadId();
-  const auto *Fields = pointerTo<const int>(pthread_self());
-  for (size_t I = 0; I < DescriptorBytes / 2 / sizeof(int); ++I)
-    if (Fields[I] == Id)
-      return I * sizeof(int);
+  // It starts a word. The upper half of a pointer can equal it too.
+  for (size_t Offset = 0; Offset < DescriptorBytes / 2; Offset += WordBytes)
+    if (*pointerTo<const int>(pthread_self() + Offset) == Id)
+      return Offset;
   return 0;
 }
 

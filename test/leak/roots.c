@@ -71,6 +71,40 @@ static void *holdInLateKey(void *Unused) {
 // LOSE: late_key 24
 THREAD_CASE(late_key, holdInLateKey)
 
+/// Leaves copies of the pointer far below the stack pointer.
+APART static void bury(long Size, int Bug) {
+  void *volatile Copies[4096];
+  Copies[0] = malloc(Size);
+  for (int I = 1; I < 64; ++I)
+    Copies[I] = Copies[0];
+  Global = Bug ? NULL : Copies[0];
+}
+/// Each key has a count of its uses and then its value in the descriptor. So
+/// do the thread's id and its neighbours, for some ids.
+APART static void imitateStackBounds(void) {
+  pthread_key_t Start, Next;
+  pthread_key_create(&Start, NULL);
+  pthread_key_create(&Next, NULL);
+  pthread_key_delete(Next);
+  pthread_key_create(&Next, NULL);
+  pthread_setspecific(Start, (char *)pthread_self() - 1);
+  pthread_setspecific(Next, (void *)&Global);
+}
+// LOSE: descriptor_misleads_in_main_thread 24
+CASE(descriptor_misleads_in_main_thread) {
+  imitateStackBounds();
+  bury(Size, Bug);
+}
+
+static void *mislead(void *Unused) {
+  imitateStackBounds();
+  bury(ThreadSize, ThreadBug);
+  rest();
+  return Unused;
+}
+// LOSE: descriptor_misleads_in_other_thread 24
+THREAD_CASE(descriptor_misleads_in_other_thread, mislead)
+
 static void **librarySlot(void) {
 #ifdef STATIC
   return (void **)&Local;
