@@ -75,9 +75,10 @@ def mutable_duktape() -> str:
 
     def wrap(macro: re.Match[str]) -> str:
         name, operand, direction, parameter, rest, body = macro.groups()
-        target = "subject"
+        target = "subject, 0"
         if operand == "TVAL":
             target = "DUK_TVAL_IS_HEAP_ALLOCATED(subject) ? subject->v.heaphdr : 0"
+            target += ", &subject->v"
         sign = "+" if direction == "IN" else "-"
         return (
             f"#define {name}_ONCE(thr, {parameter}{rest}) \\\n{body}\n"
@@ -87,14 +88,15 @@ def mutable_duktape() -> str:
         )
 
     source = (DUKTAPE / "duktape.c").read_text()
-    return DUKTAPE_MACRO.sub(wrap, re.sub(r"(?m)^#line .*$", "", source))
+    source = DUKTAPE_MACRO.sub(wrap, re.sub(r"(?m)^#line .*$", "", source))
+    return source + f'#include "{INPUTS / "holders.h"}"\n'
 
 
 def mutable_source(program: str) -> str:
     if program == "duktape":
         return mutable_duktape()
     return "".join(
-        STATEMENT.sub(r"\1MUTABLE('\4', \3, \2); // \4", line)
+        STATEMENT.sub(r"\1MUTABLE('\4', \3, 0, \2); // \4", line)
         for line in (INPUTS / f"{program}.c").read_text().splitlines(keepends=True)
     )
 
@@ -112,17 +114,63 @@ def partners_by_holder(source: str) -> dict[Site, set[int]]:
     }
 
 
-def partners_by_order(log: list[list[str]]) -> dict[Site, set[int]]:
-    """Elsewhere a release pairs with its object's latest unpaired retain."""
+class References:
+    """Follows one object's references through the places that point to it.
+
+    A retain comes just before or after its pointer is stored, and a release
+    just before or after it is overwritten. A pointer that goes while another
+    comes has moved, and takes its reference along.
+    """
+
+    def __init__(self) -> None:
+        self.places: set[str] = set()
+        self.takers: dict[str, int] = {}
+        self.unplaced: list[int] = []
+        self.early_releases: list[int] = []
+        self.pairs: set[tuple[int, int]] = set()
+
+    def settle(self, fresh: list[str]) -> None:
+        while self.unplaced and fresh:
+            self.takers[fresh.pop()] = self.unplaced.pop()
+
+    def see(self, places: set[str]) -> list[str]:
+        """Returns the new places, for those references that have none."""
+        fresh = sorted(places - self.places)
+        self.places = places
+        self.settle(fresh)
+        for gone in sorted(self.takers.keys() - places):
+            self.unplaced.append(self.takers.pop(gone))
+        while self.early_releases and self.unplaced:
+            self.pairs.add((self.unplaced.pop(), self.early_releases.pop()))
+        return fresh
+
+    def note(self, line: int, sign: str, place: str, places: set[str]) -> None:
+        fresh = self.see(places)
+        if sign == "+" and place in fresh:
+            fresh.remove(place)
+            self.takers[place] = line
+        elif sign == "+":
+            self.unplaced.append(line)
+        elif place in self.takers:
+            self.pairs.add((self.takers.pop(place), line))
+        elif self.unplaced:
+            self.pairs.add((self.unplaced.pop(), line))
+        else:
+            self.early_releases.append(line)
+        self.settle(fresh)
+
+
+def partners_by_place(log: list[list[str]]) -> dict[Site, set[int]]:
+    """Elsewhere a release pairs with the retain of the pointer that it ends."""
+    objects: dict[str, References] = defaultdict(References)
+    for line, sign, address, place, *places in log:
+        objects[address].note(int(line), sign, place, set(places))
     partners: dict[Site, set[int]] = defaultdict(set)
-    unpaired: dict[str, list[int]] = defaultdict(list)
-    for line, sign, address in log:
-        if sign == "+":
-            unpaired[address].append(int(line))
-        elif unpaired[address]:
-            taker = unpaired[address].pop()
-            partners[taker, "+"].add(int(line))
-            partners[int(line), "-"].add(taker)
+    for references in objects.values():
+        references.see(set())
+        for taker, dropper in references.pairs:
+            partners[taker, "+"].add(dropper)
+            partners[dropper, "-"].add(taker)
     return partners
 
 
@@ -146,12 +194,13 @@ class Subject:
             self.asan_baseline = self.asan_summary({})
 
         log_file = self.folder / "operations"
-        if self.findings("correct", {"MUTANT_LOG": str(log_file)}):
+        if self.findings("correct", {}):
             sys.exit(f"the correct {name} program is reported: see {self.folder}")
+        self.findings("logged", {"MUTANT_LOG": str(log_file)})
         log = [line.split() for line in log_file.read_text().splitlines()]
-        self.sites = sorted({(int(line), sign) for line, sign, _ in log})
+        self.sites = sorted({(int(line), sign) for line, sign, *_ in log})
         self.partners = (
-            partners_by_order(log)
+            partners_by_place(log)
             if name == "duktape"
             else partners_by_holder(self.source.read_text())
         )
