@@ -20,8 +20,6 @@ constexpr char CensusVariable[] = "DEADBYTE_CENSUS";
 
 /// Records keep this much of a command line.
 constexpr size_t MaxCommandBytes = 1024;
-/// The field of /proc/PID/stat that gives a process's birth.
-constexpr unsigned StartTimeField = 22;
 
 class CensusToken {
 public:

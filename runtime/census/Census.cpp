@@ -4,6 +4,7 @@
 #include "runtime/base/Options.h"
 #include "runtime/census/Channel.h"
 #include "runtime/census/Counters.h"
+#include "runtime/platform/Proc.h"
 #include "runtime/stack/Modules.h"
 
 namespace deadbyte::census {
@@ -19,17 +20,7 @@ static void addIdentity(Message &Record) {
   struct stat Namespace{};
   systemCall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &Namespace, 0);
   Record.field("namespace") << Namespace.st_ino;
-  uint64_t Birth = 0;
-  forEachLine("/proc/self/stat", [&](Text Line) {
-    // The second field is a name in parentheses, which may hold anything.
-    while (Line.contains(")"))
-      Line.takeUntil(')');
-    for (unsigned Field = 2; Field < StartTimeField; ++Field)
-      Line.takeUntil(' ');
-    Line.takeUntil(' ').toNumber(Birth);
-    return true;
-  });
-  Record.field("birth") << Birth;
+  Record.field("birth") << readStat("/proc/self/stat").Birth;
 }
 
 static void noteWeakenedOptions() {

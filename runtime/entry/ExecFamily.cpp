@@ -25,17 +25,11 @@ static decltype(execve) *NextExecve;
 static decltype(execve) *NextExecvpe;
 static decltype(execveat) *NextExecveat;
 
-template <typename Function>
-static void resolve(Function *&Next, const char *Name) {
-  if (!Next)
-    Next = reinterpret_cast<Function *>(libc::findNext(Name));
-}
-
 /// Runs at start-up too, because dlsym is not safe in a signal handler.
 __attribute__((constructor)) static void findNextDefinitions() {
-  resolve(NextExecve, "execve");
-  resolve(NextExecvpe, "execvpe");
-  resolve(NextExecveat, "execveat");
+  libc::findNextOnce(NextExecve, "execve");
+  libc::findNextOnce(NextExecvpe, "execvpe");
+  libc::findNextOnce(NextExecveat, "execveat");
 }
 #endif
 

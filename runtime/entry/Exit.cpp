@@ -69,7 +69,8 @@ bool deadbyte::takeLastLeakCheck() {
 }
 
 /// A child need not read the gigabytes that it has inherited and left alone.
-static void verifyAtExit() {
+/// Inlined, its large frame would be on the stack of whoever exits.
+static __attribute__((noinline)) void verifyAtExit() {
   leak::OwnPages Written(/*Known=*/SharesOnlyWithAncestors);
   verifyHeap({"at exit"}, [&](const Span &Each) {
     return Written.mayBeAnyIn({Each.Base, Each.Base + Each.Bytes});

@@ -74,8 +74,8 @@ static decltype(__register_atfork) *librarysRegister() {
 #ifdef DEADBYTE_STATIC
   return __register_atfork;
 #else
-  return reinterpret_cast<decltype(__register_atfork) *>(
-      libc::findNext("__register_atfork"));
+  static decltype(__register_atfork) *Next;
+  return libc::findNextOnce(Next, "__register_atfork");
 #endif
 }
 

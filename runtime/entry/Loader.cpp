@@ -50,13 +50,6 @@ static __attribute__((noinline)) void prepareToOpen(const char *Path,
                      "let it share the heap; open it without that flag\n";
 }
 
-template <typename Function>
-static Function *nextOf(Function *&Known, const char *Name) {
-  if (!loadRelaxed(Known))
-    storeRelaxed(Known, reinterpret_cast<Function *>(libc::findNext(Name)));
-  return loadRelaxed(Known);
-}
-
 // The assembler name keeps this apart from the declaration, which says that it
 // cannot throw.
 DEADBYTE_REPLACEABLE void *openLibrary(const char *Path,
@@ -66,7 +59,7 @@ DEADBYTE_REPLACEABLE void *openLibrary(const char *Path,
 void *openLibrary(const char *Path, int Flags) {
   static decltype(openLibrary) *Next;
   prepareToOpen(Path, Flags);
-  [[clang::musttail]] return nextOf(Next, "dlopen")(Path, Flags);
+  [[clang::musttail]] return libc::findNextOnce(Next, "dlopen")(Path, Flags);
 }
 
 DEADBYTE_REPLACEABLE void *openApart(Lmid_t Space, const char *Path,
@@ -78,13 +71,14 @@ void *openApart(Lmid_t Space, const char *Path, int Flags) {
     prepareToOpen(Path, Flags);
   else
     storeRelaxed(OtherHeap, "a library opened by dlmopen");
-  [[clang::musttail]] return nextOf(Next, "dlmopen")(Space, Path, Flags);
+  [[clang::musttail]] return libc::findNextOnce(Next, "dlmopen")(Space, Path,
+                                                                 Flags);
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 DEADBYTE_REPLACEABLE int dlclose(void *Library) noexcept {
   static decltype(dlclose) *Next;
-  int Result = nextOf(Next, "dlclose")(Library);
+  int Result = libc::findNextOnce(Next, "dlclose")(Library);
   forgetCodeAddresses();
   return Result;
 }

@@ -3,11 +3,9 @@
 #ifndef DEADBYTE_RUNTIME_ENTRY_SIGNALS_H
 #define DEADBYTE_RUNTIME_ENTRY_SIGNALS_H
 
-#include <signal.h>
+#include "runtime/platform/KernelAction.h"
 
 namespace deadbyte {
-
-using SignalHandler = void (*)(int, siginfo_t *, void *);
 
 /// Unless EvenIfIgnored, the kernel ignores the signal while the program does.
 void claimSignal(int Signal, SignalHandler Ours, bool EvenIfIgnored = false);

@@ -66,10 +66,8 @@ static decltype(pthread_create) *librarysCreate() {
 #ifdef DEADBYTE_STATIC
   return __pthread_create;
 #else
-  static void *Found;
-  if (!loadRelaxed(Found))
-    storeRelaxed(Found, libc::findNext("pthread_create"));
-  return reinterpret_cast<decltype(pthread_create) *>(loadRelaxed(Found));
+  static decltype(pthread_create) *Next;
+  return libc::findNextOnce(Next, "pthread_create");
 #endif
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/leak/Memory.h"
 #include "runtime/base/Bytes.h"
 #include "runtime/platform/Linux.h"
+#include "runtime/platform/Proc.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -19,34 +20,6 @@ SpareDescriptors::~SpareDescriptors() {
     systemCall(SYS_prlimit64, 0, RLIMIT_NOFILE, Limits, 0);
 }
 
-static uint64_t hexNumber(Text Digits) {
-  FixedOutput<20> Prefixed;
-  uint64_t Number = 0;
-  (Prefixed << "0x" << Digits).text().toNumber(Number);
-  return Number;
-}
-
-static Text skipBlanks(Text Line) {
-  while (!Line.empty() && (Line[0] == ' ' || Line[0] == '\t'))
-    Line = Line.dropFront(1);
-  return Line;
-}
-
-uint64_t statusNumber(const char *Path, const char *Name, bool IsHex) {
-  uint64_t Number = 0;
-  forEachLine(Path, [&](Text Line) {
-    if (Line.takeUntil(':') != Name)
-      return true;
-    Text Digits = skipBlanks(Line).takeUntil(' ');
-    if (IsHex)
-      Number = hexNumber(Digits);
-    else
-      Digits.toNumber(Number);
-    return false;
-  });
-  return Number;
-}
-
 MemoryReader::~MemoryReader() {
   if (TriedMemoryFile && !failed(MemoryFile))
     systemCall(SYS_close, MemoryFile);
@@ -55,9 +28,8 @@ MemoryReader::~MemoryReader() {
 
 bool MemoryReader::mayBeSwapped() {
   if (Swapped == Answer::Unasked)
-    Swapped = statusNumber("/proc/thread-self/status", "VmSwap", false)
-                  ? Answer::Yes
-                  : Answer::No;
+    Swapped = statusNumber("/proc/thread-self/status", "VmSwap") ? Answer::Yes
+                                                                 : Answer::No;
   return Swapped == Answer::Yes;
 }
 

@@ -82,9 +82,6 @@ struct Mapping : Range {
 /// In the order of their addresses; none if they cannot be listed.
 void listMappings(Vector<Mapping> &Into);
 
-/// The number after "Name:" in a status file of /proc, or 0.
-uint64_t statusNumber(const char *Path, const char *Name, bool IsHex);
-
 } // namespace deadbyte::leak
 
 #endif

@@ -28,10 +28,6 @@ callOnStack(const void *, StackBody, uintptr_t /*Top*/) {
       "leave; .cfi_def_cfa %rsp, 8; ret");
 }
 
-__attribute__((naked)) static void returnFromSignal() {
-  asm("mov $15, %rax; syscall");
-}
-
 Caller interruptedAt(const ucontext_t &Context) {
   const auto &Saved = Context.uc_mcontext.gregs;
   return {static_cast<uintptr_t>(Saved[REG_RIP]),
@@ -103,10 +99,6 @@ callOnStack(const void *, StackBody, uintptr_t /*Top*/) {
       "mov sp, x2; blr x1\n"
       "mov sp, x29; ldp x29, x30, [sp], 16\n"
       ".cfi_def_cfa sp, 0; .cfi_restore x29; .cfi_restore x30; ret");
-}
-
-__attribute__((naked)) static void returnFromSignal() {
-  asm("mov x8, 139; svc 0");
 }
 
 Caller interruptedAt(const ucontext_t &Context) {
@@ -207,19 +199,8 @@ uintptr_t fiberReturnAddress() {
   uintptr_t Stack[32];
   ucontext_t Made{};
   Made.uc_stack = {.ss_sp = Stack, .ss_flags = 0, .ss_size = sizeof(Stack)};
-  makecontext(&Made, returnFromSignal, 0);
+  makecontext(&Made, [] {}, 0);
   return returnAddressOf(Made);
-}
-
-KernelAction exchangeHandler(int Signal,
-                             void (*Handler)(int, siginfo_t *, void *)) {
-  constexpr unsigned long HasRestorer = 0x04000000;
-  const KernelAction Ours{Handler,
-                          SA_SIGINFO | SA_RESTART | SA_ONSTACK | HasRestorer,
-                          returnFromSignal, UINT64_MAX};
-  KernelAction Before{};
-  systemCall(SYS_rt_sigaction, Signal, &Ours, &Before, sizeof(Ours.Mask));
-  return Before;
 }
 
 } // namespace deadbyte::leak

@@ -70,17 +70,6 @@ uintptr_t fiberReturnAddress();
 /// of thread-local storage. The ABI fixes that.
 size_t offsetOfTlsVector();
 
-/// The kernel's own struct sigaction, for a signal that the C library keeps.
-struct KernelAction {
-  void (*Handler)(int, siginfo_t *, void *);
-  unsigned long Flags;
-  void (*Restorer)();
-  uint64_t Mask;
-};
-/// Handler runs with all signals blocked. Returns the action before.
-KernelAction exchangeHandler(int Signal,
-                             void (*Handler)(int, siginfo_t *, void *));
-
 } // namespace deadbyte::leak
 
 #endif

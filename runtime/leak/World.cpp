@@ -1,6 +1,7 @@
 #include "runtime/leak/World.h"
 #include "runtime/heap/Heap.h"
-#include "runtime/platform/Linux.h"
+#include "runtime/platform/KernelAction.h"
+#include "runtime/platform/Proc.h"
 #include "runtime/stack/Modules.h"
 
 #include <dirent.h>
@@ -17,7 +18,7 @@ static constexpr int StopValue = 0x5709DEAD;
 /// Stands in Arrivals while no thread is to stop.
 static constexpr uintptr_t Closed = 1;
 
-static KernelAction LibrarysAction;
+static SignalHandler LibrarysHandler;
 static uint32_t ArrivalCount;
 
 /// Lives in the frame of a stopped thread's handler.
@@ -48,8 +49,8 @@ static bool hasDeliverableSignal(const ucontext_t &Context) {
 
 void StoppedWorld::waitInHandler(int Signal, siginfo_t *Info, void *Context) {
   if (Info->si_code != SI_QUEUE || Info->si_value.sival_int != StopValue) {
-    if (addressOf(reinterpret_cast<void *>(LibrarysAction.Handler)) > 1)
-      LibrarysAction.Handler(Signal, Info, Context);
+    if (addressOf(reinterpret_cast<void *>(LibrarysHandler)) > 1)
+      LibrarysHandler(Signal, Info, Context);
     return;
   }
   auto &Interrupted = *static_cast<ucontext_t *>(Context);
@@ -150,24 +151,10 @@ void StoppedWorld::noteArrivals() {
 }
 
 /// Whether a task has ended, or is a worker that runs only in the kernel.
-static bool runsNoProgram(int Id, bool &Asleep) {
+static bool runsNoProgram(TaskStat Task) {
   constexpr uint64_t IoWorker = 0x10;
-  constexpr int FieldsBeforeFlags = 6;
-  bool Runs = false;
-  forEachLine(TaskFile(Id, "stat").terminated(), [&](Text Line) {
-    // The second field is a name in parentheses, which may hold anything.
-    while (Line.contains(")"))
-      Line.takeUntil(')');
-    Asleep = Line.startsWith(" S");
-    Runs = !Line.startsWith(" Z") && !Line.startsWith(" X");
-    for (int I = 0; I <= FieldsBeforeFlags; ++I)
-      Line.takeUntil(' ');
-    uint64_t Flags = 0;
-    Line.takeUntil(' ').toNumber(Flags);
-    Runs &= !(Flags & IoWorker);
-    return true;
-  });
-  return !Runs;
+  return !Task.State || Task.State == 'Z' || Task.State == 'X' ||
+         (Task.Flags & IoWorker);
 }
 
 void StoppedWorld::giveUpOnHopeless(uint64_t WaitedMs) {
@@ -175,8 +162,9 @@ void StoppedWorld::giveUpOnHopeless(uint64_t WaitedMs) {
     if (Entry.Now != Progress::Signalled)
       return;
     const int Id = static_cast<int>(Key);
-    bool Asleep = false;
-    const bool Gone = runsNoProgram(Id, Asleep);
+    const TaskStat Stat = readStat(TaskFile(Id, "stat").terminated());
+    const bool Asleep = Stat.State == 'S';
+    const bool Gone = runsNoProgram(Stat);
     // The C library blocks all signals for moments, which a busy machine can
     // stretch. A thread that sleeps like that did it by a raw system call.
     const bool Blocks =
@@ -212,9 +200,10 @@ StoppedWorld::StoppedWorld(bool AtExit) : AtExit(AtExit) {
   storeRelease(Arrivals, nullptr);
   if (isSingleThreaded())
     return;
-  const KernelAction Before = exchangeHandler(BroadcastSignal, waitInHandler);
-  if (Before.Handler != waitInHandler)
-    LibrarysAction = Before;
+  const SignalHandler Before =
+      exchangeHandler(BroadcastSignal, waitInHandler, /*Mask=*/UINT64_MAX);
+  if (Before != waitInHandler)
+    LibrarysHandler = Before;
   // A thread can start another until it has stopped.
   while (findNewTasks()) {
     for (int Id : Unsignalled)

@@ -25,6 +25,13 @@ inline constinit void *NextFunctions[ReplacedCount] = {};
 
 /// The definition that a name would have without the runtime.
 void *findNext(const char *Name);
+/// The same, looked up only while Known is null.
+template <typename Function>
+Function *findNextOnce(Function *&Known, const char *Name) {
+  if (!loadRelaxed(Known))
+    storeRelaxed(Known, reinterpret_cast<Function *>(findNext(Name)));
+  return loadRelaxed(Known);
+}
 /// Runs at start-up, or at the first call that comes sooner.
 __attribute__((cold, preserve_most)) void findNextFunctions();
 

@@ -56,9 +56,6 @@ int processId();
 int threadId();
 /// Writes all of Data, going on after a signal. Says whether it could.
 bool writeAll(int Descriptor, Text Data);
-/// Calls Visit with each line of a file, cut at 4 KiB, until it returns false.
-/// Says whether the file could be opened.
-bool forEachLine(const char *Path, FunctionRef<bool(Text)> Visit);
 /// The value of a variable in Environment; empty if it is not set.
 Text findVariable(char *const *Environment, Text Name);
 /// The executable's path as it was when first asked for.

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
-#include <signal.h>
 #include <sys/auxv.h>
 
 namespace deadbyte {
@@ -36,32 +35,6 @@ void fatal(Text Message) {
   endProcess(2);
 }
 
-bool forEachLine(const char *Path, FunctionRef<bool(Text)> Visit) {
-  long File = systemCall(SYS_openat, AT_FDCWD, Path, O_RDONLY | O_CLOEXEC);
-  if (failed(File))
-    return false;
-  FixedOutput<4 * KiB> Line;
-  char Piece[2 * KiB] = {};
-  bool Wanted = true;
-  while (Wanted) {
-    long Size = systemCall(SYS_read, File, Piece, sizeof(Piece));
-    if (Size <= 0 && Size != -EINTR)
-      break;
-    for (long I = 0; I < Size && Wanted; ++I) {
-      if (Piece[I] != '\n') {
-        Line << Piece[I];
-        continue;
-      }
-      Wanted = Visit(Line.text());
-      Line.clear();
-    }
-  }
-  if (Wanted && !Line.text().empty())
-    Visit(Line.text());
-  systemCall(SYS_close, File);
-  return true;
-}
-
 Text findVariable(char *const *Environment, Text Name) {
   for (; Environment && *Environment; ++Environment) {
     if (**Environment != Name[0])
@@ -79,34 +52,6 @@ const char *programPath() {
                             sizeof(Path) - 1) > 0)
     return Path;
   return pointerTo<const char>(getauxval(AT_EXECFN));
-}
-
-/// A tracer such as strace would hand the trap to the program, and end it.
-static bool isDebugger(uint64_t Tracer) {
-  FixedOutput<40> Path;
-  Path << "/proc/" << Tracer << "/comm";
-  bool Found = false;
-  forEachLine(Path.terminated(), [&](Text Name) {
-    Found = Name.contains("gdb") || Name.contains("lldb") || Name == "rr";
-    return false;
-  });
-  return Found;
-}
-
-__attribute__((noinline)) bool stopInDebugger() {
-  uint64_t Tracer = 0;
-  forEachLine("/proc/thread-self/status", [&](Text Line) {
-    return !(Line.takeUntil('\t') == "TracerPid:" && Line.toNumber(Tracer));
-  });
-  if (!Tracer || !isDebugger(Tracer))
-    return false;
-  // The debugger does not hear of a signal that the program has blocked.
-  const uint64_t Trap = uint64_t{1} << (SIGTRAP - 1);
-  uint64_t Before = 0;
-  systemCall(SYS_rt_sigprocmask, SIG_UNBLOCK, &Trap, &Before, sizeof(Trap));
-  systemCall(SYS_tgkill, processId(), threadId(), SIGTRAP);
-  systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &Before, 0, sizeof(Before));
-  return true;
 }
 
 enum LockState : unsigned char { Free, Held, Awaited };

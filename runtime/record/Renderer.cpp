@@ -164,7 +164,7 @@ static int goBetween(void *Argument) {
 /// qemu-user knows only children that send SIGCHLD. The signal is taken back,
 /// unless one of the program's own children has sent it too.
 static void runVisibly(void *Stack, Exchange &With) {
-  const uint64_t ChildSignal = uint64_t{1} << (SIGCHLD - 1);
+  const uint64_t ChildSignal = signalBit(SIGCHLD);
   const int Child = __clone(goBetween, Stack, SIGCHLD, &With);
   if (Child < 0)
     return;

@@ -65,13 +65,14 @@ static void flushStandardOutput() {
   funlockfile(Stream);
 }
 
-/// A reader of standard error that has gone must not end the program.
+/// A reader of standard error that has gone, or a limit on the size of files,
+/// must not end the program.
 static void writeWithoutSignal(Text Lines) {
   if (writeAll(2, Lines))
     return;
-  const uint64_t Pipe = uint64_t{1} << (SIGPIPE - 1);
+  const uint64_t Raised = signalBit(SIGPIPE) | signalBit(SIGXFSZ);
   const timespec AtOnce{};
-  systemCall(SYS_rt_sigtimedwait, &Pipe, 0, &AtOnce, sizeof(Pipe));
+  systemCall(SYS_rt_sigtimedwait, &Raised, 0, &AtOnce, sizeof(Raised));
 }
 
 static void showPending() {

@@ -10,9 +10,8 @@
 // There is no C library here, as the other process's must find its addresses
 // free. The code that runs comes from the core dump, so it is left no system
 // call that reaches beyond this process and those three descriptors.
-#include "runtime/platform/Linux.h"
+#include "runtime/platform/KernelAction.h"
 
-#include <asm/unistd.h>
 #include <errno.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
@@ -23,9 +22,6 @@
 #include <sys/prctl.h>
 #include <ucontext.h>
 
-#define DEADBYTE_SPELL(Value) #Value
-#define DEADBYTE_SPELL_VALUE(Macro) DEADBYTE_SPELL(Macro)
-
 using namespace deadbyte;
 
 namespace {
@@ -35,14 +31,6 @@ struct Request {
   void (*Inspect)(uintptr_t Function, uintptr_t Argument);
   uintptr_t Function;
   uintptr_t Argument;
-};
-
-/// The kernel's form of sigaction.
-struct SignalAction {
-  void (*Handler)(int, siginfo_t *, void *);
-  uint64_t Flags;
-  void (*Restorer)();
-  uint64_t Mask;
 };
 
 /// The debugger's script knows these.
@@ -158,21 +146,6 @@ static void replicate(int /*Signal*/, siginfo_t * /*Info*/, void * /*Unused*/) {
   finish(Done);
 }
 
-__attribute__((naked)) static void returnFromSignal() {
-#ifdef __x86_64__
-  asm("mov $" DEADBYTE_SPELL_VALUE(__NR_rt_sigreturn) ", %eax; syscall");
-#else
-  asm("mov x8, " DEADBYTE_SPELL_VALUE(__NR_rt_sigreturn) "; svc 0");
-#endif
-}
-
-static void handle(int Signal, void (*Handler)(int, siginfo_t *, void *)) {
-  constexpr uint64_t HasRestorer = 0x04000000;
-  const SignalAction Action{Handler, SA_SIGINFO | SA_ONSTACK | HasRestorer,
-                            returnFromSignal, 0};
-  checked(systemCall(SYS_rt_sigaction, Signal, &Action, 0, sizeof(uint64_t)));
-}
-
 #ifdef __x86_64__
 __attribute__((force_align_arg_pointer))
 #endif
@@ -180,9 +153,9 @@ DEADBYTE_EXPORT void _start() {
   receive(addressOf(&Asked), sizeof(Asked));
   const stack_t Own{.ss_sp = Stack, .ss_flags = 0, .ss_size = sizeof(Stack)};
   checked(systemCall(SYS_sigaltstack, &Own, 0));
-  handle(SIGSEGV, fetchPage);
-  handle(SIGSYS, emulateCall);
-  handle(SIGUSR1, replicate);
+  exchangeHandler(SIGSEGV, fetchPage, /*Mask=*/0);
+  exchangeHandler(SIGSYS, emulateCall, /*Mask=*/0);
+  exchangeHandler(SIGUSR1, replicate, /*Mask=*/0);
   const uint64_t None = 0;
   systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &None, 0, sizeof(None));
   systemCall(SYS_kill, systemCall(SYS_getpid), SIGUSR1);

@@ -1,5 +1,6 @@
 #include "tools/census/Proc.h"
 #include "abi/CensusToken.h"
+#include "abi/ProcStat.h"
 #include "tools/report/Wording.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -56,7 +57,7 @@ static uint64_t statField(int Pid, unsigned Wanted) {
   const std::string Text = readEntry(Pid, "stat");
   // The second field is a name in parentheses, which may hold anything.
   StringRef Rest = StringRef(Text).rsplit(')').second;
-  for (unsigned Field = 2; Field < Wanted; ++Field)
+  for (unsigned Field = StatNameField; Field < Wanted; ++Field)
     Rest = Rest.split(' ').second;
   uint64_t Value = 0;
   to_integer(Rest.split(' ').first, Value);
@@ -64,9 +65,8 @@ static uint64_t statField(int Pid, unsigned Wanted) {
 }
 
 bool hasCalledExec(int Thread) {
-  constexpr unsigned FlagsField = 9;
   constexpr uint64_t ForkedOnly = 0x40;
-  return !(statField(Thread, FlagsField) & ForkedOnly);
+  return !(statField(Thread, StatFlagsField) & ForkedOnly);
 }
 
 json::Object ProcessStatus::identity() const {
@@ -74,7 +74,7 @@ json::Object ProcessStatus::identity() const {
   stat(procPath(Pid, "ns/pid").c_str(), &Namespace);
   return json::Object{{"pid", OwnPid},
                       {"namespace", Namespace.st_ino},
-                      {"birth", statField(Pid, StartTimeField)}};
+                      {"birth", statField(Pid, StatBirthField)}};
 }
 
 json::Object ProcessStatus::description() const {
