@@ -46,10 +46,20 @@ isValidSlowly(uintptr_t Address, size_t Size) {
   return isValidRange(Address, Size);
 }
 
+/// AArch64 ignores the top byte of an address, so programs keep tags there.
+static DEADBYTE_INLINE uintptr_t untagged(uintptr_t Address) {
+#ifdef __aarch64__
+  return Address << 8 >> 8;
+#else
+  return Address;
+#endif
+}
+
 #define DEADBYTE_CHECK(Name, IsWrite, Size, ...)                               \
   DEADBYTE_EXPORT DEADBYTE_KEEPS_REGISTERS                                     \
       __attribute__((disable_tail_calls)) void                                 \
       __deadbyte_##Name(uintptr_t Address __VA_OPT__(, ) __VA_ARGS__) {        \
+    Address = untagged(Address);                                               \
     if (!isPlainlyValid(Address, Size)) [[unlikely]]                           \
       checkSlowly(Address, Size, IsWrite,                                      \
                   static_cast<uintptr_t *>(__builtin_frame_address(0)),        \
@@ -71,6 +81,7 @@ static DEADBYTE_INLINE bool staysOutsideHeap(uintptr_t Address, size_t Size) {
 /// Lets a loop run unchecked if all that it can touch is valid. Never reports.
 DEADBYTE_EXPORT DEADBYTE_KEEPS_REGISTERS bool
 __deadbyte_is_valid(uintptr_t Address, size_t Size) {
+  Address = untagged(Address);
   size_t Room = roomInHeap(Address);
   if (Room < Size || (Room == SIZE_MAX && !staysOutsideHeap(Address, Size)))
     return false;
