@@ -38,7 +38,7 @@ deadbyte_write_arguments(${DEADBYTE_LIB_DIR} LINK ${DEADBYTE_LINK_ARGS})
 add_subdirectory(plugin)
 add_subdirectory(runtime)
 add_subdirectory(tools)
-include(cmake/BareMetal.cmake OPTIONAL)
+include(cmake/BareMetal.cmake)
 include(cmake/Package.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)

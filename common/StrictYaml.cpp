@@ -2,28 +2,11 @@
 #include "common/Spelling.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 
 using namespace llvm;
 
 namespace deadbyte {
-
-Expected<std::string> readYamlFile(StringRef Path) {
-  Expected<sys::fs::file_t> File = sys::fs::openNativeFileForRead(Path);
-  if (!File)
-    return createFileError(Path, File.takeError());
-  std::string Text;
-  std::array<char, 16384> Piece{};
-  Expected<size_t> Size = sys::fs::readNativeFile(*File, Piece);
-  for (; Size && *Size != 0 && Text.size() <= MaxYamlBytes;
-       Size = sys::fs::readNativeFile(*File, Piece))
-    Text.append(Piece.data(), *Size);
-  std::ignore = sys::fs::closeFile(*File);
-  if (!Size)
-    return createFileError(Path, Size.takeError());
-  return Text;
-}
 
 /// The scanner would count a byte order mark as indentation.
 static StringRef withoutMark(StringRef Text) {
@@ -32,8 +15,8 @@ static StringRef withoutMark(StringRef Text) {
 }
 
 StrictYaml::StrictYaml(StringRef Whole, StringRef Path)
-    : TooLarge(Whole.size() > MaxYamlBytes), Text(withoutMark(Whole)),
-      Path(Path), Stream(Text, Sources, /*ShowColors=*/false) {
+    : Text(withoutMark(Whole)), Path(Path),
+      Stream(Text, Sources, /*ShowColors=*/false) {
   Sources.setDiagHandler(
       [](const SMDiagnostic &Problem, void *Self) {
         static_cast<StrictYaml *>(Self)->failAt(
@@ -88,9 +71,6 @@ static std::string invisibleCause(StringRef Text) {
 }
 
 Error StrictYaml::read(Visitor Root) {
-  if (TooLarge)
-    return createStringError(Path + ": the file is larger than " +
-                             Twine(MaxYamlBytes >> 20) + " MiB");
   size_t Offset = Text.find('\0');
   if (Offset != StringRef::npos || !json::isUTF8(Text, &Offset))
     failAt(SMLoc::getFromPointer(Text.begin() + Offset),

@@ -11,9 +11,6 @@ namespace deadbyte {
 
 constexpr size_t MaxYamlBytes = size_t{1} << 20;
 
-/// Reads a file, a pipe or a device, and stops soon after MaxYamlBytes.
-llvm::Expected<std::string> readYamlFile(llvm::StringRef Path);
-
 class StrictYaml {
 public:
   using Node = llvm::yaml::Node;
@@ -49,7 +46,6 @@ private:
   void failAt(llvm::SMLoc At, const llvm::Twine &Cause);
   void failShape(Node &Value, llvm::StringRef Wanted);
 
-  bool TooLarge;
   llvm::StringRef Text;
   std::string Path;
   llvm::SourceMgr Sources;

@@ -1,6 +1,5 @@
 // The entry point for -fplugin: reads the arguments, sets up the compiler, and
 // has the rules bound to the source before the IR is made.
-#include "plugin/OwnFiles.h"
 #include "plugin/Plugin.h"
 #include "plugin/frontend/Consumer.h"
 #include "plugin/frontend/Diagnostics.h"
@@ -51,8 +50,7 @@ class Action : public PluginASTAction {
       return false;
     }
     llvm::Expected<Request> Read = readArguments(
-        Arguments, pluginFolder() + "/../../share/deadbyte/presets",
-        Compiler.getLangOpts().CPlusPlus);
+        Arguments, presetFolder(), Compiler.getLangOpts().CPlusPlus);
     if (!Read) {
       reportError(Compiler.getDiagnostics(), {}, toString(Read.takeError()));
       return false;

@@ -2,7 +2,7 @@
 // other rules. ccache knows only what the preprocessor's output shows, and no
 // part of a plugin runs during preprocessing. So when ccache asks for that
 // output, this adds the plugin's inputs to it, as if they had been included.
-#include "plugin/OwnFiles.h"
+#include "plugin/hooks/Home.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"

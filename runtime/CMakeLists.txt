@@ -64,15 +64,12 @@ foreach(triple IN LISTS DEADBYTE_CROSS_TARGETS)
     LINK --target=${triple} -fuse-ld=lld ${DEADBYTE_LINK_ARGS})
 endforeach()
 
-file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.cpp)
-if(preload_sources)
-  add_library(deadbyte-preload MODULE ${preload_sources} entry/ExecFamily.cpp
-    base/Bytes.cpp base/Output.cpp base/Text.cpp libc/FindNext.cpp
-    platform/Process.cpp)
-  target_link_options(deadbyte-preload PRIVATE LINKER:-z,initfirst)
-  set_target_properties(deadbyte-preload PROPERTIES EXPORT_COMPILE_COMMANDS ON
-    LIBRARY_OUTPUT_DIRECTORY ${DEADBYTE_LIB_DIR})
-endif()
+add_library(deadbyte-preload MODULE preload/Shim.cpp entry/ExecFamily.cpp
+  base/Bytes.cpp base/Output.cpp base/Text.cpp libc/FindNext.cpp
+  platform/Process.cpp)
+target_link_options(deadbyte-preload PRIVATE LINKER:-z,initfirst)
+set_target_properties(deadbyte-preload PROPERTIES EXPORT_COMPILE_COMMANDS ON
+  LIBRARY_OUTPUT_DIRECTORY ${DEADBYTE_LIB_DIR})
 
 # At an address that no ordinary program uses, since it takes on one's memory.
 add_executable(deadbyte-replica replica/Replica.cpp)

@@ -2,8 +2,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${DEADBYTE_BIN_DIR})
 add_compile_options(-ffunction-sections -fdata-sections)
 find_package(Threads REQUIRED)
 
-# LLVM is linked statically: loading the shared library would take longer than
-# most runs of these tools.
+# LLVM and the C++ library are linked statically: loading them would take longer
+# than most runs of these tools.
+add_link_options(-static-libstdc++ -static-libgcc)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../common/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/tools/(Main.cpp|wrapper/[^/]*)$")
 add_library(deadbyte-tool-objects OBJECT ${sources})
@@ -30,8 +31,6 @@ file(GLOB sources CONFIGURE_DEPENDS wrapper/*.cpp)
 add_executable(deadbyte-cc ${sources})
 target_link_libraries(deadbyte-cc PRIVATE
   deadbyte-tools ${DEADBYTE_CLANG_OPTIONS} LLVMOption)
-# Loading the C++ library would take longer than all that a wrapper does.
-target_link_options(deadbyte-cc PRIVATE -static-libstdc++ -static-libgcc)
 # A copy and not a link, so that it knows its name however it is reached.
 add_custom_command(TARGET deadbyte-cc POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E copy

@@ -6,7 +6,6 @@
 #include "tools/report/Writers.h"
 #include "tools/support/Command.h"
 
-#include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include <unistd.h>
@@ -94,20 +93,13 @@ static bool claimAsOutput(StringRef Path, unsigned Position) {
   return false;
 }
 
-static bool isElf(StringRef Path) {
-  file_magic Magic;
-  return sys::fs::is_regular_file(Path) && !identify_magic(Path, Magic) &&
-         (Magic == file_magic::elf_executable ||
-          Magic == file_magic::elf_shared_object);
-}
-
 /// Tells logs from the folders of saved runs, and offers ELF files as symbols.
 static Error sortInputs(Symbolizer &Symbols, std::vector<std::string> &Logs,
                         std::vector<std::string> &Folders) {
   for (auto [Index, Path] : enumerate(Inputs)) {
     if (sys::fs::is_directory(Path))
       Folders.push_back(Path);
-    else if (!isElf(Path)) {
+    else if (!isLinkedElf(Path)) {
       if (!claimAsOutput(Path, Inputs.getPosition(Index)))
         Logs.push_back(Path);
     } else if (ProgramFile.empty() &&

@@ -1,91 +1,17 @@
 #include "plugin/frontend/Binder.h"
+#include "plugin/frontend/CallingConvention.h"
 #include "plugin/frontend/Diagnostics.h"
 #include "plugin/frontend/Resolver.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/Mangle.h"
-#include "clang/CodeGen/CGFunctionInfo.h"
-#include "clang/CodeGen/CodeGenABITypes.h"
-#include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/LLVMContext.h"
 
 using namespace clang;
 
 namespace deadbyte {
 namespace {
-
-/// Asks a code generator of its own how the target passes parameters.
-class CallingConvention {
-public:
-  explicit CallingConvention(CompilerInstance &Compiler)
-      : Context(Compiler.getASTContext()) {
-    Options.FloatABI = Compiler.getCodeGenOpts().FloatABI;
-    Generator = std::unique_ptr<CodeGenerator>(CreateLLVMCodeGen(
-        Compiler.getDiagnostics(), "", &Compiler.getVirtualFileSystem(),
-        Compiler.getHeaderSearchOpts(), Compiler.getPreprocessorOpts(), Options,
-        Types));
-    Generator->Initialize(Context);
-  }
-
-  /// False if a type is incomplete, so that nothing here can call it.
-  bool describe(const FunctionDecl &Function, BoundFunction &Into) {
-    SmallVector<CanQualType> Parameters(hasThis(Function), Context.VoidPtrTy);
-    for (const ParmVarDecl *Each : Function.parameters())
-      Parameters.push_back(Context.getCanonicalParamType(Each->getType()));
-    CanQualType Result =
-        Context.getCanonicalType(Function.getReturnType()).getUnqualifiedType();
-    auto IsUnknown = [](QualType Type) {
-      return Type->isUndeducedType() ||
-             (Type->isIncompleteType() && !Type->isVoidType());
-    };
-    if (IsUnknown(Result) || llvm::any_of(Parameters, IsUnknown))
-      return false;
-
-    const CodeGen::CGFunctionInfo &Info = CodeGen::arrangeFreeFunctionCall(
-        Generator->CGM(), Result, Parameters,
-        Function.getType()->castAs<FunctionType>()->getExtInfo(),
-        CodeGen::RequiredArgs::All);
-    Into.Result = shapeOf(Result, Info.getReturnInfo());
-    unsigned Next = Into.Result.Passing == ParameterShape::ByAddress;
-    for (const auto &Argument : Info.arguments()) {
-      ParameterShape Shape = shapeOf(Argument.type, Argument.info);
-      Shape.FirstArgument = Next + (Argument.info.getPaddingType() != nullptr);
-      Next = Shape.FirstArgument + Shape.Arguments;
-      Into.Parameters.push_back(Shape);
-    }
-    return true;
-  }
-
-private:
-  ParameterShape shapeOf(QualType Type, const CodeGen::ABIArgInfo &Passed) {
-    ParameterShape Shape;
-    if (Type->isRecordType()) {
-      Shape.Passing = ParameterShape::Pieces;
-      Shape.Bytes = Context.getTypeSizeInChars(Type).getQuantity();
-    }
-    if (Passed.isIndirect() || Passed.isIndirectAliased()) {
-      Shape.Passing = ParameterShape::ByAddress;
-    } else if (Passed.isIgnore()) {
-      Shape.Arguments = 0;
-    } else if (Passed.isCoerceAndExpand()) {
-      Shape.Arguments = Passed.getCoerceAndExpandTypeSequence().size();
-    } else if (Passed.isExpand() && Type->isRecordType()) {
-      Shape.Arguments = llvm::range_size(Type->getAsRecordDecl()->fields());
-    } else if (Passed.isDirect()) {
-      Shape.Offset = Passed.getDirectOffset();
-      if (Passed.getCanBeFlattened() && Passed.getCoerceToType()->isStructTy())
-        Shape.Arguments = Passed.getCoerceToType()->getStructNumElements();
-    }
-    return Shape;
-  }
-
-  ASTContext &Context;
-  CodeGenOptions Options;
-  llvm::LLVMContext Types;
-  std::unique_ptr<CodeGenerator> Generator;
-};
 
 /// What became of one rule in this source file.
 struct Outcome {

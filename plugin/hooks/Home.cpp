@@ -11,13 +11,21 @@ using namespace llvm;
 
 namespace deadbyte {
 
-std::string pluginFolder() {
+std::string pluginPath() {
   static char InThisFile;
   Dl_info Self;
   dladdr(&InThisFile, &Self);
-  SmallString<256> Folder(sys::path::parent_path(Self.dli_fname));
-  (void)sys::fs::make_absolute(Folder);
-  return std::string(Folder);
+  SmallString<256> Path(Self.dli_fname);
+  (void)sys::fs::make_absolute(Path);
+  return std::string(Path);
+}
+
+static std::string pluginFolder() {
+  return sys::path::parent_path(pluginPath()).str();
+}
+
+std::string presetFolder() {
+  return pluginFolder() + "/../../share/deadbyte/presets";
 }
 
 void recordHome(Module &M) {

@@ -10,10 +10,12 @@ class Module;
 
 namespace deadbyte {
 
-/// The absolute path of PREFIX/lib/deadbyte.
-std::string pluginFolder();
+/// Absolute paths: of the file that holds this code, and of the presets.
+std::string pluginPath();
+std::string presetFolder();
 
-/// Leaves that path in M, for a statically linked runtime to find the tool by.
+/// Leaves the plugin's folder in M, for a statically linked runtime to find the
+/// tool by.
 void recordHome(llvm::Module &M);
 
 } // namespace deadbyte

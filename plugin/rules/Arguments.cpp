@@ -1,4 +1,6 @@
 #include "plugin/rules/Arguments.h"
+#include "common/CheckNames.h"
+#include "common/ReadFile.h"
 #include "common/Spelling.h"
 #include "common/StrictYaml.h"
 #include "plugin/rules/Reader.h"
@@ -23,15 +25,13 @@ static Error unknown(StringRef What, StringRef Given,
 }
 
 static Error readChecks(StringRef List, uint32_t &Checks) {
-  // In the order of their bits.
-  static constexpr StringRef Names[] = {"heap", "access", "refs"};
   SmallVector<StringRef> Given;
   List.split(Given, ',');
   Checks = 0;
   for (StringRef Name : Given) {
-    if (!is_contained(Names, Name))
-      return unknown("check", Name, Names);
-    Checks |= 1U << (find(Names, Name) - Names);
+    if (!is_contained(CheckNames, Name))
+      return unknown("check", Name, CheckNames);
+    Checks |= 1U << (find(CheckNames, Name) - CheckNames);
   }
   return Error::success();
 }
@@ -63,7 +63,7 @@ static Error addRules(StringRef Name, StringRef PresetFolder, Request &Asked) {
   std::string Path = canonical(IsPreset ? Preset : Name);
   if (is_contained(Asked.Inputs, Path))
     return Error::success();
-  Expected<std::string> Text = readYamlFile(Path);
+  Expected<std::string> Text = readFile(Path, MaxYamlBytes);
   if (!Text)
     return Text.takeError();
   Asked.Inputs.push_back(Path);
@@ -74,14 +74,13 @@ static Error addRules(StringRef Name, StringRef PresetFolder, Request &Asked) {
 }
 
 static Error addIgnoreList(StringRef Path, Request &Asked) {
-  Expected<std::string> Whole = readYamlFile(Path);
+  Expected<std::string> Whole = readFile(Path, MaxYamlBytes);
   if (!Whole)
     return Whole.takeError();
   StringRef Text = *Whole;
   Text.consume_front("\xEF\xBB\xBF");
-  std::string Problem = "the file is larger than 1 MiB";
-  if (Whole->size() > MaxYamlBytes ||
-      !SpecialCaseList::create(MemoryBuffer::getMemBuffer(Text).get(), Problem))
+  std::string Problem;
+  if (!SpecialCaseList::create(MemoryBuffer::getMemBuffer(Text).get(), Problem))
     return createStringError(Path + ": " + Problem);
   Asked.Inputs.push_back(canonical(Path));
   Asked.Bound.IgnoreLists.push_back(Text.str());

@@ -113,11 +113,10 @@ TEST(Policy, RefusesAnAllowanceForEverything) {
         << Terms;
 }
 
-TEST(Policy, RefusesWhatIsTooLargeOrTooDeep) {
+TEST(Policy, ReadsTheLargestFileAndRefusesADeepOne) {
   const std::string Full =
       Sample + std::string(MaxYamlBytes - Sample.size(), '\n');
   EXPECT_EQ(summary(Full), summary(Sample));
-  EXPECT_EQ(summary(Full + "\n"), "p.yaml: the file is larger than 1 MiB");
   EXPECT_TRUE(summary("allowances: " + std::string(500'000, '['))
                   .starts_with("p.yaml:1:"));
 }

@@ -83,7 +83,7 @@ TEST(Record, RefusesWhatIsPastTheLimits) {
   EXPECT_EQ(render(changed(":7", ":" + std::string(100000, '['))),
             "log:1: the record nests deeper than 64 levels\n");
   EXPECT_EQ(render(changed("write", std::string(MaxRecordBytes, 'x'))),
-            "log:1: the record is longer than 16 MB\n");
+            "log:1: the record is longer than 16 MiB\n");
 }
 
 TEST(Record, DamageGivesAReportOrAnErrorInPrintableText) {

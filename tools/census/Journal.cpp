@@ -1,6 +1,7 @@
 #include "tools/census/Journal.h"
 #include "abi/Abi.h"
 #include "abi/Mailbox.h"
+#include "common/ReadFile.h"
 #include "tools/census/Ledger.h"
 #include "tools/census/Proc.h"
 #include "llvm/Support/FileSystem.h"
@@ -45,8 +46,8 @@ Error Journal::saveIn(StringRef Directory) {
 void Journal::add(StringRef Line) {
   ++Count;
   if (Text.size() + Line.size() >= MaxLogBytes) {
-    Failure = "the run has more than " + std::to_string(MaxLogBytes >> 30) +
-              " GB of records";
+    Failure =
+        "the run has more than " + describeLimit(MaxLogBytes) + " of records";
     return;
   }
   Text += Line;

@@ -62,8 +62,7 @@ private:
 static std::string nameOf(const Image &Accused) {
   constexpr size_t Most = 200;
   return "pid " + std::to_string(Accused.Who.Pid) + " (" +
-         json::fixUTF8(Accused.Command.substr(0, Most)) +
-         (Accused.Command.size() > Most ? "...)" : ")");
+         abridged(Accused.Command, Most) + ")";
 }
 
 static std::string leaveOutAdvice(const Image &Accused) {

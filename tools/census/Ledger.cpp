@@ -1,6 +1,6 @@
 #include "tools/census/Ledger.h"
-#include "abi/ModuleInfo.h"
 #include "abi/Preload.h"
+#include "common/CheckNames.h"
 #include "tools/report/Fields.h"
 #include "tools/report/Wording.h"
 #include "llvm/ADT/StringExtras.h"
@@ -276,14 +276,10 @@ void Bookkeeper::onTorn(Fields &In) {
 
 void Bookkeeper::onModule(Image &Sender, Fields &In) {
   Sender.Instrumented = true;
-  const auto Checks = numberIn(In, "checks");
-  for (const auto &[Bit, Name] : {std::pair{HeapChecks, "heap"},
-                                  {AccessChecks, "access"},
-                                  {RefsChecks, "refs"}})
-    if (!(Checks & Bit))
-      Sender.Off.push_back(
-          {Name, "some of its code was built with checks= and without " +
-                     std::string(Name)});
+  for (const StringRef Name : namesOfChecks(~numberIn(In, "checks")))
+    Sender.Off.push_back(
+        {Name.str(),
+         "some of its code was built with checks= and without " + Name.str()});
   const auto Text = In.text("rules");
   if (!RuleTexts.insert(Text).second)
     return;

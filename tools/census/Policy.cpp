@@ -1,5 +1,6 @@
 #include "tools/census/Policy.h"
 #include "abi/Abi.h"
+#include "common/ReadFile.h"
 #include "common/StrictYaml.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -189,7 +190,7 @@ Expected<Policy> parsePolicy(StringRef Text, StringRef Path) {
 }
 
 Expected<Policy> readPolicy(StringRef Path) {
-  Expected<std::string> Text = readYamlFile(Path);
+  Expected<std::string> Text = readFile(Path, MaxYamlBytes);
   if (!Text)
     return Text.takeError();
   return parsePolicy(*Text, Path);

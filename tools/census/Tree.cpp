@@ -1,4 +1,5 @@
 #include "tools/census/Tree.h"
+#include "tools/report/Wording.h"
 #include "llvm/Support/Format.h"
 
 using namespace llvm;
@@ -67,9 +68,7 @@ static void printLine(raw_ostream &OS, const Line &Shown) {
   if (Shown.Count > 1)
     OS << Shown.Count << " x " << programOf(Each);
   else
-    OS << Each.Pid << ' '
-       << json::fixUTF8(Each.Command.substr(0, MaxCommandWidth))
-       << (Each.Command.size() > MaxCommandWidth ? "..." : "");
+    OS << Each.Pid << ' ' << abridged(Each.Command, MaxCommandWidth);
   if (!Each.Outcome.empty())
     OS << "  (" << Each.Outcome << ')';
   OS << '\n';

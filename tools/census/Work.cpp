@@ -32,7 +32,7 @@ static void addTotals(const Ledger &Book, Work &Done) {
 }
 
 /// A line as a terminal shows it, without colours and carriage returns.
-static std::string plainText(StringRef Line) {
+static std::string withoutColors(StringRef Line) {
   std::string Plain;
   while (!Line.empty()) {
     const auto [Before, Escape] = Line.split("\033[");
@@ -47,7 +47,7 @@ static uint64_t countMatches(StringRef Output, const Regex &Pattern) {
   uint64_t Total = 0;
   SmallVector<StringRef> Groups;
   for (const StringRef Line : split(Output, '\n')) {
-    const std::string Plain = plainText(Line);
+    const std::string Plain = withoutColors(Line);
     if (!Pattern.match(Plain, &Groups))
       continue;
     uint64_t Amount = 0;

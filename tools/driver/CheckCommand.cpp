@@ -1,5 +1,6 @@
 // `deadbyte check` says whether files are instrumented, and how.
 #include "abi/ModuleInfo.h"
+#include "common/CheckNames.h"
 #include "tools/report/Wording.h"
 #include "tools/support/Command.h"
 
@@ -122,21 +123,11 @@ static Error addPath(StringRef Path, Contents &Into) {
   return File ? addFile(**File, Into) : errorCodeToError(File.getError());
 }
 
-static std::string checkNames(uint32_t Checks) {
-  SmallVector<StringRef> Names;
-  for (auto [Bit, Name] : {std::pair(HeapChecks, "heap"),
-                           {AccessChecks, "access"},
-                           {RefsChecks, "refs"}})
-    if (Checks & Bit)
-      Names.push_back(Name);
-  return join(Names, ",");
-}
-
 static void print(StringRef Path, const Contents &Found, raw_ostream &OS) {
   OS << printable(Path)
      << (Found.isInstrumented() ? ": instrumented\n" : ": not instrumented\n");
   for (uint32_t Checks : reverse(Found.CheckSets))
-    OS << "  checks   " << checkNames(Checks)
+    OS << "  checks   " << join(namesOfChecks(Checks), ",")
        << (Found.CheckSets.size() > 1 ? " (in part)\n" : "\n");
   if (Found.HasBitcode)
     OS << "  bitcode  shows its checks and rules once it is linked\n";

@@ -1,5 +1,6 @@
 #include "tools/report/Logs.h"
 
+#include "common/ReadFile.h"
 #include "tools/report/Wording.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -32,7 +33,7 @@ Expected<Run> readLogs(ArrayRef<std::string> Paths, Symbolizer &Symbols) {
       return Failed;
   if (Records == 0)
     return createStringError(
-        (Paths.front() == "-" ? "<stdin>" : join(Paths, ", ")) +
+        join(map_range(Paths, nameOfInput), ", ") +
         R"(: no records; a record is a line that holds {"deadbyte":1,...})");
 
   size_t Findings = count_if(

@@ -1,11 +1,11 @@
 #include "tools/report/Record.h"
 
 #include "abi/Abi.h"
+#include "common/ReadFile.h"
 #include "tools/report/Fields.h"
 #include "tools/report/Wording.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
-#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
@@ -39,7 +39,7 @@ static Expected<StringRef> takeObject(StringRef Text) {
     char C = Text[I];
     if (I >= MaxRecordBytes)
       return createStringError("the record is longer than " +
-                               Twine(MaxRecordBytes >> 20) + " MB");
+                               describeLimit(MaxRecordBytes));
     if (InString) {
       I += C == '\\';
       InString = C != '"';
@@ -135,42 +135,11 @@ void parseRecords(StringRef Log, StringRef Name, RecordHandler Handle) {
   }
 }
 
-/// Reads a pipe as well as a file, and stops as soon as it passes the limit.
-static Error readLog(sys::fs::file_t File, SmallVectorImpl<char> &Log) {
-  constexpr size_t Chunk = size_t{1} << 18;
-  sys::fs::file_status Status;
-  if (std::error_code Failed = sys::fs::status(File, Status))
-    return errorCodeToError(Failed);
-  while (std::max<uint64_t>(Status.getSize(), Log.size()) <= MaxLogBytes) {
-    size_t Before = Log.size();
-    Log.resize_for_overwrite(Before + Chunk);
-    Expected<size_t> Read =
-        sys::fs::readNativeFile(File, {Log.data() + Before, Chunk});
-    if (!Read)
-      return Read.takeError();
-    Log.truncate(Before + *Read);
-    if (*Read == 0)
-      return Error::success();
-  }
-  return createStringError("the file is larger than " +
-                           Twine(MaxLogBytes >> 30) + " GB");
-}
-
 Error readRecords(StringRef Path, RecordHandler Handle) {
-  bool IsStdin = Path == "-";
-  StringRef Name = IsStdin ? "<stdin>" : Path;
-  Expected<sys::fs::file_t> File = IsStdin
-                                       ? sys::fs::getStdinHandle()
-                                       : sys::fs::openNativeFileForRead(Path);
-  if (!File)
-    return createFileError(Name, File.takeError());
-  SmallVector<char, 0> Log;
-  Error Failed = readLog(*File, Log);
-  if (!IsStdin)
-    (void)sys::fs::closeFile(*File);
-  if (Failed)
-    return createFileError(Name, std::move(Failed));
-  parseRecords({Log.data(), Log.size()}, Name, Handle);
+  Expected<std::string> Log = readFile(Path, MaxLogBytes);
+  if (!Log)
+    return Log.takeError();
+  parseRecords(*Log, nameOfInput(Path), Handle);
   return Error::success();
 }
 

@@ -43,6 +43,13 @@ struct Symbolizer::State {
 Symbolizer::Symbolizer() : Impl(std::make_unique<State>()) {}
 Symbolizer::~Symbolizer() = default;
 
+bool isLinkedElf(StringRef Path) {
+  file_magic Magic;
+  return sys::fs::is_regular_file(Path) && !identify_magic(Path, Magic) &&
+         (Magic == file_magic::elf_executable ||
+          Magic == file_magic::elf_shared_object);
+}
+
 Error Symbolizer::addSymbols(StringRef Path) {
   if (!sys::fs::is_directory(Path)) {
     auto File = ElfFile::open(Path);
@@ -56,11 +63,7 @@ Error Symbolizer::addSymbols(StringRef Path) {
            It(Path, Failed, /*follow_symlinks=*/false),
        End;
        It != End && !Failed; It.increment(Failed)) {
-    file_magic Magic;
-    if (!sys::fs::is_regular_file(It->path()) ||
-        identify_magic(It->path(), Magic) ||
-        (Magic != file_magic::elf_executable &&
-         Magic != file_magic::elf_shared_object))
+    if (!isLinkedElf(It->path()))
       continue;
     if (auto File = expectedToStdOptional(ElfFile::open(It->path())))
       Impl->Offered.push_back(std::move(*File));
@@ -258,6 +261,11 @@ Expected<Stack> Symbolizer::stack(const Record &From,
       return From.error("a stack names module " + Twine(*Index) +
                         ", which the record does not list");
     const Module &Mod = *Index < 0 ? Unknown : From.Modules[*Index];
+    // What called main is dropped, and reading the C library's symbols would
+    // take a third of a report's time.
+    if (!Frames.empty() && Frames.back()->Function == "main" &&
+        isRuntimeModule(Mod.Path))
+      continue;
     for (const Frame &Each : frames(Mod, *Offset))
       if (!Each.IsThunk || Frames.empty() ||
           !StringRef(Frames.back()->Function).ends_with(Each.Function))

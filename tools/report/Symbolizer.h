@@ -10,6 +10,9 @@
 
 namespace deadbyte {
 
+/// Whether Path is a program or a shared library.
+bool isLinkedElf(llvm::StringRef Path);
+
 class Symbolizer {
 public:
   Symbolizer();

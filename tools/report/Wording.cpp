@@ -39,6 +39,10 @@ std::string escaped(StringRef Text) {
   return Result;
 }
 
+std::string abridged(StringRef Text, size_t Most) {
+  return validUtf8(Text.take_front(Most)) + (Text.size() > Most ? "..." : "");
+}
+
 std::string counted(uint64_t Count, StringRef Noun) {
   StringRef Plural = Noun.ends_with("s") ? "es" : "s";
   return (Twine(Count) + " " + Noun + (Count == 1 ? "" : Plural)).str();

@@ -14,6 +14,8 @@ std::string printable(llvm::StringRef Text, bool KeepLines = false);
 /// Printable text with its lines, escaped for HTML and XML.
 std::string escaped(llvm::StringRef Text);
 
+/// The first Most bytes, and "..." if there are more.
+std::string abridged(llvm::StringRef Text, size_t Most);
 /// "1 block", "2 blocks".
 std::string counted(uint64_t Count, llvm::StringRef Noun);
 /// "thread main", "thread 2".
