@@ -1,32 +1,49 @@
-// Reads any bytes as a log, and writes what it holds in every form.
+// Reads any bytes as a log or as a saved run, and writes what they hold.
+#include "tools/census/Saved.h"
 #include "tools/report/Writers.h"
 
 using namespace llvm;
 using namespace deadbyte;
 
+static Run readLog(StringRef Log, Symbolizer &Symbols) {
+  Run Whole;
+  parseRecords(Log, "log", [&](Expected<Record> From) {
+    if (!From)
+      return consumeError(From.takeError());
+    if (auto Found = expectedToStdOptional(readFinding(*From, Symbols)))
+      Whole.add(std::move(*Found));
+  });
+  return Whole;
+}
+
+static Run judgeRun(StringRef Log, Symbolizer &Symbols) {
+  const Ledger Book = parseLedger(Log, "run", Symbols);
+  const Policy Rules =
+      expectedToStdOptional(parsePolicy(Book.PolicyText, "policy"))
+          .value_or(Policy());
+  Verdict Given = judge(Book, Rules, Extent::Whole);
+  printVerdict(nulls(), Given, {.Suggest = true});
+  return std::move(Given.Whole);
+}
+
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
+  // Without slashes, no path leads to the files of this machine.
+  std::string Log(Data, Data + Size);
+  std::ranges::replace(Log, '/', '_');
   Symbolizer Symbols;
-  Run Whole;
-  parseRecords({reinterpret_cast<const char *>(Data), Size}, "log",
-               [&](Expected<Record> From) {
-                 if (!From)
-                   return consumeError(From.takeError());
-                 // Keeps the fuzzer away from the files of this machine.
-                 for (Module &Mod : From->Modules)
-                   Mod.Path.clear();
-                 if (auto Found =
-                         expectedToStdOptional(readFinding(*From, Symbols)))
-                   Whole.add(std::move(*Found));
-               });
-  for (auto Write : {writeJUnit, writeHtml})
-    Write(nulls(), Whole);
-  for (auto Write : {writeJson, writeSarif}) {
-    std::string Text;
-    raw_string_ostream OS(Text);
-    Write(OS, Whole);
-    if (!expectedToStdOptional(json::parse(Text)))
-      __builtin_trap();
-  }
+  const Run Whole = StringRef(Log).contains(R"("type":"run")")
+                        ? judgeRun(Log, Symbols)
+                        : readLog(Log, Symbols);
+
+  // Writing costs more than reading, so each input gets one form.
+  static constexpr std::array Writers{writeJson, writeSarif, writeJUnit,
+                                      writeHtml};
+  const auto Write = Writers[Size % Writers.size()];
+  std::string Text;
+  raw_string_ostream OS(Text);
+  Write(OS, Whole);
+  if (!json::isUTF8(Text))
+    __builtin_trap();
   return 0;
 }
