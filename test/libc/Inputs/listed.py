@@ -1,4 +1,4 @@
-"""Prints the table of checked calls that docs/hosts.md must contain."""
+"""Prints the table of checked calls that docs/libc.md must contain."""
 
 import re
 import sys
