@@ -58,6 +58,8 @@ config.available_features.update(installed_packages() & listed_packages())
 config.available_features.add(f"llvm-major-{config.llvm_major}")
 config.available_features.add(target.split("-")[0] or platform.machine())
 config.available_features.add("qemu" if target else "native")
+if subprocess.getstatusoutput("unshare --pid --fork --mount-proc true")[0] == 0:
+    config.available_features.add("privileged")
 config.available_features.update(
     f"runtime-{args.parent.name}" for args in build.glob("lib/deadbyte/*/link.args")
 )

@@ -13,7 +13,7 @@ import lint
 
 # The features that tell one suite or machine from another. A test that lacks
 # only others is missing something that should have been installed.
-PLATFORM = re.compile(r"native|qemu|x86_64|aarch64|llvm-major-\d+")
+PLATFORM = re.compile(r"native|qemu|x86_64|aarch64|privileged|llvm-major-\d+")
 
 
 def lit_commands(build: Path) -> list[list[str]]:

@@ -70,6 +70,27 @@ CASE(free_inside) { free((char *)malloc(Size) + 8 * Bug); }
 // free_variable: deadbyte: invalid-free: free of 0x{{.*}}, which is not in the heap
 CASE(free_variable) { free(Bug ? &Size : NULL); }
 
+// The optimiser would make one call of these two, and give it no line.
+// CASE: like_branches 8
+// like_branches: deadbyte: double-free
+// like_branches: like_branches {{.*}}faults.c:[[@LINE+9]]
+// like_branches: freed by {{.*}}faults.c:[[@LINE+4]]
+CASE(like_branches) {
+  char *Block = malloc(Size);
+  if (Bug && Size == 8)
+    free(Block);
+  else if (Bug)
+    free(Block);
+  if (Size == 8)
+    free(Block);
+  else
+    free(Block);
+}
+
+// CASE: free_global_or_unmapped 0 4096 70368744177664
+// free_global_or_unmapped: deadbyte: invalid-free: free of 0x{{.*}}, which is not in the heap
+CASE(free_global_or_unmapped) { free(!Bug ? NULL : Size ? (void *)Size : Cases); }
+
 // CASE: stale_after_realloc 8 100000 8000000
 // stale_after_realloc: deadbyte: use-after-free: write of 1 byte, 0 bytes into a freed [[#SIZE]]-byte block
 CASE(stale_after_realloc) {

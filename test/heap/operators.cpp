@@ -140,6 +140,53 @@ CASE(destroyed_coroutine) {
   if (!Bug) Counter.Handle.destroy();
 }
 
+/// Each hands over to the next, and the last back to the first, in one frame.
+struct Chained {
+  struct promise_type {
+    std::coroutine_handle<> Next = std::noop_coroutine();
+    Chained get_return_object() {
+      return {std::coroutine_handle<promise_type>::from_promise(*this)};
+    }
+    std::suspend_always initial_suspend() { return {}; }
+    auto final_suspend() noexcept {
+      struct HandOver : std::suspend_always {
+        auto await_suspend(std::coroutine_handle<promise_type> Self) noexcept {
+          return Self.promise().Next;
+        }
+      };
+      return HandOver{};
+    }
+    void return_void() {}
+    void unhandled_exception() {}
+  };
+  std::coroutine_handle<promise_type> Handle;
+
+  ~Chained() { Handle.destroy(); }
+  bool await_ready() { return false; }
+  auto await_suspend(std::coroutine_handle<> Caller) {
+    Handle.promise().Next = Caller;
+    return Handle;
+  }
+  void await_resume() {}
+};
+
+static Chained addOne(long &Total) {
+  ++Total;
+  co_return;
+}
+static Chained addAll(long &Total, long Count) {
+  while (Count--)
+    co_await addOne(Total);
+}
+
+// Without tail calls this would overflow the stack.
+// CLEAN: symmetric_transfer 300000
+CASE(symmetric_transfer) {
+  long Total = 0;
+  addAll(Total, Size).Handle.resume();
+  assert(Total == Size);
+}
+
 // A reference promises that it can be read, so the optimiser would read it.
 __attribute__((noinline)) int pick(bool Use, const int &Value) { return Use ? Value : 0; }
 

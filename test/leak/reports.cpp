@@ -62,6 +62,16 @@ CASE(root_and_what_it_holds) {
   keepUnless(Bug, new Link{Head, malloc(84)});
 }
 
+// Following these by recursion would overflow any stack.
+// CASE: long_list 2000000
+// long_list: leak: 16 bytes in 1 block definitely lost, and 31999984 bytes in 1999999 blocks lost through it
+CASE(long_list) {
+  Link *Head = nullptr;
+  for (long I = 0; I < Size; ++I)
+    Head = new Link{Head};
+  keepUnless(Bug, Head);
+}
+
 // CASE: points_to_itself 0
 // points_to_itself: leak: 16 bytes in 1 block definitely lost{{$}}
 CASE(points_to_itself) {

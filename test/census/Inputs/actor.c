@@ -72,6 +72,13 @@ static void scribble(void) {
   fclose(Maps);
 }
 
+// Gives every descriptor that the census might use to a file of the program's.
+static void reuseDescriptors(const char *Path) {
+  int File = open(Path, O_RDWR | O_CREAT, 0666);
+  for (int Each = 3; Each < 1024; ++Each)
+    dup2(File, Each);
+}
+
 static void execInEveryWay(const char *How, char **Rest) {
   char *NoVariables[] = {NULL};
   if (!strcmp(How, "execve"))
@@ -140,6 +147,10 @@ int main(int Count, char **Words) {
       daemonize();
     else if (IS("close"))
       closefrom(0);
+    else if (IS("reuse"))
+      reuseDescriptors(*Next++);
+    else if (IS("chroot") && chroot(*Next++) != 0)
+      return 93;
     else if (IS("reset-limits"))
       setrlimit(RLIMIT_LOCKS, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY});
     else if (IS("clearenv"))
@@ -158,7 +169,7 @@ int main(int Count, char **Words) {
       crowd(atoi(*Next), Next + 1);
     else if (strstr(Step, "exec"))
       execInEveryWay(Step, Next);
-    else if (!IS("fork"))
+    else if (!IS("fork") && !IS("chroot"))
       return 92;
   }
 }
