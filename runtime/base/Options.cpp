@@ -84,6 +84,8 @@ bool parseOptions(Text List, Options &Into, Output &Error) {
     if (!setOption(Key, Item, Into, Error))
       return false;
   }
+  Into.RefStackDepth =
+      min(max<uint64_t>(Into.RefStackDepth, 1), Into.StackDepth);
   if (Into.StackDepth - 1 < MaxStackDepthOption)
     return true;
   Error << "bad value for stack_depth: give 1 to " << MaxStackDepthOption;

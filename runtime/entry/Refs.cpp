@@ -10,32 +10,43 @@
 using namespace deadbyte;
 using namespace deadbyte::refs;
 
-/// Kept apart, so that the fast path has few registers to save.
-static __attribute__((noinline)) void changeSlowly(const Event &Made) {
 #ifdef __linux__
-  if (beginQuickly(Made.Rule, Made.Object) &&
-      tryNoteChange(Made.Rule, Made.Object, Made.Change, Made.From, Made.Holder,
-                    Made.Callers))
+/// Takes the place of the hook on the stack.
+static __attribute__((noinline)) void
+changeSlowly(const RefRule *Rule, const void *Object, intptr_t Change,
+             const void *Holder, uint64_t *Callers) {
+  if (!Object)
     return;
-#endif
-  noteChange(Made);
+  Event Made{*Rule,           addressOf(Object), Change,
+             DEADBYTE_CALLER, addressOf(Holder), Callers};
+  if (!beginQuickly(*Rule, Made.Object) ||
+      !tryNoteChange(*Rule, Made.Object, Change, Made.Holder,
+                     callersOf(Made.From.FramePointer, Callers),
+                     Made.From.ReturnAddress))
+    noteChange(Made);
 }
 
 DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
                                            const void *Object, intptr_t Change,
                                            const void *Holder,
                                            uint64_t *Callers) {
-  const Guard Hold;
-  if (!Object || !Hold.canRecord())
-    return;
-#ifdef __linux__
-  if (tryNoteChange(*Rule, addressOf(Object), Change, DEADBYTE_CALLER,
-                    addressOf(Holder), Callers)) [[likely]]
-    return;
-#endif
-  changeSlowly({*Rule, addressOf(Object), Change, DEADBYTE_CALLER,
+  const Caller From = DEADBYTE_CALLER;
+  if (!tryNoteChange(*Rule, addressOf(Object), Change, addressOf(Holder),
+                     callersOf(From.FramePointer, Callers), From.ReturnAddress))
+      [[unlikely]]
+    [[clang::musttail]] return changeSlowly(Rule, Object, Change, Holder,
+                                            Callers);
+}
+#else
+DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
+                                           const void *Object, intptr_t Change,
+                                           const void *Holder,
+                                           uint64_t *Callers) {
+  if (const Guard Hold; Object && Hold.canRecord())
+    noteChange({*Rule, addressOf(Object), Change, DEADBYTE_CALLER,
                 addressOf(Holder), Callers});
 }
+#endif
 
 DEADBYTE_EXPORT void __deadbyte_ref_store(const RefRule *Rule,
                                           const void *Object, int64_t Bits) {

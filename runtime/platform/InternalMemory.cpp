@@ -48,6 +48,9 @@ static uintptr_t addMapping(size_t Size, bool Huge) {
 }
 
 static uintptr_t carve(size_t Size) {
+  // Elements the size of a cache line must not straddle two.
+  if (Size % alignof(Mapping) == 0)
+    Unused = roundUp(Unused, alignof(Mapping));
   if (UnusedEnd - Unused < Size) {
     // A small program never fills the first, and so pays for no huge page.
     uintptr_t Begin = addMapping(HugePageSize, /*Huge=*/Unused != 0);

@@ -59,6 +59,8 @@ private:
 // These take no lock.
 
 Entry findEntry(uintptr_t Key);
+/// Needs an operating system.
+void prefetchEntry(uintptr_t Key);
 /// Visits the entries with keys in [Begin, End).
 void forEachEntry(uintptr_t Begin, uintptr_t End,
                   FunctionRef<void(uintptr_t, Entry)> Visit);

@@ -72,8 +72,10 @@ void retire(uintptr_t Key, History Own) {
       if (Next - Oldest == Places || Bytes > Budget) {
         Evicted = Queue[Oldest++ % Places];
         Bytes -= Evicted.Bytes;
-        if (uint32_t Soon = Queue[(Oldest + 4) % Places].Id; IsHosted && Soon)
-          __builtin_prefetch(&Logs[Soon]);
+        if (Retired Soon = Queue[(Oldest + 4) % Places]; IsHosted && Soon.Id) {
+          __builtin_prefetch(&Logs[Soon.Id]);
+          prefetchEntry(Soon.Key);
+        }
       }
       Queued = Bytes <= Budget;
       if (Queued) {

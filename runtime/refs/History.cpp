@@ -1,5 +1,4 @@
 #include "runtime/refs/History.h"
-#include "runtime/base/Bytes.h"
 #include "runtime/refs/Trails.h"
 
 namespace deadbyte::refs {
@@ -22,43 +21,55 @@ struct Tallies {
   static size_t bytesFor(size_t Capacity) {
     return sizeof(Tallies) + (Capacity * sizeof(Tally));
   }
-  DEADBYTE_INLINE Tally &slotOf(OriginId From) {
-    uint32_t I = (From * 0x9E3779B1U) >> 16;
-    for (;; ++I) {
-      Tally &Slot = slots()[I & (Capacity - 1)];
+  Tally &slotOf(OriginId From) { return slotOf(From, Capacity - 1); }
+  DEADBYTE_INLINE Tally &slotOf(OriginId From, uint32_t Mask) {
+    for (uint32_t I = (From * 0x9E3779B1U) >> 16;; ++I) {
+      Tally &Slot = slots()[I & Mask];
       if (Slot.From == From || !Slot.From)
         return Slot;
     }
   }
 };
 
-static constexpr unsigned MostSteps = 60;
-/// Once logs keep this many steps in all, new ones keep only their first few.
-static constexpr size_t StepBudget = 1U << 17;
+/// The places in the table that a wide log takes. An odd number spreads the
+/// logs over the processor's cache.
+static constexpr unsigned WideRoom = 9;
+static constexpr unsigned WideSteps =
+    Log::NarrowSteps + ((WideRoom - 1) * sizeof(Log) / sizeof(Step));
+static constexpr size_t MostWideLogs = 1U << 16;
 
-static uint32_t FreeLogs;
-static size_t KeptSteps;
+/// The narrow ones and the wide ones.
+static uint32_t FreeLogs[IsHosted ? 2 : 1];
+static size_t WideLogs;
 
-static uint32_t newLog(uint32_t Trail) {
-  Locked Hold(TablesLock);
-  uint32_t Id = FreeLogs;
+static bool isWide(const Log &Own) {
+  return IsHosted && Own.Capacity == WideSteps;
+}
+
+/// Needs TablesLock, as does freeLog.
+static uint32_t newLog(uint32_t Trail, bool Wide) {
+  uint32_t Id = FreeLogs[Wide];
   if (Id)
-    FreeLogs = Logs[Id].Trail;
+    FreeLogs[Wide] = Logs[Id].Trail;
   else
-    Id = Logs.add({});
-  if (Id)
-    Logs[Id] = {Logs[Id].First, nullptr, Trail, 0, Log::FirstSteps, {}};
+    Id = Logs.add({}, Wide ? WideRoom : 1);
+  if (!Id)
+    return 0;
+  Logs[Id].Trail = Trail;
+  Logs[Id].Capacity = Wide ? WideSteps : Log::NarrowSteps;
+  if (Wide)
+    storeRelaxed(WideLogs, WideLogs + 1);
   return Id;
 }
 
-static void replaceSteps(Log &Own, Step *Steps, unsigned Capacity) {
-  Step *Old = Own.Steps;
-  unsigned OldCapacity = Own.Capacity;
-  Own.Steps = Steps;
-  Own.Capacity = Capacity;
-  fetchAdd(KeptSteps, size_t{Capacity} - OldCapacity);
-  if (Old != Own.First)
-    freeZeroed(Old, OldCapacity);
+static void freeLog(uint32_t Id) {
+  Log &Own = Logs[Id];
+  Own.Used = 0;
+  Own.Earlier = nullptr;
+  Own.Trail = FreeLogs[isWide(Own)];
+  FreeLogs[isWide(Own)] = Id;
+  if (isWide(Own))
+    storeRelaxed(WideLogs, WideLogs - 1);
 }
 
 static void replaceTallies(Log &Own, Tallies *New) {
@@ -71,19 +82,14 @@ static void replaceTallies(Log &Own, Tallies *New) {
 void discard(History Old) {
   if (!Old.IsLog || !Old.Id)
     return;
-  Log &Own = Logs[Old.Id];
-  Own.Used = 0;
-  if (IsHosted && Own.Steps != Own.First)
-    replaceSteps(Own, Own.First, Log::FirstSteps);
-  replaceTallies(Own, nullptr);
+  replaceTallies(Logs[Old.Id], nullptr);
   Locked Hold(TablesLock);
-  Own.Trail = FreeLogs;
-  FreeLogs = Old.Id;
+  freeLog(Old.Id);
 }
 
 size_t bytesOf(History Of) {
   const Log &Own = Logs[Of.Id];
-  return sizeof(Log) + (Own.Capacity * sizeof(Step)) +
+  return (sizeof(Log) * (isWide(Own) ? WideRoom : 1)) +
          (Own.Earlier ? Tallies::bytesFor(Own.Earlier->Capacity) : 0);
 }
 
@@ -122,28 +128,38 @@ static void fold(Log &Own) {
   unsigned Kept = (Own.Used + 3) / 4;
   unsigned Folded = Own.Used - Kept;
   Step *Steps = Own.Steps;
+  Tallies *Into = Own.Earlier;
+  uint32_t Mask = Into->Capacity - 1;
   for (unsigned I = 0; I < Folded; ++I) {
-    Tallies::Tally &Slot = Own.Earlier->slotOf(Steps[I].From);
-    if (Slot.From) [[likely]]
+    OriginId From = Steps[I].From;
+    Tallies::Tally &Slot = Into->slotOf(From, Mask);
+    if (Slot.From) [[likely]] {
       ++Slot.Times;
-    else
-      tallyNewOrigin(Own, Steps[I].From);
+      continue;
+    }
+    tallyNewOrigin(Own, From);
+    Into = Own.Earlier;
+    Mask = Into->Capacity - 1;
   }
   for (unsigned I = 0; I < Kept; ++I)
     Steps[I] = Steps[Folded + I];
   Own.Used = Kept;
 }
 
-static void makeRoom(Log &Own) {
-  if (!IsHosted || Own.Capacity >= MostSteps ||
-      loadRelaxed(KeptSteps) > StepBudget) {
-    fold(Own);
-    return;
-  }
-  unsigned Capacity = min(Own.Capacity * 4U, MostSteps);
-  auto *Steps = allocateZeroed<Step>(Capacity);
-  copyBytes(Steps, Own.Steps, Own.Used * sizeof(Step));
-  replaceSteps(Own, Steps, Capacity);
+/// Moves a narrow log to a wide one, if there is one to be had.
+static bool widen(History &Own) {
+  if (!IsHosted || isWide(Logs[Own.Id]) ||
+      loadRelaxed(WideLogs) >= MostWideLogs)
+    return false;
+  Locked Hold(TablesLock);
+  uint32_t Id = newLog(0, /*Wide=*/true);
+  if (!Id)
+    return false;
+  Logs[Id] = Logs[Own.Id];
+  Logs[Id].Capacity = WideSteps;
+  freeLog(Own.Id);
+  Own.Id = Id;
+  return true;
 }
 
 void append(History &To, Step Made) {
@@ -154,15 +170,12 @@ void append(History &To, Step Made) {
       To.Id = Next;
       return;
     }
-    To = {newLog(To.Id), true};
+    Locked Hold(TablesLock);
+    To = {newLog(To.Id, /*Wide=*/false), true};
   }
-  if (!To.Id)
-    return;
-  Log &Own = Logs[To.Id];
-  if (Own.Used >= Own.Capacity)
-    makeRoom(Own);
-  Own.Steps[Own.Used] = Made;
-  ++Own.Used;
+  while (To.Id && !Logs[To.Id].tryAppend(Made))
+    if (!widen(To))
+      fold(Logs[To.Id]);
 }
 
 /// A reader without the lock may meet the remains of a log that was just freed.

@@ -36,15 +36,24 @@ struct History {
 };
 
 struct Log {
-  static constexpr unsigned FirstSteps = 5;
+  static constexpr unsigned NarrowSteps = IsHosted ? 6 : 5;
 
-  Step *Steps;
+  DEADBYTE_INLINE bool tryAppend(Step Made) {
+    unsigned Index = Used;
+    if (Index >= Capacity) [[unlikely]]
+      return false;
+    Steps[Index] = Made;
+    Used = Index + 1;
+    return true;
+  }
+
   struct Tallies *Earlier;
   /// What came before the log began. Links the free logs, too.
   uint32_t Trail;
   uint16_t Used;
   uint16_t Capacity;
-  Step First[FirstSteps];
+  /// Those of a wide log run on through the next places in the table.
+  Step Steps[NarrowSteps];
 };
 
 inline constinit Table<Log, HistoryBits> Logs;

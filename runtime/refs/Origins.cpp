@@ -70,7 +70,6 @@ OriginId internOrigin(Origin Wanted) {
   constexpr uint32_t ManyOrigins = 1U << 17;
   Locked Hold(TablesLock);
   Wanted.Rule = lastingCopy(Wanted.Rule);
-  Wanted.Clean = Wanted.Coarser = 0;
   if (IsHosted && Origins.end() > ManyOrigins && !IdOfHash.find(hashOf(Wanted)))
     shorten(Wanted);
   uintptr_t Hash = hashOf(Wanted);
@@ -83,17 +82,19 @@ OriginId internOrigin(Origin Wanted) {
 }
 
 OriginId coarsen(OriginId Fine, bool DropStack) {
-  OriginId &Coarser = Origins[Fine].Coarser;
+  OriginId &Coarser = Origins[Fine].Coarser[DropStack];
   if (!loadRelaxed(Coarser)) {
-    Origin Wanted = Origins[Fine];
+    const Origin &Of = Origins[Fine];
+    Origin Wanted{.Rule = Of.Rule,
+                  .Where = DropStack ? 0 : Of.Where,
+                  .Change = Of.Change,
+                  .Labelled = DropStack ? 0 : Of.Labelled,
+                  .Action = Of.Action,
+                  .Depth = Of.Depth};
     shorten(Wanted);
     storeRelaxed(Coarser, internOrigin(Wanted));
   }
-  if (!DropStack)
-    return Coarser;
-  Origin Bare = Origins[Fine];
-  Bare.Where = Bare.Labelled = 0;
-  return internOrigin(Bare);
+  return loadRelaxed(Coarser);
 }
 
 } // namespace deadbyte::refs

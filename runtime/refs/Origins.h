@@ -38,8 +38,8 @@ struct Origin {
   /// Its events on objects that have since died properly. Threads race to
   /// add to it, and it stops at MostClean: it is evidence, not a figure.
   uint32_t Clean = 0;
-  /// The answer of coarsen, once asked.
-  OriginId Coarser = 0;
+  /// The two answers of coarsen, once asked.
+  OriginId Coarser[IsHosted ? 2 : 1] = {};
 
   static constexpr uint32_t MostClean = 1U << 16;
   Frames frames() const {

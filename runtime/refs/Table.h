@@ -17,15 +17,18 @@ public:
   T &operator[](uint32_t Index) const {
     return Pages[Index >> PageBits][Index % PageSize];
   }
-  /// Needs TablesLock. Returns 0 when the table is full.
-  uint32_t add(const T &Element) {
+  /// Needs TablesLock. Returns 0 when the table is full. The element is the
+  /// first of Room that lie together.
+  uint32_t add(const T &Element, uint32_t Room = 1) {
     uint32_t Index = Last + 1;
+    if ((Index % PageSize) + Room > PageSize)
+      Index = roundUp(Index, PageSize);
     if (Index >> Bits)
       return 0;
     if (!Pages[Index >> PageBits])
       Pages[Index >> PageBits] = allocateZeroed<T>(PageSize);
     (*this)[Index] = Element;
-    storeRelease(Last, Index);
+    storeRelease(Last, Index + Room - 1);
     return Index;
   }
 

@@ -5,6 +5,8 @@
 #include "runtime/platform/Linux.h"
 #include "runtime/platform/Thread.h"
 #include "runtime/stack/Depot.h"
+#include "runtime/stack/FrameHash.h"
+#include "runtime/stack/HashCache.h"
 #include "runtime/stack/Modules.h"
 #include "runtime/stack/UnwindRule.h"
 
@@ -35,9 +37,9 @@ struct PackedRule {
 constexpr unsigned RuleCacheBits = 14;
 uint64_t RuleCache[1U << RuleCacheBits];
 
-/// The hash of a stack and its thread, above the site that they were given.
-constexpr unsigned SiteCacheBits = 17;
-uint64_t SiteCache[1U << SiteCacheBits];
+/// By the hash of a stack and its thread.
+constinit HashCache KnownSites;
+static_assert(SiteBits <= HashCache::ValueBits);
 
 class Walker {
 public:
@@ -239,27 +241,19 @@ static constexpr bool LibraryIsReady = true;
 #endif
 
 static DEADBYTE_INLINE uint64_t firstHash(const ThreadState &Thread) {
-  return (loadRelaxed(CodeGeneration) + Thread.Number) << 40;
+  return (loadRelaxed(CodeGeneration) + Thread.Number) * GoldenRatio;
 }
 
-static DEADBYTE_INLINE uint64_t addToHash(uint64_t Hash, uintptr_t Pc) {
-  return (Hash + Pc) * 0x9E3779B97F4A7C15;
-}
-
-static DEADBYTE_COLD Site remember(const Caller &From, uint64_t &Slot,
-                                   uint64_t Tag) {
+static DEADBYTE_COLD Site remember(uint64_t Hash, const Caller &From) {
   Site Interned = internCaller(From, thisThread());
-  storeRelease(Slot, Tag | Interned);
+  KnownSites.add(Hash, Interned);
   return Interned;
 }
 
 static DEADBYTE_INLINE Site siteOfHash(uint64_t Hash, const Caller &From) {
-  uint64_t &Slot = SiteCache[Hash >> (64 - SiteCacheBits)];
-  uint64_t Tag = (Hash ^ (Hash >> 32)) << SiteBits;
-  uint64_t Known = loadAcquire(Slot) ^ Tag;
-  if (Known - 1 < (1U << SiteBits) - 1) [[likely]]
+  if (Site Known = KnownSites.find(Hash)) [[likely]]
     return Known;
-  return remember(From, Slot, Tag);
+  return remember(Hash, From);
 }
 
 static __attribute__((noinline)) Site captureAnySite(const Caller &From) {
@@ -273,30 +267,20 @@ static __attribute__((noinline)) Site captureAnySite(const Caller &From) {
   return siteOfHash(Hash, From);
 }
 
-/// The usual case needs no Walker: frame pointers, on the thread's own stack.
 Site captureSite(const Caller &From) {
   const ThreadState *Thread = ThisThread;
-  uintptr_t Below = From.StackPointer - 1;
-  if (!Thread || From.Foreign || Below < Thread->StackLow ||
-      Below >= Thread->StackHigh) [[unlikely]]
-    return captureAnySite(From);
-  uint64_t Hash = addToHash(firstHash(*Thread), From.ReturnAddress);
-  uintptr_t Highest = Thread->StackHigh - (2 * Word);
-  uintptr_t Fp = From.FramePointer;
-#pragma nounroll
-  for (size_t Left = Settings.StackDepth - 1;
-       Left && Fp > Below && Fp <= Highest; --Left) {
-    const auto *Saved = pointerTo<const uintptr_t>(Fp);
-    Hash = addToHash(Hash, Saved[1]);
-    Below = Fp;
-    Fp = Saved[0];
+  if (Thread && !From.Foreign) [[likely]] {
+    uint64_t Hash = addToHash(firstHash(*Thread), From.ReturnAddress);
+    if (addFramesToHash(Hash, *Thread, From.FramePointer,
+                        Settings.StackDepth - 1)) [[likely]]
+      return siteOfHash(Hash, From);
   }
-  return siteOfHash(Hash, From);
+  return captureAnySite(From);
 }
 
 void forgetCodeAddresses() {
-  // Above any thread's number.
-  fetchAdd(CodeGeneration, 0x9E3779);
+  // Above any thread's number, and odd, so that it changes every bit of a hash.
+  fetchAdd(CodeGeneration, 0x9E3779B97F);
   for (uint64_t &Slot : RuleCache)
     if (loadRelaxed(Slot))
       storeRelaxed(Slot, 0);

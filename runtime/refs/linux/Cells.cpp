@@ -69,16 +69,36 @@ HeldEntry::~HeldEntry() {
   storeRelease(*Word, Now ? wordOf(Now) : 0);
 }
 
-bool appendToLog(uint32_t *Cell, Entry Old, Entry New, Step Made) {
-  if (isInterrupting())
-    return false;
+static __attribute__((noinline)) void appendSlowly(uintptr_t Key, bool Drains,
+                                                   Step Made) {
   Busy Guard;
-  if (!tryLockCell(Cell, Old))
+  HeldEntry Held(Key);
+  if (!Held.Now || Held.Now.IsDead)
+    return;
+  Held.append(Made);
+  Held.Now.IsDrained |= Drains;
+}
+
+static DEADBYTE_INLINE bool tryAppendToLog(uint32_t *Cell, Entry Old,
+                                           bool Drains, Step Made) {
+  Busy Guard;
+  if (!Old.IsLog || !tryLockCell(Cell, Old))
     return false;
-  History Own = Old.history();
-  append(Own, Made);
-  storeRelease(*Cell, wordOf(New));
-  return true;
+  bool HadRoom = Logs[Old.Id].tryAppend(Made);
+  Old.IsDrained = Drains && HadRoom;
+  storeRelease(*Cell, wordOf(Old));
+  return HadRoom;
+}
+
+void appendToEntry(uintptr_t Key, uint32_t *Cell, Entry Old, bool Drains,
+                   Step Made) {
+  if (!isInterrupting() && !tryAppendToLog(Cell, Old, Drains, Made))
+    appendSlowly(Key, Drains, Made);
+}
+
+void prefetchEntry(uintptr_t Key) {
+  if (Leaf Cells = leafOf(Key); Cells.Bits)
+    __builtin_prefetch(Cells.cellOf(Key));
 }
 
 Entry findEntry(uintptr_t Key) {

@@ -63,8 +63,9 @@ DEADBYTE_INLINE bool tryLockCell(uint32_t *Cell, Entry Old) {
   return !Old.IsLocked && replaceCell(Cell, Old, New);
 }
 
-/// Adds a step to Old's log and stores New, unless the cell has changed.
-bool appendToLog(uint32_t *Cell, Entry Old, Entry New, Step Made);
+/// Adds a step to the live object at Key, whose Cell lately held Old.
+void appendToEntry(uintptr_t Key, uint32_t *Cell, Entry Old, bool Drains,
+                   Step Made);
 
 /// Guards the making of leaves. It is taken before any cell.
 extern constinit Mutex LeafLock;

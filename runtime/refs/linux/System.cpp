@@ -12,12 +12,12 @@
 namespace deadbyte::refs {
 
 OriginId originOfEvent(const Event &Made) {
-  uint64_t Depth = min(depthFor(Made.Callers), Settings.StackDepth);
-  uint64_t Above = hashOfCallers(Made.From, depthFor(Made.Callers));
+  uint64_t Depth = depthFor(Made.Callers);
+  uint64_t Above = hashOfCallers(Made.From.FramePointer, Depth);
   if (!Above)
     Above = mixHash(0, withoutThread(captureSite(Made.From)));
   // An event that needs more than the fast path does is hidden from it.
-  if (isTracing() || keepsLedger(Made.Rule))
+  if (!Made.Rule.PlainCounts || isTracing() || keepsLedger(Made.Rule))
     Above = ~Above;
   uint64_t Hash = hashOfEvent(Above, Made.From.ReturnAddress, Made.Change);
   OriginId Id = KnownOrigins.find(Hash);

@@ -1,0 +1,51 @@
+// Remembers a small number for each hash of a stack. Threads and signal
+// handlers share it with no lock: a word holds both the number and enough of
+// its hash, so a race can only lose an entry. It starts small and doubles when
+// a line of it is full, which keeps the entries in use close together.
+#ifndef DEADBYTE_RUNTIME_STACK_HASHCACHE_H
+#define DEADBYTE_RUNTIME_STACK_HASHCACHE_H
+
+#include "runtime/base/Basics.h"
+
+namespace deadbyte {
+
+class HashCache {
+public:
+  static constexpr unsigned ValueBits = 26;
+
+  /// 0 if there is none.
+  DEADBYTE_INLINE uint32_t find(uint64_t Hash) const {
+    size_t Home = homeOf(Hash);
+    uint64_t Word = loadAcquire(Slots[Home]);
+#pragma nounroll
+    for (size_t Step = 1; (Word ^ Hash) >> ValueBits; ++Step) [[unlikely]] {
+      if (Step == LineSlots)
+        return 0;
+      Word = loadAcquire(Slots[Home ^ Step]);
+    }
+    return Word & ValueMask;
+  }
+  void add(uint64_t Hash, uint32_t Value);
+
+private:
+  static constexpr uint64_t ValueMask = (1U << ValueBits) - 1;
+  static constexpr size_t LineSlots = 8;
+  /// The first slots' index is the part of a hash that its word leaves out.
+  static constexpr unsigned FirstBits = 12;
+  static constexpr unsigned IndexShift = ValueBits - FirstBits;
+  static constexpr size_t FirstSlots = size_t{1} << FirstBits;
+  static constexpr size_t MostSlots = size_t{1} << 20;
+
+  DEADBYTE_INLINE size_t homeOf(uint64_t Hash) const {
+    return (Hash >> IndexShift) & (loadRelaxed(Added) + FirstSlots - 1);
+  }
+  bool grow();
+
+  /// The slots in use beyond the first.
+  size_t Added = 0;
+  alignas(LineSlots * sizeof(uint64_t)) uint64_t Slots[MostSlots] = {};
+};
+
+} // namespace deadbyte
+
+#endif
