@@ -322,9 +322,9 @@ releaseAny(HeapCache &Cache, uintptr_t Address, Family From, Site Where,
 }
 
 /// Frees a tiny, plain block about which there is nothing to say.
-static DEADBYTE_INLINE bool releaseTiny(HeapCache &Cache, uintptr_t Address,
-                                        Family From, Site Where, size_t Size) {
-  Slot Found = slotAt(Address);
+static DEADBYTE_INLINE bool releaseTiny(HeapCache &Cache, Slot Found,
+                                        uintptr_t Address, Family From,
+                                        Site Where, size_t Size) {
   if (!Found || Found.Owner->SlotSize > LargestTinySlot ||
       Found.begin() != Address || isObserved())
     return false;
@@ -350,10 +350,17 @@ static DEADBYTE_INLINE bool releaseTiny(HeapCache &Cache, uintptr_t Address,
 void release(void *Pointer, Family From, const Caller &By, size_t Size,
              size_t Alignment) {
   HeapCache &Cache = cacheOf(thisThread());
-  Site Where = captureSite(By);
   uintptr_t Address = addressOf(Pointer);
+  // An old block is seldom in the cache. It arrives while the stack is walked.
+  Slot Found = slotAt(Address);
+  if (Found) [[likely]] {
+    __builtin_prefetch(&Found.meta());
+    __builtin_prefetch(pointerTo(Address - MinPadBytes));
+    __builtin_prefetch(pointerTo(Address + Found.Owner->SlotSize - 1));
+  }
+  Site Where = captureSite(By);
   if ((Alignment != Unstated && Alignment > BlockAlignment) ||
-      !releaseTiny(Cache, Address, From, Where, Size)) [[unlikely]] {
+      !releaseTiny(Cache, Found, Address, From, Where, Size)) [[unlikely]] {
     releaseAny(Cache, Address, From, Where, By, Size, Alignment);
     keepAlive(Pointer);
   }
@@ -362,7 +369,7 @@ void release(void *Pointer, Family From, const Caller &By, size_t Size,
 void releaseAt(void *Pointer, Family From, Site Where, const Caller &By) {
   HeapCache &Cache = cacheOf(thisThread());
   uintptr_t Address = addressOf(Pointer);
-  if (!releaseTiny(Cache, Address, From, Where, Unstated))
+  if (!releaseTiny(Cache, slotAt(Address), Address, From, Where, Unstated))
     releaseAny(Cache, Address, From, Where, By, Unstated, Unstated);
 }
 
@@ -413,7 +420,7 @@ static uintptr_t moveBlock(HeapCache &Cache, Slot Found, size_t Size,
   if (!Moved)
     return 0;
   copyBytes(pointerTo(Moved), pointerTo(Old), Kept);
-  if (!releaseTiny(Cache, Old, Family::Malloc, Born.Where, Unstated) &&
+  if (!releaseTiny(Cache, Found, Old, Family::Malloc, Born.Where, Unstated) &&
       beginRelease(Found, Now, "realloc", Born.Where, By))
     finishRelease(Cache, Found, Now, Born.Where);
   keepAlive(pointerTo(Old));
