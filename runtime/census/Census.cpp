@@ -20,7 +20,9 @@ static void addIdentity(Message &Record) {
   struct stat Namespace{};
   systemCall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &Namespace, 0);
   Record.field("namespace") << Namespace.st_ino;
-  Record.field("birth") << readStat("/proc/self/stat").Birth;
+  // An emulator makes up the process's own stat file, but not its tasks'.
+  Record.field("birth")
+      << readStat(TaskFile(processId(), "stat").terminated()).Birth;
 }
 
 static void noteWeakenedOptions() {

@@ -33,14 +33,6 @@ struct StoppedWorld::Arrival {
 
 constinit StoppedWorld::Arrival *StoppedWorld::Arrivals;
 
-namespace {
-struct TaskFile : FixedOutput<64> {
-  TaskFile(int Id, Text Name) {
-    *this << "/proc/self/task/" << Id << '/' << Name;
-  }
-};
-} // namespace
-
 static bool hasDeliverableSignal(const ucontext_t &Context) {
   uint64_t Pending = 0;
   systemCall(SYS_rt_sigpending, &Pending, sizeof(Pending));

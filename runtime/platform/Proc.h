@@ -2,9 +2,16 @@
 #ifndef DEADBYTE_RUNTIME_PLATFORM_PROC_H
 #define DEADBYTE_RUNTIME_PLATFORM_PROC_H
 
-#include "runtime/base/Text.h"
+#include "runtime/base/Output.h"
 
 namespace deadbyte {
+
+/// The path of a file about one of this process's threads.
+struct TaskFile : FixedOutput<64> {
+  TaskFile(int Id, Text Name) {
+    *this << "/proc/self/task/" << Id << '/' << Name;
+  }
+};
 
 /// Calls Visit with each line of a file, cut at 512 bytes, until it returns
 /// false. A file that cannot be opened has no lines.

@@ -1,11 +1,10 @@
 // A census hears how the process ended, and judges its leaks itself.
-// REQUIRES: native
 // RUN: %deadbyte_cc -O2 %s -o %t
-// RUN: %deadbyte run -- %t in_daemon 24 control 2>&1 | FileCheck %s --check-prefix=DAEMON
-// RUN: not %deadbyte run -- %t in_daemon 24 bug 2>&1 | grep 'lost_bytes=24'
-// RUN: not %deadbyte run -- sh -c '%t lost 24 bug; echo status $?' 2>&1 | FileCheck %s --check-prefix=LOST
-// RUN: not %deadbyte run -- %t paused 24 bug 2>&1 | grep '__lsan_disable hid a block'
-// RUN: %deadbyte run -- %t paused 24 control
+// RUN: %deadbyte run -- %run %t in_daemon 24 control 2>&1 | FileCheck %s --check-prefix=DAEMON
+// RUN: not %deadbyte run -- %run %t in_daemon 24 bug 2>&1 | grep 'lost_bytes=24'
+// RUN: not %deadbyte run -- sh -c '%run %t lost 24 bug; echo status $?' 2>&1 | FileCheck %s --check-prefix=LOST
+// RUN: not %deadbyte run -- %run %t paused 24 bug 2>&1 | grep '__lsan_disable hid a block'
+// RUN: %deadbyte run -- %run %t paused 24 control
 #include "Inputs/leaks.h"
 #include <sanitizer/lsan_interface.h>
 

@@ -54,7 +54,8 @@ std::optional<ProcessStatus> ProcessStatus::of(int Thread) {
 }
 
 static uint64_t statField(int Pid, unsigned Wanted) {
-  const std::string Text = readEntry(Pid, "stat");
+  // An emulator makes up the process's own stat file, but not its tasks'.
+  const std::string Text = readEntry(Pid, "task/" + itostr(Pid) + "/stat");
   // The second field is a name in parentheses, which may hold anything.
   StringRef Rest = StringRef(Text).rsplit(')').second;
   for (unsigned Field = StatNameField; Field < Wanted; ++Field)
