@@ -1,6 +1,7 @@
 #include "plugin/hooks/RefHooks.h"
 #include "plugin/hooks/RefFrames.h"
 #include "plugin/hooks/RefReturns.h"
+#include "plugin/hooks/RefTable.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -26,12 +27,71 @@ static Value *nullUnless(IRBuilderBase &Builder, Value *Holds, Value *Object) {
                               Constant::getNullValue(Object->getType()));
 }
 
+static Value *fieldWrittenBy(Instruction &Write) {
+  return Write.getOperand(isa<StoreInst>(Write) ? 1 : 0);
+}
+
+static Value *valueStoredBy(Instruction &Write) {
+  auto *Atomic = dyn_cast<AtomicRMWInst>(&Write);
+  if (Atomic && Atomic->getOperation() != AtomicRMWInst::Xchg)
+    return nullptr;
+  Value *Stored = Atomic ? Atomic->getValOperand() : Write.getOperand(0);
+  return Stored->getType()->isIntegerTy() ? Stored : nullptr;
+}
+
+namespace {
+struct Addition {
+  Value *Amount = nullptr;
+  bool IsNegated = false;
+};
+} // namespace
+
+/// What an increment, a decrement or a compound assignment adds, if it is one.
+static Addition additionBy(Instruction &Write) {
+  using namespace PatternMatch;
+  if (auto *Atomic = dyn_cast<AtomicRMWInst>(&Write)) {
+    bool IsNegated = Atomic->getOperation() == AtomicRMWInst::Sub;
+    if (IsNegated || Atomic->getOperation() == AtomicRMWInst::Add)
+      return {Atomic->getValOperand(), IsNegated};
+    return {};
+  }
+  auto Old = m_Load(m_Specific(Write.getOperand(1)));
+  Value *Amount = nullptr;
+  if (match(Write.getOperand(0), m_Add(Old, m_Value(Amount))))
+    return {Amount, false};
+  if (match(Write.getOperand(0), m_Sub(Old, m_Value(Amount))))
+    return {Amount, true};
+  return {};
+}
+
 namespace {
 
 class Lowering {
 public:
   Lowering(Module &M, const Bindings &Bound)
       : Bound(Bound), Runtime(M), Builder(M.getContext()) {}
+
+  void tabulate(Module &M, ArrayRef<HookSite> Sites,
+                ArrayRef<WatchedWrite> Writes) const {
+    // A shared_ptr names its holder as it runs, and lacks no retain.
+    SmallVector<CountedParameter> Parameters;
+    for (const HookSite &Site : Sites) {
+      const BoundRule &Rule = Site.rule();
+      if ((Rule.Plays == Role::Retain || Rule.Plays == Role::Release) &&
+          Bound.Schemes[Rule.Owner].Settings.Runtime != "shared_ptr")
+        if (Argument *Object =
+                Site.argumentOf(Rule.Operands.at(Key::Object).front()))
+          Parameters.push_back({Object, Rule.Plays == Role::Retain});
+    }
+    SmallVector<CountedWrite> Steps;
+    for (const WatchedWrite &Watched : Writes)
+      if (Addition Made = additionBy(*Watched.Write);
+          auto *Amount = dyn_cast_if_present<ConstantInt>(Made.Amount))
+        Steps.push_back({Watched.Write, fieldWrittenBy(*Watched.Write),
+                         Amount->isNegative() == Made.IsNegated});
+    if (Runtime.isHosted())
+      writeRefTable(M, Parameters, Steps);
+  }
 
   void hookFunctions(ArrayRef<HookSite> Sites) {
     SmallPtrSet<Function *, 16> Lenders;
@@ -103,7 +163,7 @@ public:
     Instruction &Write = *Watched.Write;
     Builder.SetInsertPoint(&Write);
     auto *Store = dyn_cast<StoreInst>(&Write);
-    Value *Field = Write.getOperand(Store ? 1 : 0);
+    Value *Field = fieldWrittenBy(Write);
     auto Object = [&] {
       return Builder.CreatePtrAdd(
           Field, Builder.getInt64(-Watch.Object.Count->Offset));
@@ -120,7 +180,8 @@ public:
                      Object()),
           Builder.CreateSub(Exchange->getNewValOperand(),
                             Exchange->getCompareOperand()));
-    } else if (Value *Change = changeMadeBy(Write)) {
+    } else if (auto [Amount, IsNegated] = additionBy(Write); Amount) {
+      Value *Change = IsNegated ? Builder.CreateNeg(Amount) : Amount;
       // Ahead of the load, a freed object is found by the hook and not by the
       // access check, which knows less.
       if (auto *Sum = dyn_cast<BinaryOperator>(Write.getOperand(0));
@@ -191,33 +252,6 @@ private:
       Runtime.call(Builder, AtExit, {Rule});
   }
 
-  /// What an increment, a decrement or a compound assignment adds, or null.
-  Value *changeMadeBy(Instruction &Write) {
-    using namespace PatternMatch;
-    if (auto *Atomic = dyn_cast<AtomicRMWInst>(&Write)) {
-      if (Atomic->getOperation() == AtomicRMWInst::Sub)
-        return Builder.CreateNeg(Atomic->getValOperand());
-      return Atomic->getOperation() == AtomicRMWInst::Add
-                 ? Atomic->getValOperand()
-                 : nullptr;
-    }
-    auto Old = m_Load(m_Specific(Write.getOperand(1)));
-    Value *Amount = nullptr;
-    if (match(Write.getOperand(0), m_Add(Old, m_Value(Amount))))
-      return Amount;
-    if (match(Write.getOperand(0), m_Sub(Old, m_Value(Amount))))
-      return Builder.CreateNeg(Amount);
-    return nullptr;
-  }
-
-  static Value *valueStoredBy(Instruction &Write) {
-    auto *Atomic = dyn_cast<AtomicRMWInst>(&Write);
-    if (Atomic && Atomic->getOperation() != AtomicRMWInst::Xchg)
-      return nullptr;
-    Value *Stored = Atomic ? Atomic->getValOperand() : Write.getOperand(0);
-    return Stored->getType()->isIntegerTy() ? Stored : nullptr;
-  }
-
   const Bindings &Bound;
   RefRuntime Runtime;
   IRBuilder<> Builder;
@@ -228,6 +262,7 @@ private:
 void insertRefHooks(Module &M, const Bindings &Bound, ArrayRef<HookSite> Sites,
                     ArrayRef<WatchedWrite> Writes) {
   Lowering Hooks(M, Bound);
+  Hooks.tabulate(M, Sites, Writes);
   for (const WatchedWrite &Write : Writes)
     Hooks.hookWrite(Write);
   Hooks.hookFunctions(Sites);

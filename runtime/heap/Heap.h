@@ -46,6 +46,7 @@ bool restorePoisonAt(uintptr_t Address);
 /// While the heap is locked, no span comes or goes. Threads can still allocate
 /// and free the slots that they have.
 void lockHeap();
+bool tryLockHeap();
 void unlockHeap();
 /// Needs the heap locked. Visits at least every span with a live block.
 void forEachSpan(FunctionRef<void(Span &)> Visit);

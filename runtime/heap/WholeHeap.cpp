@@ -12,6 +12,15 @@ void lockHeap() {
   LargeLock.lock();
 }
 
+bool tryLockHeap() {
+  if (!ChunkLock.tryLock())
+    return false;
+  if (LargeLock.tryLock())
+    return true;
+  ChunkLock.unlock();
+  return false;
+}
+
 void unlockHeap() {
   LargeLock.unlock();
   ChunkLock.unlock();

@@ -47,6 +47,7 @@ class Mutex {
 public:
 #ifdef __linux__
   void lock();
+  bool tryLock();
   void unlock();
 
 private:

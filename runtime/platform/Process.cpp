@@ -83,6 +83,17 @@ void Mutex::lock() {
     systemCall(SYS_futex, &State, FUTEX_WAIT_PRIVATE, Awaited);
 }
 
+bool Mutex::tryLock() {
+  ++LocksHeld;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  uint32_t Expected = Free;
+  if (__atomic_compare_exchange_n(&State, &Expected, Held, false,
+                                  __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+    return true;
+  --LocksHeld;
+  return false;
+}
+
 void Mutex::unlock() {
   if (isSingleThreaded())
     storeRelease(State, Free);

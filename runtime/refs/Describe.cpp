@@ -1,6 +1,10 @@
 #include "runtime/refs/Describe.h"
 #include "runtime/platform/Containers.h"
 
+#ifdef __linux__
+#include "runtime/refs/linux/Pointers.h"
+#endif
+
 namespace deadbyte::refs {
 
 static const char *nameOf(RefAction Action) {
@@ -111,6 +115,12 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
     if (!Found.IsDead)
       Into.signedNumber("count", Count = readCount(*Rule, Key));
   }
+
+#ifdef __linux__
+  if (Found.IsDead && Known.Drift <= 0 &&
+      Rule->Library != RefLibrary::SharedPtr)
+    addPointersTo(Into, objectOf(*Rule, Key));
+#endif
 
   Vector<Tally> Sites;
   bool WasCredited = Found.IsDead;

@@ -26,6 +26,7 @@ public:
   const std::string &path() const { return Path; }
   const std::string &buildId() const { return BuildId; }
   llvm::StringRef bytes() const { return Object->getData(); }
+  std::optional<llvm::StringRef> section(llvm::StringRef Name) const;
   /// The dynamic loader that a program asks for, or "".
   llvm::StringRef loader() const { return section(".interp").value_or(""); }
   bool hasLines() const;
@@ -44,7 +45,6 @@ public:
 
 private:
   ElfFile();
-  std::optional<llvm::StringRef> section(llvm::StringRef Name) const;
   std::optional<llvm::MD5::MD5Result> checksum(llvm::StringRef Name,
                                                uint64_t Address);
 

@@ -22,7 +22,7 @@ struct Frame {
   std::string File; ///< Absolute where the build says so; empty if unknown.
   unsigned Line = 0;
   unsigned Column = 0;
-  SourceFile *Source = nullptr; ///< Null when File is unknown.
+  SourceFile *Source = nullptr; ///< Null where there is no text to show.
   std::string ModulePath;
   uint64_t Offset = 0;
   /// Inlined into the next frame of the stack.

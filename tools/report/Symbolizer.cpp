@@ -1,7 +1,9 @@
 #include "tools/report/Symbolizer.h"
 
+#include "abi/RefTable.h"
 #include "tools/report/ElfFile.h"
 #include "tools/report/Names.h"
+#include "tools/report/refs/HolderTable.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Object/BuildID.h"
 #include "llvm/Support/Path.h"
@@ -24,6 +26,7 @@ struct Loaded {
   bool IsBuiltHere = false;
   std::string Problem;
   std::unordered_map<uint64_t, std::vector<Frame>> Frames;
+  std::optional<HolderTable> Holders;
 };
 
 } // namespace
@@ -293,6 +296,18 @@ Error Symbolizer::saveSymbols(StringRef Folder) {
       return Failed;
   }
   return Error::success();
+}
+
+const HolderTable &Symbolizer::holders(const Module &Mod) {
+  Loaded &Entry = Impl->entry(Mod);
+  if (!Entry.Chosen)
+    Impl->choose(Entry, Mod);
+  if (!Entry.Holders)
+    Entry.Holders.emplace(
+        Entry.Best && !Entry.Best->wasOverwritten()
+            ? Entry.Best->section(RefTableSection).value_or("")
+            : "");
+  return *Entry.Holders;
 }
 
 const Frame *Symbolizer::asLibrary(const Frame *Own) {

@@ -10,6 +10,8 @@
 
 namespace deadbyte {
 
+class HolderTable;
+
 /// Whether Path is a program or a shared library.
 bool isLinkedElf(llvm::StringRef Path);
 
@@ -37,6 +39,9 @@ public:
   /// A null Value is an empty stack. Start-up code outside main is left off.
   llvm::Expected<Stack> stack(const Record &From,
                               const llvm::json::Value *Value);
+
+  /// What the plugin found out about a module's references; may be empty.
+  const HolderTable &holders(const Module &Mod);
 
   /// The same frame, as if it were in a library.
   const Frame *asLibrary(const Frame *Own);

@@ -27,6 +27,8 @@ public:
     foldContexts();
     foldFunctions(/*ByCallers=*/true);
     foldFunctions(/*ByCallers=*/false);
+    foldHolders();
+    foldFunctions(/*ByCallers=*/false);
     pairEqualTimes(/*InOneFunction=*/true);
     foldSubtrees();
     pairEqualTimes(/*InOneFunction=*/false);
@@ -70,9 +72,23 @@ private:
     return Sum;
   }
 
+  /// Whether a retain among them keeps its reference in a holder that the
+  /// program releases, and none of them does that.
+  bool keepsOne(const Group &Sites) {
+    auto IsEmptied = [&](const Holder *Kept) {
+      return Kept->Releases.empty() || any_of(Sites, [&](size_t Index) {
+               return open(Index) < 0 && Object.Sites[Index].touches(*Kept);
+             });
+    };
+    return any_of(Sites, [&](size_t Index) {
+      const auto &Filled = Object.Sites[Index].Holders;
+      return open(Index) > 0 && !Filled.empty() && none_of(Filled, IsEmptied);
+    });
+  }
+
   void foldIfBalanced(const Group &Sites, Evidence Because,
                       const std::string &Scope) {
-    if (sum(Sites) != 0)
+    if (sum(Sites) != 0 || keepsOne(Sites))
       return;
     for (size_t Index : Sites)
       if (open(Index) != 0)
@@ -147,6 +163,28 @@ private:
         foldIfBalanced(Sites, Evidence::Function, "in " + Scope.first);
   }
 
+  /// The retains that fill one field or variable, and the releases from it.
+  void foldHolders() {
+    Groups<const Holder *> Holders;
+    for (size_t Index : openSites())
+      for (const Holder *Kept : Object.Sites[Index].Holders)
+        Holders[Kept].push_back(Index);
+    for (const Group &Sites : make_second_range(Holders)) {
+      auto Taker = find_if(Sites, [&](size_t At) { return open(At) > 0; });
+      auto Dropper = find_if(Sites, [&](size_t At) { return open(At) < 0; });
+      if (Taker != Sites.end() && Dropper != Sites.end())
+        foldIfBalanced(Sites, Evidence::Field,
+                       scopeOf(Object.Sites[*Taker].function(),
+                               Object.Sites[*Dropper].function()));
+    }
+  }
+
+  static std::string scopeOf(const std::string &Taker,
+                             const std::string &Dropper) {
+    return Taker == Dropper ? "in " + Taker
+                            : "between " + Taker + " and " + Dropper;
+  }
+
   /// Stacks are cut off at the outer end, so subtrees are found by the name of
   /// their root and not by the path to it. The smallest go first.
   void foldSubtrees() {
@@ -190,12 +228,9 @@ private:
         continue;
       Group Both = Retains;
       append_range(Both, Dropper->second);
-      if (InOneFunction)
-        foldIfBalanced(Both, Evidence::Function, "in " + Function);
-      else
-        foldIfBalanced(Both, Evidence::EqualTimes,
-                       "between " + Function + " and " +
-                           std::get<0>(Dropper->first));
+      foldIfBalanced(Both,
+                     InOneFunction ? Evidence::Function : Evidence::EqualTimes,
+                     scopeOf(Function, std::get<0>(Dropper->first)));
     }
   }
 

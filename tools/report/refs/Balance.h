@@ -8,7 +8,15 @@
 namespace deadbyte {
 
 struct Balance {
-  enum class Evidence : uint8_t { Holder, Function, Subtree, EqualTimes };
+  /// The first two are taken for sure. Holder is a smart pointer's address, and
+  /// Field is what the source says of where a reference is kept.
+  enum class Evidence : uint8_t {
+    Holder,
+    Function,
+    Field,
+    Subtree,
+    EqualTimes
+  };
 
   struct Fold {
     Evidence Because = Evidence::Holder;

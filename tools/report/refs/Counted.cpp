@@ -3,7 +3,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/Support/GlobPattern.h"
 
 using namespace llvm;
 
@@ -14,6 +13,11 @@ namespace {
 constexpr int64_t MaxTimes = int64_t{1} << 40;
 constexpr int64_t MaxCount = int64_t{1} << 32;
 constexpr size_t MaxSites = 4096;
+constexpr size_t MaxPointers = 256;
+
+bool isCount(int64_t Number) {
+  return Number >= -MaxCount && Number <= MaxCount;
+}
 
 struct RawSite {
   std::string Op;
@@ -46,6 +50,71 @@ bool fromJSON(const json::Value &Value, RawSite &Out, json::Path Path) {
          Map.mapOptional("culprit", Out.IsCulprit);
 }
 
+struct RawPointer {
+  Counted::Pointer Facts;
+  const json::Value *Frames = nullptr;
+};
+
+bool fromJSON(const json::Value &Value, RawPointer &Out, json::Path Path) {
+  json::ObjectMapper Map(Value, Path);
+  if (!Map)
+    return false;
+  Out.Frames = Value.getAsObject()->get("allocated");
+  return Map.map("size", Out.Facts.Size) &&
+         Map.map("offset", Out.Facts.Offset) &&
+         Map.map("times", Out.Facts.Times);
+}
+
+struct RawObject {
+  std::string StaticType;
+  uint64_t CountBytes = 0;
+  std::vector<RawSite> Sites;
+  std::vector<std::vector<int64_t>> Steps;
+  std::vector<RawPointer> Pointers;
+};
+
+bool readFields(const json::Value &Value, Counted &Object, RawObject &Raw,
+                json::Path Path) {
+  json::ObjectMapper Map(Value, Path);
+  return Map && Map.map("scheme", Object.Scheme) &&
+         Map.map("address", Object.Address) && Map.map("sites", Raw.Sites) &&
+         Map.mapOptional("type", Object.Type) &&
+         Map.mapOptional("static_type", Raw.StaticType) &&
+         Map.mapOptional("dead", Object.IsDead) &&
+         Map.mapOptional("threads", Object.HasThreads) &&
+         Map.mapOptional("since_checkpoint", Object.IsSinceCheckpoint) &&
+         Map.mapOptional("count_size", Raw.CountBytes) &&
+         Map.map("count", Object.Count) && Map.map("owners", Object.Owners) &&
+         Map.mapOptional("drift", Object.Drift) &&
+         Map.mapOptional("latest", Raw.Steps) &&
+         Map.mapOptional("pointers", Raw.Pointers) &&
+         Map.mapOptional("held_at", Object.HeldAt);
+}
+
+/// Needs the sites read.
+bool readSteps(const RawObject &Raw, Counted &Object) {
+  // A count that could not be read is taken to be where the last step left it.
+  int64_t Count = 0;
+  for (const std::vector<int64_t> &Step : Raw.Steps) {
+    if (Step.size() < 2 || static_cast<uint64_t>(Step[0]) >= Raw.Sites.size() ||
+        (Step.size() > 2 && !isCount(Step[2])))
+      return false;
+    Object.Latest.push_back({static_cast<size_t>(Step[0]),
+                             Step.size() > 2 ? Step[2] : Count,
+                             static_cast<uint64_t>(Step[1])});
+    Count = Object.countAfter(Object.Latest.back());
+  }
+  uint64_t Events = 0;
+  for (const Counted::Site &Site : Object.Sites)
+    Events += Site.IsRefused ? 0 : Site.Times;
+  Object.EarlierSteps = Events - std::min<uint64_t>(Events, Raw.Steps.size());
+  bool WasDestroyed =
+      !Raw.Steps.empty() && Raw.Sites[Raw.Steps.back()[0]].Op == "destroy";
+  if (Object.IsDead && Raw.CountBytes != 0)
+    Object.Count = WasDestroyed ? Count : 0;
+  return true;
+}
+
 std::optional<Counted::Operation> operationNamed(StringRef Name) {
   using Operation = Counted::Operation;
   return StringSwitch<std::optional<Operation>>(Name)
@@ -74,15 +143,20 @@ bool isNamedLikeConstructor(StringRef Function) {
       [&](StringRef Word) { return Function.contains_insensitive(Word); });
 }
 
+void dropAllocators(Stack &Frames) {
+  auto Maker = find_if(Frames, [](const Frame *At) {
+    return At->IsUser && !StringRef(At->Function).contains_insensitive("alloc");
+  });
+  if (Maker != Frames.end())
+    Frames.erase(Frames.begin(), Maker);
+}
+
 /// Drops the frames inside the responsible line, and names what it called.
-void blame(Counted::Site &Site, ArrayRef<GlobPattern> Wrappers) {
+void blame(Counted::Site &Site, const Counted &Object) {
   auto IsResponsible = [&](const Frame *At) {
     // A release function may also call itself, for the objects that it holds.
     bool IsHooked = At == Site.Frames[0] && At->Function == Site.Callee;
-    return At->IsUser && !IsHooked && !isSmartPointerMember(At->Function) &&
-           none_of(Wrappers, [&](const GlobPattern &Wrapper) {
-             return Wrapper.match(At->Function);
-           });
+    return !IsHooked && Object.isResponsible(*At);
   };
   Stack &Frames = Site.Frames;
   auto Blamed = find_if(Frames, IsResponsible);
@@ -102,13 +176,11 @@ void blame(Counted::Site &Site, ArrayRef<GlobPattern> Wrappers) {
 }
 
 Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
-                                 ArrayRef<GlobPattern> Wrappers,
-                                 Symbolizer &Symbols) {
+                                 const Counted &Object, Symbolizer &Symbols) {
   std::optional<Counted::Operation> Op = operationNamed(Raw.Op);
   if (!Op)
     return From.error("unknown operation '" + Raw.Op + "' in refs");
-  if (Raw.Times < 0 || Raw.Times > MaxTimes || Raw.Each < -MaxCount ||
-      Raw.Each > MaxCount ||
+  if (Raw.Times < 0 || Raw.Times > MaxTimes || !isCount(Raw.Each) ||
       std::abs(Raw.Each) > MaxTimes / std::max<int64_t>(Raw.Times, 1))
     return From.error("a tally in refs is out of range");
   Expected<Stack> Frames = Symbols.stack(From, Raw.Frames);
@@ -120,6 +192,7 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
                      .Context = Raw.Context,
                      .Inner = {},
                      .Frames = *Frames,
+                     .Holders = {},
                      .Each = Raw.Each,
                      .Times = Raw.Times,
                      .Order = Raw.Order,
@@ -127,7 +200,10 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
                      .IsCulprit = Raw.IsCulprit};
   if (Raw.ContextNumber.value_or(0) != 0)
     Site.Context += ":" + itostr(*Raw.ContextNumber);
-  blame(Site, Wrappers);
+  if (*Op == Counted::Operation::Retain || *Op == Counted::Operation::Release)
+    for (const HolderTable *Table : Object.Tables)
+      Table->addHolders(Site.Each > 0, Site.Frames, Site.Holders);
+  blame(Site, Object);
   size_t MachineFrame =
       count_if(Site.Inner, [](const Frame *At) { return !At->Inlined; });
   if (MachineFrame < Raw.Clean.size())
@@ -186,6 +262,27 @@ std::string Counted::Site::function() const {
   return at()->Function.empty() ? at()->place() : at()->Function;
 }
 
+bool Counted::Site::isStoredIn(const Holder &Kept) const {
+  return Each > 0 && Holders.empty() && any_of(Frames, [&](const Frame *At) {
+           return hasLine(Kept.Stores, At);
+         });
+}
+
+bool Counted::isResponsible(const Frame &At) const {
+  return At.IsUser && !isSmartPointerMember(At.Function) &&
+         none_of(Wrappers, [&](const GlobPattern &Wrapper) {
+           return Wrapper.match(At.Function);
+         });
+}
+
+int64_t Counted::referencesIn(const Holder &Kept) const {
+  int64_t Held = 0;
+  for (const Site &Each : Sites)
+    if (!Each.IsRefused && (Each.touches(Kept) || Each.isStoredIn(Kept)))
+      Held += Each.change();
+  return Held;
+}
+
 const Counted::Site *Counted::firstTaker() const {
   if (IsSinceCheckpoint || Sites.empty() || Sites[0].Op != Operation::Create)
     return nullptr;
@@ -205,72 +302,48 @@ int64_t Counted::countAfter(const Step &Made) const {
 Expected<Counted> readCounted(const Record &From, const json::Value &Value,
                               Symbolizer &Symbols) {
   Counted Object;
-  std::string WrapperList;
-  std::string StaticType;
-  uint64_t CountBytes = 0;
-  std::vector<RawSite> RawSites;
-  std::vector<std::vector<int64_t>> RawSteps;
+  RawObject Raw;
   json::Path::Root Root("refs");
-  json::ObjectMapper Map(Value, Root);
-  if (!Map || !Map.map("scheme", Object.Scheme) ||
-      !Map.map("address", Object.Address) || !Map.map("sites", RawSites) ||
-      !Map.mapOptional("type", Object.Type) ||
-      !Map.mapOptional("static_type", StaticType) ||
-      !Map.mapOptional("dead", Object.IsDead) ||
-      !Map.mapOptional("threads", Object.HasThreads) ||
-      !Map.mapOptional("since_checkpoint", Object.IsSinceCheckpoint) ||
-      !Map.mapOptional("count_size", CountBytes) ||
-      !Map.map("count", Object.Count) || !Map.map("owners", Object.Owners) ||
-      !Map.mapOptional("drift", Object.Drift) ||
-      !Map.mapOptional("wrappers", WrapperList) ||
-      !Map.mapOptional("latest", RawSteps) ||
-      !Map.mapOptional("held_at", Object.HeldAt))
+  if (!readFields(Value, Object, Raw, Root))
     return From.error(toString(Root.getError()));
-  auto IsCount = [](int64_t N) { return N >= -MaxCount && N <= MaxCount; };
   // A count that has been overwritten says nothing.
-  if (!IsCount(Object.Count.value_or(0)))
+  if (!isCount(Object.Count.value_or(0)))
     Object.Count.reset();
-  if (RawSites.size() > MaxSites || !IsCount(Object.Owners.value_or(0)))
+  if (Raw.Sites.size() > MaxSites || Raw.Pointers.size() > MaxPointers ||
+      !isCount(Object.Owners.value_or(0)))
     return From.error("refs has too many sites, or a count out of range");
 
-  std::vector<GlobPattern> Wrappers;
-  for (StringRef Text : split(WrapperList, ',')) {
+  for (StringRef Text :
+       split(Value.getAsObject()->getString("wrappers").value_or(""), ',')) {
     Expected<GlobPattern> Wrapper = GlobPattern::create(Text);
     if (!Wrapper)
       return From.error("wrappers in refs: " + toString(Wrapper.takeError()));
     if (!Text.empty())
-      Wrappers.push_back(std::move(*Wrapper));
+      Object.Wrappers.push_back(std::move(*Wrapper));
   }
-  for (const RawSite &Raw : RawSites) {
-    Expected<Counted::Site> Site = readSite(From, Raw, Wrappers, Symbols);
+  for (const Module &Mod : From.Modules)
+    Object.Tables.push_back(&Symbols.holders(Mod));
+  for (const RawSite &Each : Raw.Sites) {
+    Expected<Counted::Site> Site = readSite(From, Each, Object, Symbols);
     if (!Site)
       return Site.takeError();
     Object.Sites.push_back(std::move(*Site));
   }
-  // A count that could not be read is taken to be where the last step left it.
-  int64_t Count = 0;
-  for (const std::vector<int64_t> &Raw : RawSteps) {
-    if (Raw.size() < 2 || static_cast<uint64_t>(Raw[0]) >= RawSites.size() ||
-        (Raw.size() > 2 && !IsCount(Raw[2])))
-      return From.error("a step in refs is not [site, holder, count]");
-    Object.Latest.push_back({static_cast<size_t>(Raw[0]),
-                             Raw.size() > 2 ? Raw[2] : Count,
-                             static_cast<uint64_t>(Raw[1])});
-    Count = Object.countAfter(Object.Latest.back());
+  for (RawPointer &Each : Raw.Pointers) {
+    if (Error Failed =
+            Symbols.stack(From, Each.Frames).moveInto(Each.Facts.Allocated))
+      return Failed;
+    dropAllocators(Each.Facts.Allocated);
+    Each.Facts.Times = std::clamp<int64_t>(Each.Facts.Times, 1, MaxCount);
+    Object.Pointers.push_back(std::move(Each.Facts));
   }
-  uint64_t Events = 0;
-  for (const Counted::Site &Site : Object.Sites)
-    Events += Site.IsRefused ? 0 : Site.Times;
-  Object.EarlierSteps = Events - std::min<uint64_t>(Events, RawSteps.size());
-  if (Object.IsDead && CountBytes != 0)
-    Object.Count =
-        !RawSteps.empty() && RawSites[RawSteps.back()[0]].Op == "destroy"
-            ? Count
-            : 0;
+  if (!readSteps(Raw, Object))
+    return From.error("a step in refs is not [site, holder, count]");
   Object.Type = readableType(Object.Type);
-  if (Object.Type.empty() && !StringRef(StaticType).contains(Object.Scheme) &&
-      !StringRef(StaticType).starts_with("std::"))
-    Object.Type = StaticType;
+  if (StringRef Static = Raw.StaticType; Object.Type.empty() &&
+                                         !Static.contains(Object.Scheme) &&
+                                         !Static.starts_with("std::"))
+    Object.Type = Static;
   sortSites(Object);
   return Object;
 }

@@ -4,6 +4,8 @@
 #define DEADBYTE_TOOLS_REPORT_REFS_COUNTED_H
 
 #include "tools/report/Symbolizer.h"
+#include "tools/report/refs/HolderTable.h"
+#include "llvm/Support/GlobPattern.h"
 #include <optional>
 
 namespace deadbyte {
@@ -28,6 +30,8 @@ struct Counted {
     Stack Inner;
     /// From the responsible line outwards: wrappers are left off.
     Stack Frames;
+    /// Where a retain keeps its reference, or where a release gets it from.
+    std::vector<const Holder *> Holders;
     int64_t Each = 0; ///< The change made each time.
     int64_t Times = 0;
     /// How often it acted on other objects that have since died properly.
@@ -43,6 +47,11 @@ struct Counted {
     const Frame *at() const { return Frames.empty() ? nullptr : Frames[0]; }
     /// The responsible function, or a phrase for an unknown one.
     std::string function() const;
+    bool touches(const Holder &Kept) const {
+      return llvm::is_contained(Holders, &Kept);
+    }
+    /// Whether it took a reference inside a call whose result goes there.
+    bool isStoredIn(const Holder &Kept) const;
   };
 
   struct Step {
@@ -50,6 +59,14 @@ struct Counted {
     int64_t CountBefore = 0;
     /// The low bits of a smart pointer's address, in words; or 0.
     uint64_t Holder = 0;
+  };
+
+  /// The live blocks from one stack that still point to the dead object.
+  struct Pointer {
+    Stack Allocated; ///< From outside the allocator's wrappers.
+    uint64_t Size = 0;
+    uint64_t Offset = 0;
+    int64_t Times = 0;
   };
 
   std::string Scheme;
@@ -71,7 +88,16 @@ struct Counted {
   uint64_t EarlierSteps = 0;
   /// In a cycle, where the previous object keeps its pointer to this one.
   uint64_t HeldAt = 0;
+  std::vector<Pointer> Pointers;
+  /// These point into the record.
+  std::vector<llvm::GlobPattern> Wrappers;
+  /// One for each module of the record.
+  std::vector<const HolderTable *> Tables;
 
+  /// Whether a line is the user's own, and not a wrapper's.
+  bool isResponsible(const Frame &At) const;
+  /// The references that were put in such holders and not taken out.
+  int64_t referencesIn(const Holder &Kept) const;
   /// The site that took the first reference, or null.
   const Site *firstTaker() const;
   int64_t countAfter(const Step &Made) const;

@@ -1,6 +1,7 @@
 #include "tools/report/refs/Explain.h"
 #include "abi/Abi.h"
 #include "tools/report/Wording.h"
+#include "tools/report/refs/Pending.h"
 #include "tools/report/refs/Suspects.h"
 #include "tools/report/refs/Views.h"
 #include "llvm/ADT/STLExtras.h"
@@ -123,6 +124,43 @@ std::string caveat(const Diagnosis &Found, Imbalance Wrong) {
   return "";
 }
 
+/// A stale use competes with the releases in the history: its pointer may never
+/// have had a reference.
+void addMissingRetains(const Counted &Object, const Stack &Use,
+                       const Diagnosis &Verdict, RefStory &Story) {
+  std::vector<RefStory::Suspect> &Suspects = Story.Suspects;
+  std::vector<PendingRelease> Pending = pendingReleases(Object, Use);
+  const Frame *At = blamedFrame(Use);
+  if (Pending.empty() && At && At->IsUser && !Verdict.HasEvidence)
+    Suspects.push_back(
+        {At->Function + " uses a pointer that may lack its retain", At});
+
+  // The first goes ahead of the releases that nothing speaks against, and never
+  // far down. Another is only an alternative.
+  size_t Accused = count_if(
+      Verdict.Suspects, [](const SuspectLine &Line) { return Line.Score > 0; });
+  size_t Place = 0;
+  for (const PendingRelease &Each : Pending) {
+    if (&Each != Pending.data())
+      Place = std::max(Place, std::min(Accused, Verdict.Tied + 1) + 1);
+    else if (Each.IsSeen)
+      Place = std::min<size_t>(Accused, 1);
+    else
+      Place = std::clamp<size_t>(Accused, 1, 2);
+    Place = std::min(Place, Suspects.size());
+    auto Same = find_if(Suspects, [&](const RefStory::Suspect &Known) {
+      return isSameLine(Known.At, Each.At);
+    });
+    if (Same < Suspects.begin() + Place)
+      continue;
+    if (Same != Suspects.end())
+      Suspects.erase(Same);
+    if (Place < Verdict.Tied || Verdict.Suspects.empty())
+      Story.Caveat.clear();
+    Suspects.insert(Suspects.begin() + Place++, {Each.Reason, Each.At});
+  }
+}
+
 } // namespace
 
 Expected<RefStory> explainRefs(const Record &From, Finding &Found,
@@ -157,15 +195,10 @@ Expected<RefStory> explainRefs(const Record &From, Finding &Found,
     }
     if (!Verdict.Suspects.empty())
       Blamed = Verdict.Suspects.front().Sites;
-    bool IsUse = Found.Kind == nameOf(Kind::UseAfterFree) ||
-                 Found.Kind == nameOf(Kind::RetainAfterFree);
-    const Frame *Use = blamedFrame(Found.At.Frames);
-    if (IsUse && Use && Use->IsUser && (!Verdict.HasEvidence))
-      Story.Suspects.push_back(
-          {"a retain is missing where the pointer was kept that " +
-               Use->Function + " uses",
-           Use});
     Story.Caveat = caveat(Verdict, *Wrong);
+    if (Found.Kind == nameOf(Kind::UseAfterFree) ||
+        Found.Kind == nameOf(Kind::RetainAfterFree))
+      addMissingRetains(*Object, Found.At.Frames, Verdict, Story);
     // A leak that no allocation explains is shown at its suspect.
     if (Found.At.Frames.empty() && !Found.Leak && !Blamed.empty() &&
         (!Found.Block || Found.Block->Live))

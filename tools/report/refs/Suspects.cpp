@@ -22,11 +22,14 @@ constexpr double NamingMargin = 2.5;
 constexpr double Certain = 100;
 constexpr double Repeats = 8;
 constexpr double NearlyPaired = 3;
+constexpr double MatchesSurplus = 3;
 constexpr double NeverClean = 2.5;
 constexpr double FunctionIsOff = 2;
+constexpr double HolderIsOff = 1.5;
 constexpr double FunctionIsOneSided = 1;
 constexpr double MostForClean = -3;
 constexpr double FunctionOwnsOne = -1.5;
+constexpr double BelowSurplus = -2;
 constexpr double IsTeardown = -1;
 constexpr double IsFirstOrLast = -0.5;
 constexpr double IsPrebuilt = -4;
@@ -49,7 +52,9 @@ public:
       add(Certain, Function + " returns a reference that it never took");
     weighRepetition();
     weighNearPair();
+    weighSurplus();
     weighFunction();
+    weighHolders();
     weighOtherObjects();
     weighFolding();
     weighPosition();
@@ -92,11 +97,8 @@ private:
         return false;
     }
     // Inlined callers have a frame of their own for each address.
-    return std::equal(
-        A.Frames.begin() + 1, A.Frames.end(), B.Frames.begin() + 1,
-        B.Frames.end(), [](const Frame *Left, const Frame *Right) {
-          return Left->File == Right->File && Left->Line == Right->Line;
-        });
+    return std::equal(A.Frames.begin() + 1, A.Frames.end(),
+                      B.Frames.begin() + 1, B.Frames.end(), isSameLine);
   }
 
   /// Whether the step is directly followed by one from the site at Next.
@@ -159,11 +161,37 @@ private:
       }
   }
 
+  /// Whether a change is the function's own, or made by a call whose result the
+  /// function releases.
+  bool isOwn(const Counted::Site &Site) const {
+    return Site.function() == Function ||
+           any_of(First.Holders, [&](const Holder *Kept) {
+             return Sign < 0 && Kept->isLocal() && Site.isStoredIn(*Kept) &&
+                    Kept->Stores[0]->Function == Function;
+           });
+  }
+
+  /// A line whose unanswered runs are just as many as the spare references.
+  void weighSurplus() {
+    int64_t Surplus = Object.Count.value_or(0) - Object.Owners.value_or(0);
+    int64_t Open = 0;
+    for (size_t Index : Line.Sites)
+      Open += Folded.Entries[Index].Open;
+    if (Sign < 0 || Surplus <= 1)
+      return;
+    if (total() < Surplus)
+      add(BelowSurplus);
+    else if (Open == Surplus)
+      add(MatchesSurplus,
+          formatv("{0} takes {1} references, as many as are left over",
+                  Function, Open));
+  }
+
   void weighFunction() {
     int64_t With = 0;
     int64_t Against = 0;
     for (const Counted::Site &Site : Object.Sites)
-      if (Site.function() == Function && !(Site.IsRefused && Site.Each > 0))
+      if (isOwn(Site) && !(Site.IsRefused && Site.Each > 0))
         (Site.Each * Sign > 0 ? With : Against) += std::abs(Site.change());
     if (Against == 0)
       add(FunctionIsOneSided, oneSidedReason());
@@ -174,6 +202,20 @@ private:
       add(FunctionOwnsOne,
           Sign > 0 ? Function + " takes a reference that it may not drop"
                    : Function + " drops its reference, perhaps too early");
+  }
+
+  /// A field that the program both retains for and releases from, though not
+  /// equally often for this object.
+  void weighHolders() {
+    if (any_of(First.Holders, [&](const Holder *Kept) {
+          return !Kept->isLocal() && Kept->IsRetained &&
+                 !Kept->Releases.empty() &&
+                 (Object.referencesIn(*Kept) +
+                  (First.IsRefused ? First.Each : 0)) *
+                         Sign >
+                     0;
+        }))
+      add(HolderIsOff);
   }
 
   std::string oneSidedReason() const {
@@ -204,6 +246,7 @@ private:
     } else if (any_of(Object.Sites, [](const Counted::Site &Site) {
                  return Site.Clean > 0 && Site.Each != 0;
                })) {
+      IsNeverClean = true;
       add(NeverClean);
       Line.Reason += " (no object that died properly passed this line)";
     }
@@ -212,7 +255,7 @@ private:
   void weighFolding() {
     if (IsRepeated)
       return;
-    double Weight = SurelyPaired;
+    double Weight = IsNeverClean ? ProbablyPaired : SurelyPaired;
     for (size_t Index : Line.Sites) {
       const Balance::Entry &Entry = Folded.Entries[Index];
       if (Entry.Open != 0)
@@ -251,6 +294,7 @@ private:
   const Counted::Site &First;
   const std::string Function;
   bool IsRepeated = false;
+  bool IsNeverClean = false;
 };
 
 } // namespace

@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t MaxRows = 24;
 constexpr size_t MaxFolds = 6;
+constexpr size_t MaxPointers = 3;
 constexpr StringLiteral Prebuilt = "prebuilt code";
 
 struct Row {
@@ -119,6 +120,22 @@ void appendFolds(std::vector<std::string> &Lines, const Balance &Folded) {
                   .str());
 }
 
+void appendPointers(std::vector<std::string> &Lines, const Counted &Object) {
+  // A small block is a struct, and a large one may be full of stale copies.
+  std::vector<Counted::Pointer> Pointers = Object.Pointers;
+  sort(Pointers, [](const Counted::Pointer &A, const Counted::Pointer &B) {
+    return std::tie(A.Size, A.Offset) < std::tie(B.Size, B.Offset);
+  });
+  for (const Counted::Pointer &Each :
+       ArrayRef(Pointers).take_front(MaxPointers))
+    if (const Frame *At = blamedFrame(Each.Allocated))
+      Lines.push_back(formatv(
+          "still pointed to from offset {0} of a {1}-byte block, "
+          "allocated by {2}{3}",
+          Each.Offset, Each.Size, At->str(),
+          Each.Times > 1 ? ", and " + itostr(Each.Times - 1) + " more" : ""));
+}
+
 } // namespace
 
 std::vector<std::string> historyLines(const Counted &Object,
@@ -151,6 +168,7 @@ std::vector<std::string> historyLines(const Counted &Object,
   if (LeftOut != 0)
     Lines.push_back(formatv("{0,9}{1} more lines are left out", "", LeftOut));
   appendFolds(Lines, Folded);
+  appendPointers(Lines, Object);
   return Lines;
 }
 

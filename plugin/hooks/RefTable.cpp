@@ -1,0 +1,304 @@
+#include "plugin/hooks/RefTable.h"
+#include "abi/RefTable.h"
+#include "plugin/hooks/RefHolders.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/Path.h"
+#include <set>
+
+using namespace llvm;
+
+namespace deadbyte {
+namespace {
+
+/// How many calls a parameter is followed out through.
+constexpr unsigned MostCallers = 3;
+/// How many of one function's changes are followed into its callers.
+constexpr unsigned MostPerFunction = 6;
+/// How far a retain may stand from the store of its pointer.
+constexpr unsigned NearLines = 5;
+
+/// An index into the table's functions, and a line.
+using Line = std::pair<unsigned, unsigned>;
+/// Innermost first.
+using Calls = SmallVector<Line, 2>;
+
+struct HolderRow {
+  bool IsContainer = false;
+  std::set<Line> Stores;
+  std::set<Line> Mentions;
+};
+
+/// A statement that puts a pointer into some holders.
+struct Keeping {
+  const Instruction *At;
+  const Value *Pointer;
+  SmallSetVector<Holder, 4> Into;
+  /// The line of the retain that it has been paired with, or 0.
+  unsigned RetainLine = 0;
+};
+
+class Tabulator {
+public:
+  explicit Tabulator(const Module &M) : M(M), Layout(M.getDataLayout()) {}
+
+  void addCallers(const Function &F, unsigned Parameter, bool Takes,
+                  const Calls &Inner);
+  void addChange(const Instruction &At, const Value &Object, bool Takes,
+                 Calls Stack);
+  /// Empty if there is nothing to say.
+  std::string finish();
+
+private:
+  Line lineOf(const Instruction &At);
+  std::vector<Keeping> &keepingsIn(const Function &F);
+  const Keeping *keepingFor(const Instruction &Retain,
+                            const PointerSources &From);
+  void addCallback(const CallBase &Given, Calls Stack);
+  void addRow(bool Takes, const Calls &Stack, ArrayRef<Holder> Kept,
+              ArrayRef<Holder> Containers = {});
+  void addUses(const Function &F);
+  void write(json::OStream &Out, Holder Kept, const HolderRow &Row) const;
+
+  const Module &M;
+  const DataLayout &Layout;
+  MapVector<std::pair<const DISubprogram *, const DIFile *>, bool> Functions;
+  MapVector<Holder, HolderRow> Holders;
+  std::map<std::pair<bool, Calls>, std::set<unsigned>> Changes;
+  std::map<const Function *, std::vector<Keeping>> Keepings;
+  DenseMap<const Function *, unsigned> Followed;
+};
+
+} // namespace
+
+Line Tabulator::lineOf(const Instruction &At) {
+  const DILocation &Place = *At.getDebugLoc();
+  auto *Known =
+      Functions
+          .insert({{Place.getScope()->getSubprogram(), Place.getFile()}, true})
+          .first;
+  return {Known - Functions.begin(), Place.getLine()};
+}
+
+std::vector<Keeping> &Tabulator::keepingsIn(const Function &F) {
+  auto [Known, IsNew] = Keepings.try_emplace(&F);
+  if (!IsNew)
+    return Known->second;
+  for (const Instruction &Next : instructions(F)) {
+    PointerSources Target(Layout);
+    SmallVector<const Value *> Pointers;
+    if (const auto *Store = dyn_cast<StoreInst>(&Next)) {
+      Target.addTarget(*Store->getPointerOperand());
+      Pointers = {Store->getValueOperand()};
+    } else if (const auto *Call = dyn_cast<CallBase>(&Next);
+               Call && !Call->arg_empty()) {
+      // As in append(&list, item).
+      Target.addContainer(*Call->getArgOperand(0));
+      Pointers.append(Call->arg_begin() + 1, Call->arg_end());
+    }
+    for (const Value *Pointer : Pointers)
+      if (Next.getDebugLoc() && !Target.Holders.empty() &&
+          Pointer->getType()->isPointerTy() && !isa<Constant>(Pointer))
+        Known->second.push_back({&Next, Pointer, Target.Holders});
+  }
+  return Known->second;
+}
+
+/// The nearest statement that keeps the retained pointer, or that filled the
+/// field from which the retain reads it.
+const Keeping *Tabulator::keepingFor(const Instruction &Retain,
+                                     const PointerSources &From) {
+  const unsigned Own = Retain.getDebugLoc().getLine();
+  Keeping *Best = nullptr;
+  std::pair<bool, unsigned> BestRank;
+  for (Keeping &Next : keepingsIn(*Retain.getFunction())) {
+    unsigned Distance =
+        AbsoluteDifference(Next.At->getDebugLoc().getLine(), Own);
+    if (Distance > NearLines || (Next.RetainLine && Next.RetainLine != Own))
+      continue;
+    bool IsLocal = isLocal(Next.Into.front());
+    PointerSources Stored(Layout);
+    Stored.addValue(*Next.Pointer);
+    auto IsOurs = [&](Holder Kept) { return From.Holders.contains(Kept); };
+    bool Matches =
+        IsOurs(Next.Into.front())
+            ? !IsLocal && isa<StoreInst>(Next.At)
+            : Next.Pointer == &Retain || any_of(Stored.Holders, IsOurs);
+    if (Matches && (!Best || std::pair(IsLocal, Distance) < BestRank)) {
+      Best = &Next;
+      BestRank = {IsLocal, Distance};
+    }
+  }
+  if (Best)
+    Best->RetainLine = Own;
+  return Best;
+}
+
+void Tabulator::addRow(bool Takes, const Calls &Stack, ArrayRef<Holder> Kept,
+                       ArrayRef<Holder> Containers) {
+  for (Holder Each : Kept) {
+    auto *Row = Holders.insert({Each, {}}).first;
+    Row->second.IsContainer |= is_contained(Containers, Each);
+    Changes[{Takes, Stack}].insert(Row - Holders.begin());
+  }
+}
+
+void Tabulator::addChange(const Instruction &At, const Value &Object,
+                          bool Takes, Calls Stack) {
+  if (!At.getDebugLoc())
+    return;
+  Stack.push_back(lineOf(At));
+  PointerSources From(Layout);
+  From.addValue(Object);
+  if (!Takes) {
+    addRow(Takes, Stack, From.Holders.getArrayRef(),
+           From.Containers.getArrayRef());
+  } else if (const Keeping *Kept = keepingFor(At, From)) {
+    addRow(Takes, Stack, Kept->Into.getArrayRef());
+    return;
+  }
+  for (unsigned Parameter : From.Parameters)
+    if (Stack.size() <= MostCallers &&
+        ++Followed[At.getFunction()] <= MostPerFunction)
+      addCallers(*At.getFunction(), Parameter, Takes, Stack);
+}
+
+/// A call is given a function that releases its parameter. That will run on
+/// what this call keeps, or on what is put into the container that it returns.
+void Tabulator::addCallback(const CallBase &Given, Calls Stack) {
+  if (Stack.empty())
+    Stack.push_back(lineOf(Given));
+  const Holder Itself{&Given, 0};
+  SmallVector<Holder> Kept = {Itself};
+  for (const Keeping &Next : keepingsIn(*Given.getFunction()))
+    if (Next.Pointer == &Given)
+      append_range(Kept, Next.Into);
+  addRow(/*Takes=*/false, Stack, Kept, Kept);
+  Holders[Itself].Stores = Holders[Itself].Mentions = {lineOf(Given)};
+}
+
+void Tabulator::addCallers(const Function &F, unsigned Parameter, bool Takes,
+                           const Calls &Inner) {
+  for (const Use &Each : F.uses()) {
+    const auto *Call = dyn_cast<CallBase>(Each.getUser());
+    if (!Call || !Call->getDebugLoc())
+      continue;
+    if (Call->isCallee(&Each) && Parameter < Call->arg_size())
+      addChange(*Call, *Call->getArgOperand(Parameter), Takes, Inner);
+    else if (!Takes)
+      addCallback(*Call, Inner);
+  }
+}
+
+void Tabulator::addUses(const Function &F) {
+  bool HasAny = false;
+  for (const Instruction &Next : instructions(F))
+    for (const Value *Operand : Next.operands()) {
+      if (!Operand->getType()->isPointerTy() || !Next.getDebugLoc() ||
+          Next.isLifetimeStartOrEnd())
+        continue;
+      std::optional<Holder> Kept = holderAt(*Operand, Layout);
+      if (auto *Row = Kept ? Holders.find(*Kept) : Holders.end();
+          Row != Holders.end()) {
+        Row->second.Mentions.insert(lineOf(Next));
+        HasAny = true;
+      }
+    }
+  if (HasAny)
+    for (const Keeping &Next : keepingsIn(F))
+      for (Holder Kept : Next.Into)
+        if (auto *Row = Holders.find(Kept);
+            Row != Holders.end() &&
+            (Row->second.IsContainer || isa<StoreInst>(Next.At)))
+          Row->second.Stores.insert(lineOf(*Next.At));
+}
+
+template <typename Range> static json::Array linesOf(const Range &Lines) {
+  json::Array Pairs;
+  for (Line At : Lines)
+    Pairs.push_back({At.first, At.second});
+  return Pairs;
+}
+
+void Tabulator::write(json::OStream &Out, Holder Kept,
+                      const HolderRow &Row) const {
+  if (auto *Type = dyn_cast<StructType *>(Kept.first)) {
+    // Clang names it like struct.job.12.
+    Out.attribute(
+        "name",
+        json::fixUTF8(Type->getName().split('.').second.split('.').first));
+    Out.attribute("size", Layout.getTypeAllocSize(Type).getFixedValue());
+    unsigned Index =
+        Layout.getStructLayout(Type)->getElementContainingOffset(Kept.second);
+    Out.attribute(
+        "bytes",
+        Layout.getTypeAllocSize(Type->getElementType(Index)).getFixedValue());
+  } else if (const auto *Global =
+                 dyn_cast<GlobalValue>(cast<const Value *>(Kept.first))) {
+    Out.attribute("name", json::fixUTF8(Global->getName()));
+  }
+  if (Kept.second != 0)
+    Out.attribute("offset", Kept.second);
+  if (Row.IsContainer)
+    Out.attribute("container", true);
+  Out.attribute("stores", linesOf(Row.Stores));
+  Out.attribute("mentions", linesOf(Row.Mentions));
+}
+
+std::string Tabulator::finish() {
+  std::string Text;
+  if (Changes.empty())
+    return Text;
+  for (const Function &F : M)
+    addUses(F);
+  raw_string_ostream Stream(Text);
+  json::OStream Out(Stream);
+  Out.objectBegin();
+  Out.attributeArray("functions", [&] {
+    for (auto [Source, File] : make_first_range(Functions)) {
+      SmallString<256> Path;
+      if (sys::path::is_relative(File->getFilename()))
+        Path = File->getDirectory();
+      sys::path::append(Path, File->getFilename());
+      StringRef Symbol = Source->getLinkageName();
+      Out.value({json::fixUTF8(Symbol.empty() ? Source->getName() : Symbol),
+                 json::fixUTF8(Path)});
+    }
+  });
+  Out.attributeArray("holders", [&] {
+    for (const auto &[Kept, Row] : Holders)
+      Out.object([&] { write(Out, Kept, Row); });
+  });
+  Out.attributeArray("changes", [&] {
+    for (const auto &[Change, Kept] : Changes)
+      Out.value(json::Object{{"takes", Change.first},
+                             {"stack", linesOf(Change.second)},
+                             {"holders", json::Array(Kept)}});
+  });
+  Out.objectEnd();
+  return Text;
+}
+
+void writeRefTable(Module &M, ArrayRef<CountedParameter> Parameters,
+                   ArrayRef<CountedWrite> Writes) {
+  Tabulator Table(M);
+  for (const CountedParameter &Each : Parameters)
+    Table.addCallers(*Each.Object->getParent(), Each.Object->getArgNo(),
+                     Each.Takes, {});
+  for (const CountedWrite &Each : Writes)
+    Table.addChange(*Each.Write, *Each.Object, Each.Takes, {});
+  std::string Text = Table.finish();
+  if (Text.empty())
+    return;
+  // A global variable would always be given a section that is loaded.
+  std::string Assembly;
+  raw_string_ostream Out(Assembly);
+  Out << ".pushsection " << RefTableSection << ",\"\",%progbits\n.ascii \"";
+  Out.write_escaped(Text) << "\\n\"\n.popsection";
+  M.appendModuleInlineAsm(Assembly);
+}
+
+} // namespace deadbyte

@@ -1,0 +1,15 @@
+// Finds the live blocks that still point to a dead object. One of them may lack
+// its retain.
+#ifndef DEADBYTE_RUNTIME_REFS_LINUX_POINTERS_H
+#define DEADBYTE_RUNTIME_REFS_LINUX_POINTERS_H
+
+#include "runtime/record/Record.h"
+
+namespace deadbyte::refs {
+
+/// Adds "pointers" to the open object, unless the heap stays locked.
+void addPointersTo(Record &Into, uintptr_t Object);
+
+} // namespace deadbyte::refs
+
+#endif

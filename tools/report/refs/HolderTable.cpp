@@ -1,0 +1,137 @@
+#include "tools/report/refs/HolderTable.h"
+#include "tools/report/Names.h"
+#include "tools/report/SourceFile.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+
+using namespace llvm;
+
+namespace deadbyte {
+namespace {
+
+/// Each is [index of a function, line].
+using RawLines = std::vector<std::vector<uint64_t>>;
+
+struct RawHolder {
+  Holder Facts;
+  RawLines Stores;
+  RawLines Mentions;
+};
+
+struct RawChange {
+  bool Takes = false;
+  RawLines Frames;
+  std::vector<uint64_t> Holders;
+};
+
+bool fromJSON(const json::Value &Value, RawHolder &Out, json::Path Path) {
+  json::ObjectMapper Map(Value, Path);
+  return Map && Map.mapOptional("name", Out.Facts.Name) &&
+         Map.mapOptional("size", Out.Facts.StructSize) &&
+         Map.mapOptional("offset", Out.Facts.Offset) &&
+         Map.mapOptional("bytes", Out.Facts.Bytes) &&
+         Map.mapOptional("container", Out.Facts.IsContainer) &&
+         Map.map("stores", Out.Stores) && Map.map("mentions", Out.Mentions);
+}
+
+bool fromJSON(const json::Value &Value, RawChange &Out, json::Path Path) {
+  json::ObjectMapper Map(Value, Path);
+  return Map && Map.map("takes", Out.Takes) && Map.map("stack", Out.Frames) &&
+         Map.map("holders", Out.Holders);
+}
+
+/// From [symbol, file].
+Frame functionOf(const std::vector<std::string> &Raw) {
+  Frame Function;
+  if (Raw.size() == 2) {
+    Function.Function = shortFunctionName(Raw[0]);
+    Function.File = SourceFile(Raw[1], std::nullopt, {}).path();
+    Function.IsUser = !isSystemSource(Function.File);
+  }
+  return Function;
+}
+
+} // namespace
+
+bool isSameLine(const Frame *A, const Frame *B) {
+  return A->Line == B->Line && A->File == B->File;
+}
+
+bool hasLine(ArrayRef<const Frame *> Lines, const Frame *Wanted) {
+  return any_of(Lines, [&](const Frame *At) { return isSameLine(At, Wanted); });
+}
+
+HolderTable::HolderTable(StringRef Section) {
+  for (StringRef Unit : split(Section, '\n'))
+    if (auto Value = expectedToStdOptional(json::parse(Unit)))
+      readUnit(*Value);
+}
+
+void HolderTable::readUnit(const json::Value &Value) {
+  std::vector<std::vector<std::string>> RawFunctions;
+  std::vector<RawHolder> RawHolders;
+  std::vector<RawChange> RawChanges;
+  json::Path::Root Root;
+  json::ObjectMapper Map(Value, Root);
+  if (!Map || !Map.map("functions", RawFunctions) ||
+      !Map.map("holders", RawHolders) || !Map.map("changes", RawChanges))
+    return;
+
+  auto Functions = to_vector<0>(map_range(RawFunctions, functionOf));
+  auto AddLines = [&](const RawLines &Raw, Stack &Into) {
+    for (const std::vector<uint64_t> &Each : Raw)
+      if (Each.size() == 2 && Each[0] < Functions.size()) {
+        Lines.emplace_back(Functions[Each[0]]).Line = Each[1];
+        Into.push_back(&Lines.back());
+      }
+  };
+  std::vector<Holder *> Own;
+  for (const RawHolder &Raw : RawHolders) {
+    const Holder &Facts = Raw.Facts;
+    Holder *&Known = Named[{Facts.Name, Facts.StructSize, Facts.Offset}];
+    if (!Known || Facts.Name.empty())
+      Known = &Holders.emplace_back(Facts);
+    Known->IsContainer |= Facts.IsContainer;
+    AddLines(Raw.Stores, Known->Stores);
+    AddLines(Raw.Mentions, Known->Mentions);
+    Own.push_back(Known);
+  }
+  for (const RawChange &Raw : RawChanges) {
+    Change Made{.Takes = Raw.Takes, .Frames = {}, .Holders = {}};
+    AddLines(Raw.Frames, Made.Frames);
+    if (Made.Frames.empty())
+      continue;
+    for (uint64_t Index : Raw.Holders) {
+      if (Index >= Own.size())
+        continue;
+      Holder &Kept = *Own[Index];
+      Made.Holders.push_back(&Kept);
+      Kept.IsRetained |= Made.Takes;
+      if (!Made.Takes && Kept.isTelling() &&
+          !hasLine(Kept.Releases, Made.Frames.back()))
+        Kept.Releases.push_back(Made.Frames.back());
+    }
+    ByLine.emplace(Made.Frames[0]->Line, Changes.size());
+    Changes.push_back(std::move(Made));
+  }
+}
+
+void HolderTable::addHolders(bool Takes, const Stack &Frames,
+                             std::vector<const Holder *> &Into) const {
+  // Only the hooked function's own frames can come first.
+  constexpr size_t MostInside = 4;
+  for (size_t Start = 0; Start < std::min(Frames.size(), MostInside); ++Start)
+    for (auto [Line, Index] :
+         make_range(ByLine.equal_range(Frames[Start]->Line))) {
+      const Change &Known = Changes[Index];
+      if (Known.Takes != Takes || Known.Frames.size() > Frames.size() - Start ||
+          !std::equal(Known.Frames.begin(), Known.Frames.end(),
+                      Frames.begin() + Start, isSameLine))
+        continue;
+      for (const Holder *Kept : Known.Holders)
+        if (Kept->isTelling() && !is_contained(Into, Kept))
+          Into.push_back(Kept);
+    }
+}
+
+} // namespace deadbyte

@@ -1,0 +1,147 @@
+#include "tools/report/refs/Pending.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include <cmath>
+
+using namespace llvm;
+
+namespace deadbyte {
+namespace {
+
+constexpr size_t MaxPending = 2;
+constexpr size_t MaxStoresNamed = 2;
+/// How many of the user's frames are searched, in a use and in an allocation.
+constexpr size_t UseFrames = 3;
+constexpr size_t AllocationFrames = 2;
+
+// The weight of each piece of evidence.
+constexpr double StillPoints = 3;
+constexpr double FromFiller = 1.5;
+constexpr double ReadByUse = 2;
+constexpr double HasRunBefore = 1;
+constexpr double EachFrameOut = -0.5;
+constexpr double IsBehindUse = -1;
+/// A second release this far behind the first is not worth naming.
+constexpr double NamingMargin = 1;
+
+Stack firstOfUser(const Stack &Frames, size_t Most) {
+  Stack Own;
+  for (const Frame *At : Frames)
+    if (At->IsUser && Own.size() < Most)
+      Own.push_back(At);
+  return Own;
+}
+
+struct Sighting {
+  /// How many of the live pointers to the object seem to be in such a holder.
+  int64_t Pointers = 0;
+  /// Whether one's block was made by a function that fills the holder, which
+  /// tells structs of one size apart.
+  bool IsFromFiller = false;
+};
+
+Sighting sightingOf(const Holder &Kept, const Counted &Object) {
+  Sighting Found;
+  for (const Counted::Pointer &Each : Object.Pointers) {
+    const Stack Makers = firstOfUser(Each.Allocated, AllocationFrames);
+    if (Kept.StructSize == Each.Size &&
+        Each.Offset - Kept.Offset < Kept.Bytes) {
+      Found.Pointers += Each.Times;
+      Found.IsFromFiller |= any_of(Makers, [&](const Frame *At) {
+        return any_of(Kept.Stores, [&](const Frame *Store) {
+          return Store->Function == At->Function;
+        });
+      });
+    } else if (Kept.IsContainer && any_of(Makers, [&](const Frame *At) {
+                 return hasLine(Kept.Mentions, At);
+               })) {
+      // A container may keep copies of a pointer, as in its spare room.
+      ++Found.Pointers;
+    }
+  }
+  return Found;
+}
+
+double weighUse(const Holder &Kept, const HolderTable::Change &Release,
+                const Stack &Use) {
+  for (auto [Depth, At] : enumerate(Use))
+    if (hasLine(Kept.Mentions, At))
+      return ReadByUse + (EachFrameOut * double(Depth)) +
+             (Kept.isLocal() && Release.Frames.back()->Line < At->Line
+                  ? IsBehindUse
+                  : 0);
+  return 0;
+}
+
+std::string reasonFor(const Frame &Release, const Holder &Kept) {
+  Stack Stores;
+  for (const Frame *At : Kept.Stores)
+    if (At->IsUser && !hasLine(Stores, At))
+      Stores.push_back(At);
+  if (Kept.isLocal() || Stores.empty() || Stores.size() > MaxStoresNamed)
+    return Release.Function + " has yet to drop a reference, and none is left";
+  std::string Keepers = Stores[0]->str();
+  for (const Frame *At : drop_begin(Stores))
+    Keepers += " or " + At->str();
+  return formatv("{0} keeps the pointer without a retain, and {1} has yet to "
+                 "release it",
+                 Keepers, Release.Function);
+}
+
+std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
+                                    const Counted &Object, const Stack &Use) {
+  auto Blamed = find_if(Release.Frames, [&](const Frame *At) {
+    return Object.isResponsible(*At);
+  });
+  if (Release.Takes || Blamed == Release.Frames.end())
+    return std::nullopt;
+  PendingRelease Best;
+  for (const Holder *Kept : Release.Holders) {
+    if (!Kept->isTelling())
+      continue;
+    auto [Pointers, IsFromFiller] = sightingOf(*Kept, Object);
+    // The holder has its reference, so another release has taken it away.
+    if (Object.referencesIn(*Kept) >= std::max<int64_t>(Pointers, 1))
+      return std::nullopt;
+    double Score = (Pointers ? StillPoints : 0) +
+                   (IsFromFiller ? FromFiller : 0) +
+                   weighUse(*Kept, Release, Use) -
+                   (std::log2(double(Kept->Releases.size())) / 4);
+    if (Score > Best.Score)
+      Best = {*Blamed, reasonFor(**Blamed, *Kept), Score, Pointers != 0};
+  }
+  if (!Best.At)
+    return std::nullopt;
+  if (any_of(Object.Sites, [&](const Counted::Site &Site) {
+        return Site.at() && Site.Each < 0 && isSameLine(Site.at(), Best.At);
+      }))
+    Best.Score += HasRunBefore;
+  return Best;
+}
+
+} // namespace
+
+std::vector<PendingRelease> pendingReleases(const Counted &Object,
+                                            const Stack &Use) {
+  const Stack Own = firstOfUser(Use, UseFrames);
+  std::vector<PendingRelease> All;
+  for (const HolderTable *Table : Object.Tables)
+    for (const HolderTable::Change &Release : Table->changes())
+      if (std::optional<PendingRelease> Found = weigh(Release, Object, Own))
+        All.push_back(std::move(*Found));
+  sort(All, [](const PendingRelease &A, const PendingRelease &B) {
+    return std::tie(B.Score, A.At->File, A.At->Line) <
+           std::tie(A.Score, B.At->File, B.At->Line);
+  });
+  std::vector<PendingRelease> Named;
+  for (const PendingRelease &Each : All)
+    if (Named.size() < MaxPending &&
+        Each.Score + NamingMargin >= All.front().Score &&
+        none_of(Named, [&](const PendingRelease &Known) {
+          return isSameLine(Known.At, Each.At);
+        }))
+      Named.push_back(Each);
+  return Named;
+}
+
+} // namespace deadbyte

@@ -1,0 +1,24 @@
+// A pointer that lacks its retain is often used before it is released, so that
+// release is in no history. This finds it from where the pointer is kept.
+#ifndef DEADBYTE_TOOLS_REPORT_REFS_PENDING_H
+#define DEADBYTE_TOOLS_REPORT_REFS_PENDING_H
+
+#include "tools/report/refs/Counted.h"
+
+namespace deadbyte {
+
+struct PendingRelease {
+  const Frame *At = nullptr;
+  std::string Reason;
+  double Score = 0;
+  /// A live block was seen to hold the pointer where this release will read it.
+  bool IsSeen = false;
+};
+
+/// Likeliest first. Use is the stack that met the dead object.
+std::vector<PendingRelease> pendingReleases(const Counted &Object,
+                                            const Stack &Use);
+
+} // namespace deadbyte
+
+#endif
