@@ -1,5 +1,5 @@
-// Single operations of the heap and the checks, repeated: operations CASE
-// COUNT. FLAGS: -pthread
+// Repeats one operation of the heap or the checks: operations CASE COUNT.
+// FLAGS: -pthread
 #include "../workloads/Random.h"
 #include <pthread.h>
 #include <stdio.h>

@@ -11,11 +11,15 @@ namespace deadbyte {
 
 uintptr_t drawSerials(ThreadState &Thread, const Caller &From);
 
+/// Whether the thread may take its NextSerial with no more ado.
+DEADBYTE_INLINE bool hasSerial(const ThreadState &Thread) {
+  return IsHosted && Thread.NextSerial < loadRelaxed(Thread.SerialLimit);
+}
+
 /// The serial of the allocation that From is making. It stops at
 /// break_on_serial, and returns 0 at fail_on_serial: that allocation must fail.
 DEADBYTE_INLINE uintptr_t nextSerial(ThreadState &Thread, const Caller &From) {
-  if (IsHosted && Thread.NextSerial < loadRelaxed(Thread.SerialLimit))
-      [[likely]]
+  if (hasSerial(Thread)) [[likely]]
     return Thread.NextSerial++;
   return drawSerials(Thread, From);
 }

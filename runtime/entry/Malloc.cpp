@@ -5,7 +5,7 @@
 #include "runtime/entry/Malloc.h"
 #include "runtime/entry/Host.h"
 #include "runtime/entry/HostBlocks.h"
-#include "runtime/heap/Heap.h"
+#include "runtime/heap/Tiny.h"
 #include "runtime/libc/Check.h"
 #include "runtime/platform/Linux.h"
 
@@ -23,11 +23,13 @@ static DEADBYTE_INLINE void *orOutOfMemory(void *Block) {
 }
 
 static DEADBYTE_INLINE void *doMalloc(const Caller &By, size_t Size) {
+  if (void *Block = allocateQuickly(Size, Family::Malloc, By))
+    return Block;
   return orOutOfMemory(allocate(Size, Family::Malloc, By));
 }
 
 static DEADBYTE_INLINE void doFree(const Caller &By, void *Block) {
-  if (Block)
+  if (Block && !releaseQuickly(Block, Family::Malloc, By))
     release(Block, Family::Malloc, By);
 }
 
@@ -40,7 +42,7 @@ static void *doRealloc(const Caller &By, void *Block, size_t Size) {
     return doMalloc(By, Size);
   if (Size)
     return orOutOfMemory(reallocate(Block, Size, By));
-  doFree(By, Block);
+  release(Block, Family::Malloc, By);
   return nullptr;
 }
 

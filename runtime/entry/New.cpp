@@ -5,7 +5,7 @@
 #include "runtime/entry/CxxLibrary.h"
 #include "runtime/entry/HostBlocks.h"
 #include "runtime/entry/Malloc.h"
-#include "runtime/heap/Heap.h"
+#include "runtime/heap/Tiny.h"
 
 #include <stdlib.h>
 
@@ -19,27 +19,29 @@ using Tag = const void *;
 
 } // namespace
 
-// X(Name, Result, Parameters, Arguments, Call), where Call does the work.
+// X(Name, Result, Parameters, Arguments, Call), where Call does the work. In
+// it, R is whether any form is replaced.
 // clang-format off
 #define DEADBYTE_NEW_FORMS(X, Name, Shape)                                     \
-  X(Name##m, void *, (size_t S), (S), doNew<Shape>(By, S, 0))                  \
+  X(Name##m, void *, (size_t S), (S), doNew<Shape>(By, R, S, 0))               \
   X(Name##mRKSt9nothrow_t, void *, (size_t S, Tag T), (S, T),                  \
-    doNew<(Shape) | NoThrow>(By, S, 0))                                        \
+    doNew<(Shape) | NoThrow>(By, R, S, 0))                                     \
   X(Name##mSt11align_val_t, void *, (size_t S, size_t A), (S, A),              \
-    doNew<(Shape) | Aligned>(By, S, A))                                        \
+    doNew<(Shape) | Aligned>(By, R, S, A))                                     \
   X(Name##mSt11align_val_tRKSt9nothrow_t, void *, (size_t S, size_t A, Tag T), \
-    (S, A, T), doNew<(Shape) | Aligned | NoThrow>(By, S, A))
+    (S, A, T), doNew<(Shape) | Aligned | NoThrow>(By, R, S, A))
 #define DEADBYTE_DELETE_FORMS(X, Name, Shape)                                  \
-  X(Name, void, (void *P), (P), doDelete<Shape>(By, P, Unstated, 0, true))     \
-  X(Name##m, void, (void *P, size_t S), (P, S), doDelete<Shape>(By, P, S, 0))  \
+  X(Name, void, (void *P), (P), doDelete<Shape>(By, R, P, Unstated, 0, true))  \
+  X(Name##m, void, (void *P, size_t S), (P, S),                                \
+    doDelete<Shape>(By, R, P, S, 0))                                           \
   X(Name##RKSt9nothrow_t, void, (void *P, Tag T), (P, T),                      \
-    doDelete<Shape>(By, P, Unstated, 0))                                       \
+    doDelete<Shape>(By, R, P, Unstated, 0))                                    \
   X(Name##St11align_val_t, void, (void *P, size_t A), (P, A),                  \
-    doDelete<(Shape) | Aligned>(By, P, Unstated, A, true))                     \
+    doDelete<(Shape) | Aligned>(By, R, P, Unstated, A, true))                  \
   X(Name##mSt11align_val_t, void, (void *P, size_t S, size_t A), (P, S, A),    \
-    doDelete<(Shape) | Aligned>(By, P, S, A))                                  \
+    doDelete<(Shape) | Aligned>(By, R, P, S, A))                               \
   X(Name##St11align_val_tRKSt9nothrow_t, void, (void *P, size_t A, Tag T),     \
-    (P, A, T), doDelete<(Shape) | Aligned>(By, P, Unstated, A))
+    (P, A, T), doDelete<(Shape) | Aligned>(By, R, P, Unstated, A))
 #define DEADBYTE_OPERATORS(X)                                                  \
   DEADBYTE_NEW_FORMS(X, _Znw, Basic)                                           \
   DEADBYTE_NEW_FORMS(X, _Zna, Array)                                           \
@@ -123,9 +125,12 @@ newSlowly(unsigned Traits, const Caller &By, size_t Size, size_t Alignment) {
 }
 
 template <unsigned Traits>
-static DEADBYTE_INLINE void *doNew(const Caller &By, size_t Size,
+static DEADBYTE_INLINE void *doNew(const Caller &By, bool Replaced, size_t Size,
                                    size_t Alignment) {
-  if (!isAnyReplaced()) [[likely]] {
+  if (!Replaced) [[likely]] {
+    if (!(Traits & (Aligned | NoThrow)))
+      if (void *Block = allocateQuickly(Size, familyOf(Traits), By))
+        return Block;
     void *Block = tryNew(Traits, By, Size, Alignment);
     if (Block || ((Traits & NoThrow) && !hasNewHandler())) [[likely]]
       return Block;
@@ -135,11 +140,12 @@ static DEADBYTE_INLINE void *doNew(const Caller &By, size_t Size,
 
 /// IsShortest marks the forms to which the sized and nothrow ones forward.
 template <unsigned Traits>
-static DEADBYTE_INLINE void doDelete(const Caller &By, void *Block, size_t Size,
-                                     size_t Alignment,
+static DEADBYTE_INLINE void doDelete(const Caller &By, bool Replaced,
+                                     void *Block, size_t Size, size_t Alignment,
                                      bool IsShortest = false) {
-  if (!isAnyReplaced()) [[likely]] {
-    if (Block)
+  if (!Replaced) [[likely]] {
+    if (Block && ((Traits & Aligned) ||
+                  !releaseQuickly(Block, familyOf(Traits), By, Size)))
       release(Block, familyOf(Traits), By, Size,
               Traits & Aligned ? Alignment : BlockAlignment);
   } else if (IsShortest && !(Traits & Array)) {
@@ -174,7 +180,8 @@ callNamed(const Caller &By, Result (*Named)(First, Others...), First Subject,
 #define DEADBYTE_LIST(...) __VA_ARGS__
 #define DEADBYTE_DEFINE(Name, Result, Parameters, Arguments, Call)             \
   Result own##Name Parameters {                                                \
-    if (isAnyReplaced() && Shadowed##Name)                                     \
+    bool R = isAnyReplaced();                                                  \
+    if (R && Shadowed##Name)                                                   \
       return Shadowed##Name Arguments;                                         \
     Caller By = DEADBYTE_FOREIGN_CALLER;                                       \
     return Call;                                                               \
@@ -184,6 +191,7 @@ callNamed(const Caller &By, Result (*Named)(First, Others...), First Subject,
     if (Named != own##Name || isAnyReplaced()) [[unlikely]]                    \
       return callNamed<own##Name>(DEADBYTE_CALLER, Named,                      \
                                   DEADBYTE_LIST Arguments);                    \
+    constexpr bool R = false;                                                  \
     Caller By = DEADBYTE_CALLER;                                               \
     return Call;                                                               \
   }

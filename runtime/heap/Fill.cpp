@@ -22,28 +22,34 @@ static bool areIntact(Span &Owner, size_t Index, uint64_t Mask,
   size_t SlotSize = Owner.SlotSize;
   Lane Differences{};
   bool Intact = true;
-  for (; Mask; Mask &= Mask - 1) {
-    Slot Each{&Owner, Index + __builtin_ctzll(Mask)};
-    Status Now = Each.meta().load();
-    Flags |= Now.Flags;
-    if (SlotSize > LargestTinySlot || Now.AlignmentLog) {
-      Intact &= isIntact(Each, Now);
+  const Meta *Metas = Owner.Metas + Index;
+  uintptr_t First = Slot{&Owner, Index}.begin();
+  uint64_t Others = SlotSize > LargestTinySlot ? Mask : 0;
+  unsigned Seen = 0;
+  for (Mask ^= Others; Mask; Mask &= Mask - 1) {
+    size_t Bit = __builtin_ctzll(Mask);
+    Status Now = Metas[Bit].load();
+    if (Now.State == LiveSlot || Now.AlignmentLog) [[unlikely]] {
+      Others |= uint64_t{1} << Bit;
       continue;
     }
+    Seen |= Now.Flags;
     // An unused slot looks like a dead block of no bytes.
-    uintptr_t Begin = Each.begin();
+    uintptr_t Begin = First + (Bit * SlotSize);
     uintptr_t Image = DeadImage.forSize(Now.Size);
-    size_t I = 0;
-    if (Now.State == LiveSlot) {
-      I = roundDown(Now.Size, sizeof(Lane));
-      Differences |= (loadLane(Begin + I) ^ laneOf(PadByte)) &
-                     loadLane(PadMask.forSize(Now.Size) + I);
-      I += sizeof(Lane);
-    }
-#pragma nounroll
-    for (; I < SlotSize; I += sizeof(Lane))
-      Differences |= loadLane(Begin + I) ^ loadLane(Image + I);
+    forEachLane(SlotSize - sizeof(Lane), [&](size_t At) {
+      Differences |= *pointerTo<const Lane>(Begin + At) ^ loadLane(Image + At);
+    });
   }
+  for (; Others; Others &= Others - 1) {
+    Slot Each{&Owner, Index + __builtin_ctzll(Others)};
+    Status Now = Each.meta().load();
+    Seen |= Now.Flags;
+    Intact &= SlotSize <= LargestTinySlot && !Now.AlignmentLog
+                  ? hasIntactTinyPads(Each.begin(), SlotSize, Now.Size)
+                  : isIntact(Each, Now);
+  }
+  Flags |= Seen;
   return Intact && isZero(Differences);
 }
 

@@ -28,38 +28,47 @@ inline constexpr SlidingImage ZeroImage(0, PadByte);
 inline constexpr SlidingImage DeadImage(DeadByte, PadByte);
 inline constexpr SlidingImage PadMask(0, 0xFF);
 
+/// Calls Visit with the offset of each lane from 0 to Last, some maybe twice.
+template <typename Visitor>
+DEADBYTE_INLINE void forEachLane(size_t Last, Visitor Visit) {
+  constexpr size_t Step = sizeof(Lane);
+  size_t First = 0;
+#pragma nounroll
+  for (; Last - First >= 4 * Step; First += 4 * Step)
+    for (size_t I = 0; I < 4; ++I)
+      Visit(First + (I * Step));
+  // One to four lanes are left, and no branch has to guess how many.
+  size_t Inner = ((Last - First) / 2) & Step;
+  Visit(First);
+  Visit(First + Inner);
+  Visit(Last - Inner);
+  Visit(Last);
+}
+
 /// Never writes a slot's last lane, which the next slot's free may be reading.
 DEADBYTE_INLINE void fillTiny(uintptr_t Begin, size_t SlotSize, size_t Size,
                               const SlidingImage &Image) {
   uintptr_t Source = Image.forSize(Size);
-  // Few turns of a loop mean few wrong guesses of where it ends.
-  size_t Last = SlotSize - (2 * sizeof(Lane));
-  size_t I = 0;
-#pragma nounroll
-  do {
-    for (size_t Step = 0; Step < 4; ++Step) {
-      size_t At = min(I + (Step * sizeof(Lane)), Last);
-      storeLane(Begin + At, loadLane(Source + At));
-    }
-    I += 4 * sizeof(Lane);
-  } while (I <= Last);
+  forEachLane(SlotSize - (2 * sizeof(Lane)),
+              [&](size_t At) { storeLane(Begin + At, loadLane(Source + At)); });
 }
 
 /// Checks the pad after a block and the lane before it.
 DEADBYTE_INLINE bool hasIntactTinyPads(uintptr_t Begin, size_t SlotSize,
                                        size_t Size) {
-  Lane Pad = laneOf(PadByte);
-  size_t I = roundDown(Size, sizeof(Lane));
-  Lane Differences =
-      (loadLane(Begin - sizeof(Lane)) ^ Pad) |
-      ((loadLane(Begin + I) ^ Pad) & loadLane(PadMask.forSize(Size) + I));
-  size_t Last = SlotSize - sizeof(Lane);
+  auto DamageAt = [&](size_t At) {
+    return loadLane(Begin + At) ^ laneOf(PadByte);
+  };
+  constexpr size_t Step = sizeof(Lane);
+  size_t First = roundDown(Size, Step);
+  size_t Last = SlotSize - Step;
+  Lane Damage = (DamageAt(First) & loadLane(PadMask.forSize(Size % Step))) |
+                DamageAt(-Step) | DamageAt(min(First + Step, Last)) |
+                DamageAt(Last);
 #pragma nounroll
-  do {
-    for (size_t Step = 0; Step < 4; ++Step)
-      Differences |= loadLane(Begin + min(I += sizeof(Lane), Last)) ^ Pad;
-  } while (I < Last);
-  return isZero(Differences);
+  for (size_t At = First + (2 * Step); At < Last; At += Step)
+    Damage |= DamageAt(At);
+  return isZero(Damage);
 }
 
 /// Checks the pads around a block that is being freed, and reports damage.

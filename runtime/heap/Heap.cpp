@@ -1,80 +1,18 @@
-// Allocating and freeing. A slot is busy while its bytes change, so that a
-// thread which verifies the heap never takes a half-done fill for damage.
+// Allocating, reallocating and freeing a block of any size.
 #include "runtime/heap/Heap.h"
 #include "runtime/block/Faults.h"
 #include "runtime/block/PoolObservers.h"
-#include "runtime/block/RefObservers.h"
-#include "runtime/block/Serial.h"
-#include "runtime/heap/Fill.h"
 #include "runtime/heap/Large.h"
 #include "runtime/heap/Limits.h"
-#include "runtime/heap/ProgramHooks.h"
-#include "runtime/heap/ThreadCache.h"
-#include "runtime/stack/Modules.h"
+#include "runtime/heap/Tiny.h"
 
 namespace deadbyte {
 
-namespace {
-
-/// Who makes a block, and when.
-struct Birth {
-  uint64_t Serial;
-  Site Where;
-  Family From;
-};
-
-struct TinyClassTable {
-  constexpr TinyClassTable() {
-    for (size_t I = 0; I < sizeof(Classes); ++I)
-      Classes[I] = classOfSize(I * BlockAlignment);
-  }
-  unsigned classOf(size_t Size) const {
-    return Classes[(Size + BlockAlignment - 1) / BlockAlignment];
-  }
-  unsigned char Classes[(LargestTiny / BlockAlignment) + 1] = {};
-};
-constexpr TinyClassTable TinyClasses;
-
 /// The strictest alignment that slots serve.
-constexpr size_t LargestSlotAlignment = 4 * KiB;
-
-} // namespace
+static constexpr size_t LargestSlotAlignment = 4 * KiB;
 
 static constexpr unsigned logOfAlignment(size_t Alignment) {
   return Alignment > BlockAlignment ? min(floorLog2(Alignment), 15U) : 0;
-}
-
-static DEADBYTE_INLINE void markBusy(Meta &Of) {
-  Status Busy = {};
-  Busy.State = BusySlot;
-  Of.store(Busy);
-  __atomic_thread_fence(__ATOMIC_RELEASE);
-}
-
-static DEADBYTE_INLINE void markLive(Meta &Of, size_t Size,
-                                     unsigned AlignmentLog, Birth Born) {
-  Of.Allocated = Born.Where;
-  Of.SerialLow = Born.Serial;
-  Of.store({.State = LiveSlot,
-            .From = static_cast<uint64_t>(Born.From),
-            .AlignmentLog = AlignmentLog,
-            .Flags = 0,
-            .Size = Size,
-            .SerialHigh = Born.Serial >> SerialLowBits,
-            .Freed = 0});
-}
-
-static DEADBYTE_INLINE Meta &takeSlot(Reservation &Slots, uintptr_t &Begin) {
-  unsigned Bit = __builtin_ctzll(Slots.Mask);
-  Slots.Mask &= Slots.Mask - 1;
-  Begin = Slots.Begin + (Bit * Slots.SlotSize);
-  markBusy(Slots.Metas[Bit]);
-  return Slots.Metas[Bit];
-}
-
-/// Whether someone wants to hear of every block, which rules out short cuts.
-static DEADBYTE_INLINE bool isObserved() {
-  return RefObservers.Allocated || ProgramHooks.Allocated;
 }
 
 static DEADBYTE_COLD void tellObservers(uintptr_t Address) {
@@ -154,16 +92,9 @@ static DEADBYTE_INLINE Birth birthOf(ThreadState &Thread, Family From,
 static DEADBYTE_INLINE uintptr_t allocatePlain(HeapCache &Cache, size_t Size,
                                                bool Zeroed, size_t Skipped,
                                                Birth Born) {
-  if (Size <= LargestTiny && Born.Serial) [[likely]] {
-    Reservation &Slots = Cache.Reserved[TinyClasses.classOf(Size)];
-    if (Slots.Mask) [[likely]] {
-      uintptr_t Begin = 0;
-      Meta &Of = takeSlot(Slots, Begin);
-      fillTiny(Begin, Slots.SlotSize, Size, Zeroed ? ZeroImage : FreshImage);
-      markLive(Of, Size, 0, Born);
-      return Begin;
-    }
-  }
+  if (Reservation *Slots = tinySlotsFor(Cache, Size); Slots && Born.Serial)
+      [[likely]]
+    return allocateTiny(*Slots, Size, Zeroed, Born);
   return allocateAny(Cache, Size, BlockAlignment, Zeroed, Skipped, Born);
 }
 
@@ -240,26 +171,12 @@ static Slot findFreed(uintptr_t Address, Family From, const char *Function,
   return Found;
 }
 
-/// Makes a live block busy. Of two threads that free one block, one fails here.
-static DEADBYTE_INLINE bool claim(Meta &Of, Status &Now, Site Where) {
-  while (Now.State == LiveSlot) {
-    Status Busy = Now;
-    Busy.State = BusySlot;
-    Busy.Freed = Where;
-    if (isSingleThreaded())
-      Of.store(Busy);
-    else if (!Of.exchange(Now, Busy))
-      continue;
-    __atomic_thread_fence(__ATOMIC_RELEASE);
-    return true;
-  }
+/// Claims the block for as long as it lives. Now becomes its last live status.
+static bool claimIfLive(Meta &Of, Status &Now, Site Where) {
+  for (Now = Of.load(); Now.State == LiveSlot; Now = Of.load())
+    if (claim(Of, Now, Where))
+      return true;
   return false;
-}
-
-static DEADBYTE_INLINE Status deadStatus(Status Live, Site Where) {
-  Live.State = DeadSlot;
-  Live.Freed = Where;
-  return Live;
 }
 
 /// Does all that needs the block's bytes, and leaves it busy.
@@ -272,8 +189,7 @@ static bool beginRelease(Slot Found, Status &Now, const char *Function,
     ProgramHooks.Freeing(pointerTo(Dying.Address));
   if (Dying.Live && (Now.Flags & PoolMemory) && PoolObservers.MemoryFreed)
     PoolObservers.MemoryFreed(Dying);
-  Now = Found.meta().load();
-  if (!claim(Found.meta(), Now, Where)) {
+  if (!claimIfLive(Found.meta(), Now, Where)) {
     reportBadFree(Dying.Address, Function, By);
     return false;
   }
@@ -321,30 +237,17 @@ releaseAny(HeapCache &Cache, uintptr_t Address, Family From, Site Where,
     finishRelease(Cache, Found, Now, Where);
 }
 
-/// Frees a tiny, plain block about which there is nothing to say.
-static DEADBYTE_INLINE bool releaseTiny(HeapCache &Cache, Slot Found,
-                                        uintptr_t Address, Family From,
-                                        Site Where, size_t Size) {
-  if (!Found || Found.Owner->SlotSize > LargestTinySlot ||
-      Found.begin() != Address || isObserved())
-    return false;
-  Meta &Of = Found.meta();
-  Status Now = Of.load();
-  size_t SlotSize = Found.Owner->SlotSize;
-  if (Now.State != LiveSlot || static_cast<Family>(Now.From) != From ||
-      Now.AlignmentLog || (Now.Flags & PoolMemory) ||
-      (Size != Unstated && Size != Now.Size) ||
-      !hasIntactTinyPads(Address, SlotSize, Now.Size) || !claim(Of, Now, Where))
-    return false;
-  if ((Now.Flags & CountedBlock) && RefObservers.Freed) {
-    Block Dying = Found.block(Now);
-    Dying.Freed = Where;
+void TinyBlock::tellRefsOfFree(Slot Found, Status Now, Site Where) {
+  Block Dying = Found.block(Now);
+  Dying.Freed = Where;
+  if (RefObservers.Freed)
     RefObservers.Freed(Dying);
-  }
-  fillTiny(Address, SlotSize, Now.Size, DeadImage);
-  Of.store(deadStatus(Now, Where));
-  Cache.noteFreed(Found, Now.Size);
-  return true;
+}
+
+static DEADBYTE_INLINE bool releaseTiny(HeapCache &Cache, uintptr_t Address,
+                                        Family From, Site Where) {
+  TinyBlock Dying(Address, From, Unstated);
+  return Dying && Dying.release(Cache, Where);
 }
 
 void release(void *Pointer, Family From, const Caller &By, size_t Size,
@@ -352,15 +255,10 @@ void release(void *Pointer, Family From, const Caller &By, size_t Size,
   HeapCache &Cache = cacheOf(thisThread());
   uintptr_t Address = addressOf(Pointer);
   // An old block is seldom in the cache. It arrives while the stack is walked.
-  Slot Found = slotAt(Address);
-  if (Found) [[likely]] {
-    __builtin_prefetch(&Found.meta());
-    __builtin_prefetch(pointerTo(Address - MinPadBytes));
-    __builtin_prefetch(pointerTo(Address + Found.Owner->SlotSize - 1));
-  }
+  TinyBlock Dying(Address, From, Size);
   Site Where = captureSite(By);
-  if ((Alignment != Unstated && Alignment > BlockAlignment) ||
-      !releaseTiny(Cache, Found, Address, From, Where, Size)) [[unlikely]] {
+  if ((Alignment != Unstated && Alignment > BlockAlignment) || !Dying ||
+      !Dying.release(Cache, Where)) {
     releaseAny(Cache, Address, From, Where, By, Size, Alignment);
     keepAlive(Pointer);
   }
@@ -369,7 +267,7 @@ void release(void *Pointer, Family From, const Caller &By, size_t Size,
 void releaseAt(void *Pointer, Family From, Site Where, const Caller &By) {
   HeapCache &Cache = cacheOf(thisThread());
   uintptr_t Address = addressOf(Pointer);
-  if (!releaseTiny(Cache, slotAt(Address), Address, From, Where, Unstated))
+  if (!releaseTiny(Cache, Address, From, Where))
     releaseAny(Cache, Address, From, Where, By, Unstated, Unstated);
 }
 
@@ -406,7 +304,7 @@ static uintptr_t moveBlock(HeapCache &Cache, Slot Found, size_t Size,
   size_t Kept = min(Size, Found.blockSize(Now));
   if (Found.Owner->IsLarge && !Now.Flags && !isObserved()) {
     verifyPads(Found, Now, {"at free", &By});
-    if (!claim(Found.meta(), Now, Born.Where)) {
+    if (!claimIfLive(Found.meta(), Now, Born.Where)) {
       reportBadFree(Old, "realloc", By);
       return 0;
     }
@@ -420,7 +318,7 @@ static uintptr_t moveBlock(HeapCache &Cache, Slot Found, size_t Size,
   if (!Moved)
     return 0;
   copyBytes(pointerTo(Moved), pointerTo(Old), Kept);
-  if (!releaseTiny(Cache, Found, Old, Family::Malloc, Born.Where, Unstated) &&
+  if (!releaseTiny(Cache, Old, Family::Malloc, Born.Where) &&
       beginRelease(Found, Now, "realloc", Born.Where, By))
     finishRelease(Cache, Found, Now, Born.Where);
   keepAlive(pointerTo(Old));

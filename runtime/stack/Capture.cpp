@@ -5,9 +5,7 @@
 #include "runtime/platform/Linux.h"
 #include "runtime/platform/Thread.h"
 #include "runtime/stack/Depot.h"
-#include "runtime/stack/FrameHash.h"
-#include "runtime/stack/HashCache.h"
-#include "runtime/stack/Modules.h"
+#include "runtime/stack/QuickSite.h"
 #include "runtime/stack/UnwindRule.h"
 
 #include <ucontext.h>
@@ -36,10 +34,6 @@ struct PackedRule {
 
 constexpr unsigned RuleCacheBits = 14;
 uint64_t RuleCache[1U << RuleCacheBits];
-
-/// By the hash of a stack and its thread.
-constinit HashCache KnownSites;
-static_assert(SiteBits <= HashCache::ValueBits);
 
 class Walker {
 public:
@@ -240,10 +234,6 @@ __attribute__((constructor(101))) static void noteLibraryIsReady() {
 static constexpr bool LibraryIsReady = true;
 #endif
 
-static DEADBYTE_INLINE uint64_t firstHash(const ThreadState &Thread) {
-  return (loadRelaxed(CodeGeneration) + Thread.Number) * GoldenRatio;
-}
-
 static DEADBYTE_COLD Site remember(uint64_t Hash, const Caller &From) {
   Site Interned = internCaller(From, thisThread());
   KnownSites.add(Hash, Interned);
@@ -260,7 +250,7 @@ static __attribute__((noinline)) Site captureAnySite(const Caller &From) {
   if (!LibraryIsReady && From.Foreign)
     return 0;
   ThreadState &Thread = thisThread();
-  uint64_t Hash = firstHash(Thread);
+  uint64_t Hash = hashOfThread(Thread);
   walkerFrom(From, Thread)
       .walk(From.Foreign, Settings.StackDepth,
             [&](uintptr_t Pc) { Hash = addToHash(Hash, Pc); });
@@ -269,12 +259,9 @@ static __attribute__((noinline)) Site captureAnySite(const Caller &From) {
 
 Site captureSite(const Caller &From) {
   const ThreadState *Thread = ThisThread;
-  if (Thread && !From.Foreign) [[likely]] {
-    uint64_t Hash = addToHash(firstHash(*Thread), From.ReturnAddress);
-    if (addFramesToHash(Hash, *Thread, From.FramePointer,
-                        Settings.StackDepth - 1)) [[likely]]
-      return siteOfHash(Hash, From);
-  }
+  uint64_t Hash = 0;
+  if (Thread && hashSite(Hash, *Thread, From)) [[likely]]
+    return siteOfHash(Hash, From);
   return captureAnySite(From);
 }
 

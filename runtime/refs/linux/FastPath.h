@@ -7,9 +7,7 @@
 #include "runtime/refs/Events.h"
 #include "runtime/refs/Trails.h"
 #include "runtime/refs/linux/Cells.h"
-#include "runtime/stack/FrameHash.h"
-#include "runtime/stack/HashCache.h"
-#include "runtime/stack/Modules.h"
+#include "runtime/stack/QuickSite.h"
 
 namespace deadbyte::refs {
 
