@@ -1,12 +1,13 @@
 // What the plugin tells the runtime about a custom allocator and its calls. A
 // function that has a rule becomes:
 //
-//   PoolCall Call = {its operands};
-//   if (__deadbyte_pool_enter(&Rule, &Call))
+//   struct { uintptr_t Scratch[PoolScratchWords]; PoolCall Call; } Hook;
+//   Hook.Call = {its operands};
+//   if (__deadbyte_pool_enter_ROLE(&Hook, &Rule))
 //     do
 //       run the body, with the pointer and the sizes that Call now holds;
-//     while (__deadbyte_pool_leave(&Rule, &Call));
-//   return Call.Result;
+//     while (__deadbyte_pool_leave_ROLE(&Hook));
+//   return Hook.Call.Result;
 #ifndef DEADBYTE_ABI_POOLHOOKS_H
 #define DEADBYTE_ABI_POOLHOOKS_H
 
@@ -45,15 +46,9 @@ struct HeapTraits {
 };
 
 enum class PoolRole : uint8_t {
-  Alloc,
-  Free,
-  Realloc,
-  SizeOf,
-  Reset,
-  Create,
-  Destroy,
-  Move,
-  Walker,
+#define DEADBYTE_POOL_ROLE(Role, Name, Hooks) Role,
+#include "abi/PoolRoles.def"
+#undef DEADBYTE_POOL_ROLE
 };
 
 enum PoolRuleFlag : uint32_t {
@@ -108,6 +103,9 @@ struct PoolRule {
   PoolRuleFacts Facts;
 };
 
+/// Room for what the runtime keeps from one hook to the next.
+constexpr unsigned PoolScratchWords = 22;
+
 /// An operand that the rule lacks is 0.
 struct PoolCall {
   uintptr_t Pool;
@@ -124,8 +122,6 @@ struct PoolCall {
   /// Whether an `if` that mentions the result holds.
   uintptr_t Accepted;
   uintptr_t Saved[MaxSavedArguments];
-  /// What the runtime keeps from one hook to the next.
-  uintptr_t Scratch[14];
 };
 
 } // namespace deadbyte

@@ -15,8 +15,9 @@ using namespace llvm;
 
 namespace deadbyte {
 
-/// The position of a field of PoolCall, in words.
-#define DEADBYTE_FIELD(Name) (offsetof(PoolCall, Name) / sizeof(uintptr_t))
+/// The position of a field of PoolCall in what the hooks are given, in words.
+#define DEADBYTE_FIELD(Name)                                                   \
+  (PoolScratchWords + (offsetof(PoolCall, Name) / sizeof(uintptr_t)))
 
 namespace {
 
@@ -45,8 +46,8 @@ private:
   void storeOperands(bool AtExit);
   Value *countOf(const SizeParameter &Size, unsigned Index, Value *Given,
                  Value *Unit);
-  void callHook(StringRef Name, BasicBlock *IfTrue, BasicBlock *IfFalse,
-                BasicBlock *IfNotCounted);
+  void callHook(StringRef Name, ArrayRef<Value *> Arguments, BasicBlock *IfTrue,
+                BasicBlock *IfFalse, BasicBlock *IfNotCounted);
   Value *statusOfSuccess();
   void deliverResult(ReturnInst &Return, BasicBlock *Skipped);
 
@@ -99,15 +100,22 @@ Value *Wrapper::countOf(const SizeParameter &Size, unsigned Index, Value *Given,
       fromWord(Builder, Builder.CreateUDiv(Wanted, Divisor), Narrow));
 }
 
-void Wrapper::callHook(StringRef Name, BasicBlock *IfTrue, BasicBlock *IfFalse,
+void Wrapper::callHook(StringRef Name, ArrayRef<Value *> Arguments,
+                       BasicBlock *IfTrue, BasicBlock *IfFalse,
                        BasicBlock *IfNotCounted) {
   if (!isa<Constant>(Counts) || cast<Constant>(Counts)->isNullValue()) {
     BasicBlock *Counted = BasicBlock::Create(F.getContext(), "", &F, IfTrue);
     Builder.CreateCondBr(Counts, Counted, IfNotCounted);
     Builder.SetInsertPoint(Counted);
   }
-  CallInst *Hook =
-      callPoolRuntime(Builder, Name, Builder.getInt1Ty(), {&Rule, Call});
+  constexpr StringLiteral RoleNames[] = {
+#define DEADBYTE_POOL_ROLE(Role, Name, Hooks) #Name,
+#include "abi/PoolRoles.def"
+#undef DEADBYTE_POOL_ROLE
+  };
+  CallInst *Hook = callPoolRuntime(
+      Builder, (Name + "_" + RoleNames[to_underlying(Hooked.Facts.Role)]).str(),
+      Builder.getInt1Ty(), Arguments);
   Hook->addRetAttr(Attribute::ZExt);
   // The runtime knows a rule by the address of this call.
   Hook->setCannotDuplicate();
@@ -169,8 +177,8 @@ void Wrapper::wrap() {
   Head.getTerminator()->eraseFromParent();
   Builder.SetInsertPoint(&Head, Head.begin());
   Builder.SetCurrentDebugLocation(Start);
-  Call = Builder.CreateAlloca(
-      ArrayType::get(Word, sizeof(PoolCall) / sizeof(uintptr_t)));
+  Call = Builder.CreateAlloca(ArrayType::get(
+      Word, PoolScratchWords + (sizeof(PoolCall) / sizeof(uintptr_t))));
   Call->setMetadata(PoolCallMark, MDNode::get(Context, {}));
   Builder.SetInsertPoint(&Head);
   storeOperands(/*AtExit=*/false);
@@ -186,7 +194,7 @@ void Wrapper::wrap() {
   Counts =
       Site.conditionNeedsResult() ? Builder.getTrue() : Site.condition(Builder);
   BasicBlock *Skipped = BasicBlock::Create(Context, "", &F, Body);
-  callHook("enter", Body, Skipped, Body);
+  callHook("enter", {Call, &Rule}, Body, Skipped, Body);
 
   Builder.SetInsertPoint(Body, Body->begin());
   Builder.SetCurrentDebugLocation(Start);
@@ -221,7 +229,7 @@ void Wrapper::wrap() {
   Tail->getTerminator()->eraseFromParent();
   Builder.SetInsertPoint(Tail);
   Builder.SetCurrentDebugLocation(Start);
-  callHook("leave", Hooked.allocates() ? Body : Done, Done, Done);
+  callHook("leave", Call, Hooked.allocates() ? Body : Done, Done, Done);
   IRBuilder<>(Skipped).CreateBr(Done);
   Builder.SetInsertPoint(&Return);
   deliverResult(Return, Skipped);

@@ -130,8 +130,9 @@ PoolSite::PoolSite(const HookSite &Site, const HeapSettings &Heap)
   if (allocates())
     Size = parameterOf(Site, Key::Size);
   if (Size.Count && Size.Count->getType()->isIntegerTy())
-    Facts.SizeBits = std::min(
-        Size.Count->getType()->getIntegerBitWidth() - Size.IsSigned, 63U);
+    Facts.SizeBits =
+        std::min(Size.Count->getType()->getIntegerBitWidth() - Size.IsSigned,
+                 wordOf(*Site.function().getParent())->getBitWidth() - 1);
   if (allocates() || Facts.Role == PoolRole::SizeOf)
     findResult(*this);
 

@@ -5,6 +5,7 @@
 #include "runtime/block/Serial.h"
 #include "runtime/platform/Guard.h"
 #include "runtime/pool/Blocks.h"
+#include "runtime/pool/Fill.h"
 #include "runtime/record/Sink.h"
 
 using namespace deadbyte;

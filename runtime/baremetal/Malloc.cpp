@@ -8,6 +8,7 @@
 #include "runtime/libc/Check.h"
 #include "runtime/platform/Guard.h"
 #include "runtime/pool/Blocks.h"
+#include "runtime/pool/Fill.h"
 
 #include <errno.h>
 
@@ -114,12 +115,11 @@ static void retire(Entry &Dying, const Caller &From) {
   poison(Dying, Life::Held);
   // The newest block stays whatever its size.
   Quarantine &Delayed = MallocPool.Delayed;
-  const DelayedFree Newest{&Dying, Dying.Serial, nullptr, weightOf(Dying), 0, 0,
-                           0};
-  while (Delayed.weight() + Newest.Weight > Settings.PoolQuarantineKB * KiB &&
+  const uint32_t Weight = weightOf(Dying);
+  while (Delayed.weight() + Weight > Settings.PoolQuarantineKB * KiB &&
          evictOldest())
     ;
-  if (!Delayed.push(Newest))
+  if (!Delayed.push(Dying, Weight))
     giveBack(Dying);
 }
 

@@ -81,7 +81,7 @@ void watchMemory(Entry &Added) {
 void watchPoolObject(Pool &Made) {
   watchAddress(Made.Key);
   if (Entry *Host = findEntry(Made.Key); Host && Host->State == Life::Live)
-    Host->flag(PoolMemory);
+    makeHost(*Host);
 }
 
 void forEachPoolObjectIn(uintptr_t Begin, uintptr_t End,
@@ -97,6 +97,8 @@ bool findMallocBlock(uintptr_t Address, Block &Found) {
          Found.Address == Address;
 }
 
+void startPool(Pool &) {}
+bool areQuarantinesFull(const Pool &) { return false; }
 void unwatchPoolObject(Pool &) {}
 void releaseTablesOf(Pool &) {}
 bool canStillRead(const Entry &) { return true; }
@@ -109,8 +111,9 @@ uintptr_t allocateServed(size_t, size_t, bool, const Caller &) { return 0; }
 void listServed(Pool &, uintptr_t) {}
 bool findServed(const Heap &, uintptr_t, Block &, Pool *&) { return false; }
 void takeServed(Pool &, Vector<ServedBlock> &) {}
-void unlistServed(uintptr_t) {}
-void moveServed(uintptr_t, Pool &) {}
+bool tracksOwners(const Heap &) { return false; }
+void unlistServed(Pool &, uintptr_t) {}
+void moveServed(uintptr_t, Pool *, Pool &) {}
 void freeServed(ServedBlock, Site, const Caller &) {}
 void nameServedAt(const Caller &, const Heap &, Ending) {}
 bool mayBorrow(Pool &, size_t) { return false; }
@@ -136,15 +139,30 @@ struct InHook : Guard {
 };
 } // namespace
 
-DEADBYTE_EXPORT bool __deadbyte_pool_enter(PoolRule *Rule, PoolCall *Call) {
+/// Frame is that of the entry point.
+static __attribute__((noinline)) bool
+enter(Hook &This, PoolRule &Rule, RoleHook Enter, const uintptr_t *Frame) {
   const InHook Entered;
-  return !Entered || enterCall(*Rule, *Call, DEADBYTE_CALLER);
+  return !Entered ||
+         enterCall(Rule, This, {Frame[1], Frame[0], 0, false}, Enter);
 }
 
-DEADBYTE_EXPORT bool __deadbyte_pool_leave(PoolRule *Rule, PoolCall *Call) {
+static __attribute__((noinline)) bool leave(Hook &This, RoleHook Leave) {
   const InHook Entered;
-  return Entered && leaveCall(*Rule, *Call, DEADBYTE_CALLER);
+  return Entered && leaveCall(This, Leave);
 }
+
+// The linker keeps only the roles that the firmware's rules have.
+#define DEADBYTE_POOL_ROLE(Role, Name, Hooks)                                  \
+  DEADBYTE_EXPORT __attribute__((disable_tail_calls)) bool                     \
+  __deadbyte_pool_enter_##Name(Hook *This, PoolRule *Rule) {                   \
+    return enter(*This, *Rule, enter##Hooks,                                   \
+                 static_cast<uintptr_t *>(__builtin_frame_address(0)));        \
+  }                                                                            \
+  DEADBYTE_EXPORT bool __deadbyte_pool_leave_##Name(Hook *This) {              \
+    return leave(*This, leave##Hooks);                                         \
+  }
+#include "abi/PoolRoles.def"
 
 DEADBYTE_EXPORT uintptr_t __deadbyte_pool_enter_callback(uintptr_t Argument) {
   const InHook Entered;

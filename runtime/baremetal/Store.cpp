@@ -57,14 +57,6 @@ static bool addPage() {
   return Pages[Used];
 }
 
-void renewEntry(Entry &Old, const Entry &Wanted) {
-  const uint16_t Sorted = Old.Sorted;
-  const bool IsInner = Old.IsInner;
-  Old = Wanted;
-  Old.Sorted = Sorted;
-  Old.IsInner = IsInner;
-}
-
 Entry *addEntry(const Entry &Wanted, const Entry *Host) {
   if (!bare::reserveEntry())
     return nullptr;
@@ -75,8 +67,10 @@ Entry *addEntry(const Entry &Wanted, const Entry *Host) {
     slotAt(I).Sorted = slotAt(I - 1).Sorted;
   slotAt(Rank).Sorted = FirstFree;
   Entry &Added = slotAt(FirstFree);
+  const uint16_t Sorted = Added.Sorted;
+  Added = Wanted;
+  Added.Sorted = Sorted;
   Added.IsInner = Host != nullptr;
-  renewEntry(Added, Wanted);
   bare::LowestEntry = min(bare::LowestEntry, Added.extentBegin());
   bare::HighestEntry = max(bare::HighestEntry, Added.extentEnd());
   return &Added;
@@ -125,7 +119,9 @@ void forEachEntryOf(Pool &Owner, FunctionRef<void(Entry &)> Visit) {
       Visit(Each);
 }
 
-void unlistEntriesOf(Pool & /*Owner*/) {}
+void sweepEntriesOf(Pool &Owner, FunctionRef<void(Entry &)> Visit) {
+  forEachEntryOf(Owner, Visit);
+}
 
 void rememberBytes(Entry & /*Subject*/, size_t /*Count*/) {}
 bool hasRememberedBytes(const Entry & /*Subject*/, size_t /*Count*/) {

@@ -55,7 +55,8 @@ DEADBYTE_INLINE PoolNeed poolNeed() {
 }
 DEADBYTE_INLINE void raisePoolNeed(PoolNeed Least) {
   if (poolNeed() < Least) [[unlikely]]
-    storeRelease(PoolObservers.Need, static_cast<unsigned char>(Least));
+    __atomic_fetch_max(&PoolObservers.Need, static_cast<unsigned char>(Least),
+                       __ATOMIC_RELEASE);
 }
 
 /// Whether the filter may have a granule of a range, which is not empty.

@@ -5,8 +5,9 @@
 #include "runtime/entry/Malloc.h"
 #include "runtime/heap/Limits.h"
 #include "runtime/libc/Symbols.h"
-#include "runtime/pool/ActiveCalls.h"
 #include "runtime/pool/Blocks.h"
+#include "runtime/pool/Fill.h"
+#include "runtime/pool/Locking.h"
 #include "runtime/pool/Surroundings.h"
 #include "runtime/stack/Modules.h"
 
@@ -40,7 +41,7 @@ struct Origin {
 static constexpr size_t LargestHeld = 16 * MiB;
 
 static Allocator Real;
-// PoolLock guards these two.
+// The pools' locks guard these two.
 static Pool *Held;
 static Map<Origin> Origins;
 
@@ -176,7 +177,7 @@ static bool tryToHold(uintptr_t Address, size_t Usable, Site Where) {
     return false;
   // A small block costs more to keep track of than to keep.
   uint32_t Weight = Usable + (2 * sizeof(Entry)) + sizeof(DelayedFree);
-  if (!Owner.Delayed.push({Dying, Dying->Serial, nullptr, Weight, 0, 0, 0})) {
+  if (!Owner.Delayed.push(*Dying, Weight)) {
     forget(*Dying);
     return false;
   }

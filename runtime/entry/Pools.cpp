@@ -5,17 +5,51 @@
 #include "runtime/pool/Surroundings.h"
 #include "runtime/pool/linux/ManualPoison.h"
 #include "runtime/pool/linux/Memory.h"
+#include "runtime/pool/linux/ShortPath.h"
 
 using namespace deadbyte;
 using namespace deadbyte::pool;
 
-DEADBYTE_EXPORT bool __deadbyte_pool_enter(PoolRule *Rule, PoolCall *Call) {
-  return enterCall(*Rule, *Call, DEADBYTE_CALLER);
+/// Whether a realloc to no bytes is its heap's way to free.
+static bool onlyFrees(const PoolRule &Rule) {
+  const auto *Of = static_cast<const Heap *>(loadAcquire(Rule.State));
+  return Of && Of->hasOnlyRealloc() && !(Rule.Facts.Flags & KeepsAtZero);
 }
 
-DEADBYTE_EXPORT bool __deadbyte_pool_leave(PoolRule *Rule, PoolCall *Call) {
-  return leaveCall(*Rule, *Call, DEADBYTE_CALLER);
+static DEADBYTE_INLINE bool enter(PoolRole Role, Hook &This, PoolRule &Rule,
+                                  const Caller &From, RoleHook Enter) {
+  const PoolCall &Call = This.Call;
+  const bool Resizes = Role == PoolRole::Realloc;
+  if (Role == PoolRole::Alloc || (Resizes && !Call.Ptr)) {
+    if (!startHook(Rule, This, From)) [[unlikely]]
+      return true;
+    if (!enterAlloc(This))
+      return false;
+    startBody(This);
+    return true;
+  }
+  if ((Role == PoolRole::Free || (Resizes && !Call.Size && onlyFrees(Rule))) &&
+      tryToFree(Rule, Call, From))
+    return false;
+  return enterCall(Rule, This, From, Enter);
 }
+
+static DEADBYTE_INLINE bool leave(PoolRole Role, Hook &This, RoleHook Leave) {
+  if ((Role == PoolRole::Alloc || Role == PoolRole::Realloc) &&
+      tryToRecord(This))
+    return false;
+  return leaveCall(This, Leave);
+}
+
+#define DEADBYTE_POOL_ROLE(Role, Name, Hooks)                                  \
+  DEADBYTE_EXPORT bool __deadbyte_pool_enter_##Name(Hook *This,                \
+                                                    PoolRule *Rule) {          \
+    return enter(PoolRole::Role, *This, *Rule, DEADBYTE_CALLER, enter##Hooks); \
+  }                                                                            \
+  DEADBYTE_EXPORT bool __deadbyte_pool_leave_##Name(Hook *This) {              \
+    return leave(PoolRole::Role, *This, leave##Hooks);                         \
+  }
+#include "abi/PoolRoles.def"
 
 DEADBYTE_EXPORT uintptr_t __deadbyte_pool_enter_callback(uintptr_t Argument) {
   return enterCallback(Argument);

@@ -60,14 +60,7 @@ static constinit thread_local unsigned LocksHeld;
 
 bool holdsRuntimeLock() { return LocksHeld; }
 
-void Mutex::lock() {
-  ++LocksHeld;
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  if (isSingleThreaded() && loadRelaxed(State) == Free) {
-    storeRelaxed(State, Held);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    return;
-  }
+static __attribute__((noinline)) void lockAmongThreads(uint32_t &State) {
   constexpr int Spins = 400;
   for (int I = 0; I < Spins; ++I) {
     uint32_t Expected = Free;
@@ -81,6 +74,16 @@ void Mutex::lock() {
   }
   while (__atomic_exchange_n(&State, Awaited, __ATOMIC_ACQUIRE) != Free)
     systemCall(SYS_futex, &State, FUTEX_WAIT_PRIVATE, Awaited);
+}
+
+void Mutex::lock() {
+  ++LocksHeld;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  if (isSingleThreaded() && loadRelaxed(State) == Free)
+    storeRelaxed(State, Held);
+  else
+    lockAmongThreads(State);
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
 bool Mutex::tryLock() {

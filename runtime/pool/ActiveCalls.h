@@ -17,6 +17,12 @@ constexpr Ending endingOf(PoolRole Role) {
 }
 
 struct ActiveCall {
+  /// Whether its allocator's calls to itself are part of this one event.
+  bool HidesCalls;
+  /// Whether the code that runs is the allocator's, and not a callback.
+  bool HidesAccesses;
+  PoolRole Role;
+  Site Where;
   uintptr_t Frame;
   uintptr_t ReturnAddress;
   const PoolRule *Rule;
@@ -26,20 +32,26 @@ struct ActiveCall {
   uintptr_t Ptr;
   /// The root of the pools that end with this call.
   Pool *Closing;
-  Site Where;
-  PoolRole Role;
-  /// Whether its allocator's calls to itself are part of this one event.
-  bool HidesCalls;
-  /// Whether the code that runs is the allocator's, and not a callback.
-  bool HidesAccesses;
 };
 
 } // namespace pool
 
 struct PoolThread {
   Vector<pool::ActiveCall> Calls;
-  /// A signal handler that finds this set must not wait for PoolLock.
+#ifdef __linux__
+  /// Pools that it has used, by a hash of their keys. They may have ended.
+  static constexpr unsigned RecentBits = 6;
+  pool::Pool *Recent[1U << RecentBits];
+  /// A signal handler that finds this set must not wait for a zone.
   bool HoldsLock;
+  /// The zone that it holds, and the one where its new pools go.
+  unsigned char Held;
+  unsigned char Home;
+  unsigned Collisions;
+  /// The tiles that it has claimed.
+  uintptr_t ClaimBegin;
+  uintptr_t ClaimEnd;
+#endif
 };
 
 namespace pool {
@@ -47,38 +59,6 @@ namespace pool {
 PoolThread &startPoolThread(ThreadState &Thread);
 DEADBYTE_INLINE PoolThread &poolThreadOf(ThreadState &Thread) {
   return Thread.Pools ? *Thread.Pools : startPoolThread(Thread);
-}
-
-DEADBYTE_INLINE void lockPools(PoolThread &Thread) {
-  storeRelaxed(Thread.HoldsLock, true);
-  PoolLock.lock();
-}
-DEADBYTE_INLINE void unlockPools(PoolThread &Thread) {
-  PoolLock.unlock();
-  storeRelaxed(Thread.HoldsLock, false);
-}
-
-class PoolLocked {
-public:
-  explicit PoolLocked(PoolThread &Thread) : Thread(Thread) {
-    lockPools(Thread);
-  }
-  ~PoolLocked() { unlockPools(Thread); }
-  PoolLocked(const PoolLocked &) = delete;
-  PoolLocked &operator=(const PoolLocked &) = delete;
-
-private:
-  PoolThread &Thread;
-};
-
-/// Runs Work under PoolLock, unless a signal has interrupted this thread while
-/// it holds the lock.
-template <typename Callable> void withPoolsLocked(Callable Work) {
-  PoolThread &Thread = poolThreadOf(thisThread());
-  if (loadRelaxed(Thread.HoldsLock))
-    return;
-  PoolLocked Hold(Thread);
-  Work();
 }
 
 /// Drops the calls that were left without a return, now that the function with

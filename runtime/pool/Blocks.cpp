@@ -2,6 +2,7 @@
 #include "abi/Abi.h"
 #include "runtime/block/RefObservers.h"
 #include "runtime/pool/ActiveCalls.h"
+#include "runtime/pool/Fill.h"
 #include "runtime/pool/Surroundings.h"
 
 namespace deadbyte::pool {
@@ -11,7 +12,7 @@ const char *nameOf(Ending How) {
   return Names[static_cast<unsigned>(How)];
 }
 
-Block factsOf(const Entry &Subject) {
+__attribute__((noinline)) Block factsOf(const Entry &Subject) {
   return {.Address = Subject.Address,
           .Size = Subject.Size,
           .Serial = Subject.Serial,
@@ -30,28 +31,28 @@ Entry *findEntryAt(const Heap &Of, uintptr_t Address) {
   });
 }
 
-static void unmark(const Entry &Subject) {
-  if (Subject.State == Life::Released)
+DEADBYTE_HOT void unmark(const Entry &Subject) {
+  if (IsHosted && Subject.State == Life::Released)
     forEachUnkept(Subject, unmarkByAddress);
 }
 
-static void tellForgotten(const Entry &Old) {
+static DEADBYTE_INLINE void tellForgotten(const Entry &Old) {
   if ((Old.Flags & CountedBlock) && RefObservers.Forgotten)
     RefObservers.Forgotten(factsOf(Old));
 }
 
-void tellAllocated(const Entry &Fresh) {
+DEADBYTE_HOT void tellAllocated(const Entry &Fresh) {
   if (RefObservers.Allocated)
     RefObservers.Allocated(factsOf(Fresh));
 }
 
-void tellFreed(const Entry &Dying) {
+DEADBYTE_HOT void tellFreed(const Entry &Dying) {
   if (((Dying.Flags & CountedBlock) || RefObservers.Allocated) &&
       RefObservers.Freed)
     RefObservers.Freed(factsOf(Dying));
 }
 
-static void remove(Entry &Old) {
+static DEADBYTE_INLINE void remove(Entry &Old) {
   Pool &Owner = *Old.Owner;
   unmark(Old);
   removeEntry(Old);
@@ -76,7 +77,7 @@ class Burial {
 public:
   explicit Burial(const Block *Around) : Around(Around) {}
 
-  void add(Entry &Inner) {
+  DEADBYTE_INLINE void add(Entry &Inner) {
     if (Inner.State == Life::Live) {
       blame(Inner);
       tellFreed(Inner);
@@ -132,12 +133,16 @@ void distrust(Entry &Doubtful) {
     forget(Doubtful);
 }
 
-void forget(Entry &Stale) {
+static DEADBYTE_COLD void forgetEntriesIn(const Entry &Stale) {
+  forEachEntryIn(Stale, [](Entry &Inner) {
+    tellForgotten(Inner);
+    remove(Inner);
+  });
+}
+
+DEADBYTE_HOT void forget(Entry &Stale) {
   if (Stale.Flags & PoolMemory)
-    forEachEntryIn(Stale, [](Entry &Inner) {
-      tellForgotten(Inner);
-      remove(Inner);
-    });
+    forgetEntriesIn(Stale);
   tellForgotten(Stale);
   remove(Stale);
 }
@@ -150,13 +155,23 @@ void forgetFreed(uintptr_t Begin, uintptr_t End) {
   });
 }
 
+void makeHost(Entry &Around) {
+  if (Around.Flags & PoolMemory)
+    return;
+  Around.flag(PoolMemory);
+#ifdef __linux__
+  Around.Owner->IsHost = true;
+#endif
+}
+
 /// A live block of another pool around the new one is where its pool got its
 /// memory. Anything else in the way was freed unseen.
-static Entry *admitAmongOthers(const Entry &Wanted) {
-  uintptr_t Begin = Wanted.extentBegin();
-  uintptr_t End = Wanted.extentEnd();
+Entry *admit(const Entry &Wanted) {
+  const uintptr_t Begin = Wanted.extentBegin();
+  const uintptr_t End = Wanted.extentEnd();
+  Pool &Owner = *Wanted.Owner;
   Entry *Host = searchEntries(Begin, End, [&](Entry &Each) {
-    if (Each.State == Life::Live && Each.Owner != Wanted.Owner &&
+    if (Each.State == Life::Live && Each.Owner != &Owner &&
         !Each.Owner->HasEnded && Each.Address <= Begin && End <= Each.end())
       return true;
     forget(Each);
@@ -168,93 +183,13 @@ static Entry *admitAmongOthers(const Entry &Wanted) {
     fatal("no memory left for records");
   if (!Added)
     return nullptr;
-  retain(*Wanted.Owner);
-  if (Host && !(Host->Flags & PoolMemory))
-    Host->flag(PoolMemory);
+  retain(Owner);
+  if (Host)
+    makeHost(*Host);
   watchMemory(*Added);
+  raiseTo(Owner.Of->LargestSeen, uint32_t{Added->Size});
+  tellAllocated(*Added);
   return Added;
-}
-
-Entry *admit(const Entry &Wanted) {
-  Entry *Found = Wanted.Owner->Latest;
-  if (!Found || Found->Address != Wanted.Address || Found->State == Life::Gone)
-    Found = findEntry(Wanted.Address);
-  if (Found && Found->Owner == Wanted.Owner && Found->State >= Life::Poisoned &&
-      Found->Address == Wanted.Address && Found->Size == Wanted.Size &&
-      Found->Tail == Wanted.Tail && Found->FrontLog == Wanted.FrontLog) {
-    tellForgotten(*Found);
-    unmark(*Found);
-    renewEntry(*Found, Wanted);
-  } else {
-    Found = admitAmongOthers(Wanted);
-  }
-  Heap &Of = *Wanted.Owner->Of;
-  Of.LargestSeen = max(Of.LargestSeen, Wanted.Size);
-  if (Found)
-    tellAllocated(*Found);
-  return Found;
-}
-
-void fillNew(const Entry &Fresh, size_t Skipped, unsigned char Byte) {
-  // Filling would commit memory that a sparse block may never touch.
-  constexpr size_t LargestFilled = 16 * MiB;
-  if (Byte && Fresh.Size > LargestFilled)
-    Skipped = Fresh.Size;
-  forEachUnkept(Fresh, [&](uintptr_t Begin, uintptr_t End) {
-    Begin = max(Begin, Fresh.Address + Skipped);
-    if (Begin < End)
-      fillBytes(Begin, End - Begin, Byte);
-  });
-  if (Fresh.FrontLog)
-    fillBytes(Fresh.extentBegin(), Fresh.front(), PadByte);
-  fillBytes(Fresh.end(), Fresh.Tail, PadByte);
-}
-
-static DEADBYTE_INLINE bool holdsOnly(uintptr_t Begin, uintptr_t End,
-                                      unsigned char Byte) {
-  if (IsHosted && End - Begin == sizeof(Lane))
-    return isZero(loadLane(Begin) ^ laneOf(Byte));
-  return Begin == End || findOtherByte(Begin, End, Byte) == End;
-}
-
-static DEADBYTE_INLINE bool hasIntactPads(const Entry &Subject) {
-  return holdsOnly(Subject.end(), Subject.extentEnd(), PadByte) &&
-         holdsOnly(Subject.extentBegin(), Subject.Address, PadByte);
-}
-
-bool looksReplaced(const Entry &Subject) {
-  return Subject.Owner->Of->IsPrebuilt && Subject.State == Life::Live &&
-         Subject.Tail && !(Subject.Flags & Untouchable) &&
-         *pointerTo(Subject.extentEnd() - 1) != PadByte;
-}
-
-static DEADBYTE_COLD void reportDamage(const Entry &Subject,
-                                       const Occasion &When) {
-  if (looksReplaced(Subject))
-    return;
-  Block Facts = factsOf(Subject);
-  if (Subject.State == Life::Held)
-    forEachUnkept(Subject, [&](uintptr_t Begin, uintptr_t End) {
-      verifyPoison(Begin, End, Facts, When);
-    });
-  verifyPad(Subject.end(), Subject.extentEnd(), &Facts, nullptr, When);
-  verifyPad(Subject.extentBegin(), Subject.Address, nullptr, &Facts, When);
-}
-
-bool isDamaged(const Entry &Subject) {
-  if (Subject.Owner->HasEnded || (Subject.Flags & Untouchable))
-    return false;
-  bool IsIntact = hasIntactPads(Subject);
-  if (Subject.State == Life::Held)
-    forEachUnkept(Subject, [&](uintptr_t Begin, uintptr_t End) {
-      IsIntact &= holdsOnly(Begin, End, DeadByte);
-    });
-  return !IsIntact;
-}
-
-void verify(const Entry &Subject, const Occasion &When) {
-  if (isDamaged(Subject)) [[unlikely]]
-    reportDamage(Subject, When);
 }
 
 void endBlocksIn(const Entry &Dying) {
@@ -264,7 +199,7 @@ void endBlocksIn(const Entry &Dying) {
   endPoolsIn(Dying.Address, Dying.end());
 }
 
-void noteFreed(Entry &Dying, Site Where, Ending How) {
+DEADBYTE_HOT void noteFreed(Entry &Dying, Site Where, Ending How) {
   Dying.Freed = Where;
   Dying.FreedBy = How;
   if (Dying.Flags & PoolMemory) [[unlikely]]
@@ -272,21 +207,14 @@ void noteFreed(Entry &Dying, Site Where, Ending How) {
   tellFreed(Dying);
 }
 
-void poison(Entry &Freed, Life State) {
-  Freed.State = State;
-  forEachUnkept(Freed, [](uintptr_t Begin, uintptr_t End) {
-    fillBytes(Begin, End - Begin, DeadByte);
-  });
-}
-
-void handBack(Entry &Freed) {
-  Freed.Owner->Latest = &Freed;
+DEADBYTE_HOT void handBack(Entry &Freed) {
   if (Freed.State == Life::Held && Freed.Owner->keepsPoison()) {
     Freed.State = Life::Poisoned;
     return;
   }
   Freed.State = Life::Released;
-  forEachUnkept(Freed, markByAddress);
+  if (IsHosted)
+    forEachUnkept(Freed, markByAddress);
 }
 
 /// Where an allocator would put a link in memory that it has back.
@@ -316,7 +244,7 @@ void prepareToRetire(Pool &Owner, Site Where, Ending How, const Caller &From) {
 
 /// Whether a reset has surely left nothing of its own in a block. A link that
 /// it wrote may happen to equal what was there.
-static bool isUntouchedByReset(const Entry &Freed) {
+static DEADBYTE_INLINE bool isUntouchedByReset(const Entry &Freed) {
   for (size_t At = 0; At < min<size_t>(Freed.Size, LinkBytes);
        At += sizeof(uintptr_t)) {
     uintptr_t Word = 0;
@@ -333,7 +261,7 @@ void retireBlocksOf(Pool &Owner, Site Where, Ending How) {
   bool MayPoison = poisonsAtReset(Owner);
   // Only then can a report need proof that the memory has no new use.
   bool NeedsProof = How != Ending::Reset || Owner.Of->IsPrebuilt;
-  forEachEntryOf(Owner, [&](Entry &Each) {
+  sweepEntriesOf(Owner, [&](Entry &Each) {
     if (Each.State == Life::Held)
       handBack(Each);
     if (Each.State != Life::Live || askLibraryAbout(Each) == Verdict::InUse)
@@ -349,7 +277,6 @@ void retireBlocksOf(Pool &Owner, Site Where, Ending How) {
       rememberBytes(Each, Each.Size);
   });
   Owner.Delayed.clear();
-  unlistEntriesOf(Owner);
 }
 
 } // namespace deadbyte::pool

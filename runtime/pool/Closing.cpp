@@ -9,38 +9,44 @@ namespace deadbyte::pool {
 /// A rule that names no pool means all of the heap's.
 static void forEachNamedPool(const Hook &This,
                              FunctionRef<void(Pool &)> Visit) {
-  if (This.pending().Key != NoKey) {
-    if (Pool *Found = findPool(This.Of, This.pending().Key))
-      Visit(*Found);
-    return;
+  if (This.Key == NoKey) {
+    for (Pool *Each = This.Of->AllPools; Each; Each = Each->NextOfAll)
+      if (Each->IsKnown)
+        Visit(*Each);
+  } else if (Pool *Found = findPoolOfCall(This)) {
+    Visit(*Found);
   }
-  Vector<Pool *> All;
-  This.Of.Pools.forEach(
-      [&](uintptr_t /*Key*/, Pool *Each) { retain(*All.push(Each)); });
-  for (Pool *Each : All) {
-    Visit(*Each);
-    release(*Each);
-  }
-  All.release();
 }
 
-static void prepare(const Hook &This, Pool &Closing) {
+/// Whether a pool's own zone is enough to free all of its blocks.
+static bool isSelfContained([[maybe_unused]] const Pool &Asked) {
+#ifdef __linux__
+  return Asked.IsKnown && !Asked.FirstChild && !Asked.IsHost;
+#else
+  return false;
+#endif
+}
+
+static void prepare(Hook &This, Pool &Closing) {
+  retain(Closing);
   drain(This, Closing, 0);
-  prepareToRetire(Closing, This.site(), endingOf(This.Rule.Facts.Role),
-                  This.From);
+  if (!isSelfContained(Closing))
+    widen(*This.Thread);
+  prepareToRetire(Closing, This.site(), endingOf(This.Role), This.From);
+  release(Closing);
 }
 
-void beginClosing(const Hook &This, Pool &Root) {
+void beginClosing(Hook &This, Pool &Root) {
   retain(Root);
-  This.pending().Closing = &Root;
+  This.Closing = &Root;
   forEachInTree(Root, [&](Pool &Each) { prepare(This, Each); });
 }
 
-void abandonClosing(const Hook &This) {
-  Pool *&Root = This.pending().Closing;
+void abandonClosing(Hook &This) {
+  Pool *&Root = This.Closing;
   if (!Root)
     return;
-  PoolLocked Hold(This.Thread);
+  PoolLocked Hold(*This.Thread);
   if (!Root->IsKnown)
     endPool(*Root);
   release(*Root);
@@ -49,7 +55,7 @@ void abandonClosing(const Hook &This) {
 
 /// Served blocks are freed once the lock is gone, because the main heap tells
 /// us of the pools inside them.
-static void retire(const Hook &This, Pool &Closed, Ending How, bool Ends,
+static void retire(Hook &This, Pool &Closed, Ending How, bool Ends,
                    Vector<ServedBlock> &Served) {
   retain(Closed);
   retireBlocksOf(Closed, This.site(), How);
@@ -59,21 +65,25 @@ static void retire(const Hook &This, Pool &Closed, Ending How, bool Ends,
   release(Closed);
 }
 
-static void freeAll(const Hook &This, Vector<ServedBlock> &Served) {
+static void freeAll(Hook &This, Vector<ServedBlock> &Served) {
+  if (!IsHosted)
+    return;
   for (ServedBlock Each : Served)
     freeServed(Each, This.site(), This.From);
   Served.release();
 }
 
-void finishClosing(const Hook &This, Ending How) {
-  Pool *&Root = This.pending().Closing;
+void finishClosing(Hook &This, Ending How) {
+  Pool *&Root = This.Closing;
   if (!Root)
     return;
   Vector<ServedBlock> Served;
   {
-    PoolLocked Hold(This.Thread);
+    PoolLocked Hold(*This.Thread, Root);
+    if (How != Ending::Reset || !isSelfContained(*Root))
+      widen(*This.Thread);
     // A reset may destroy the children, which prebuilt code does unseen.
-    bool EndsChildren = This.Of.IsPrebuilt || This.Of.Traits.BlocksArePools;
+    bool EndsChildren = This.Of->IsPrebuilt || This.Of->Traits.BlocksArePools;
     forEachInTree(*Root, [&](Pool &Each) {
       retire(This, Each, How,
              How != Ending::Reset || (EndsChildren && &Each != Root), Served);
@@ -84,75 +94,88 @@ void finishClosing(const Hook &This, Ending How) {
   freeAll(This, Served);
 }
 
-void enterClose(const Hook &This) {
-  Pending &Now = This.pending();
+bool enterClose(Hook &This) {
   const ActiveCall *Outer =
-      enclosingCall(This.Thread, This.Of, Now.Key, This.From.FramePointer);
-  if (Outer && endingOf(Outer->Role) != Ending::Free && Outer->Key == Now.Key &&
-      (Outer->Role == PoolRole::Destroy ||
-       This.Rule.Facts.Role == PoolRole::Reset)) {
-    Now.Where = Outer->Where;
-    Now.Role = Outer->Role;
-    return;
+      enclosingCall(*This.Thread, *This.Of, This.Key, This.From.FramePointer);
+  if (Outer && endingOf(Outer->Role) != Ending::Free &&
+      Outer->Key == This.Key &&
+      (Outer->Role == PoolRole::Destroy || This.Role == PoolRole::Reset)) {
+    This.Where = Outer->Where;
+    This.Role = Outer->Role;
+    return true;
   }
   This.site();
-  Now.Next = Plan::Close;
-  PoolLocked Hold(This.Thread);
-  if (Now.Key == NoKey)
+  This.Next = Plan::Close;
+  PoolLocked Hold(*This.Thread, likelyPool(This));
+  if (This.Key == NoKey) {
+    widen(*This.Thread);
     forEachNamedPool(This, [&](Pool &Each) { prepare(This, Each); });
-  else if (Pool *Root = findPool(This.Of, Now.Key))
+    return true;
+  }
+  if (const Pool *Root = findPoolOfCall(This); Root && !isSelfContained(*Root))
+    widen(*This.Thread);
+  if (Pool *Root = findPoolOfCall(This))
     beginClosing(This, *Root);
+  return true;
 }
 
-void leaveClose(const Hook &This) {
-  Ending How = endingOf(This.Rule.Facts.Role);
+bool leaveClose(Hook &This) {
+  Ending How = endingOf(This.Role);
+  if (This.Next != Plan::Close)
+    return false;
   if (!This.isAccepted()) {
     abandonClosing(This);
-    return;
+    return false;
   }
-  if (This.pending().Closing) {
+  if (This.Closing) {
     finishClosing(This, How);
-    return;
+    return false;
   }
   // Cleanups may have made the pool's first blocks.
   Vector<ServedBlock> Served;
   {
-    PoolLocked Hold(This.Thread);
+    PoolLocked Hold(*This.Thread);
     forEachNamedPool(This, [&](Pool &Each) {
       retire(This, Each, How, How == Ending::Destroy, Served);
     });
   }
   freeAll(This, Served);
+  return false;
+}
+
+bool enterCreate(Hook &This) {
+  This.site();
+  return true;
 }
 
 /// A pool that is made again has lost the blocks that it had.
-void leaveCreate(const Hook &This) {
+bool leaveCreate(Hook &This) {
   const PoolCall &Call = This.Call;
   if (!This.isAccepted() || (This.has(PoolComesLater) && !Call.Pool))
-    return;
+    return false;
   Vector<ServedBlock> Served;
   {
-    PoolLocked Hold(This.Thread);
-    if (Pool *Old = findPool(This.Of, Call.Pool))
+    PoolLocked Hold(*This.Thread);
+    if (Pool *Old = findPool(*This.Of, Call.Pool))
       retire(This, *Old, Ending::Destroy, true, Served);
-    Pool &Made = poolOf(This.Of, Call.Pool, /*WasCreated=*/true);
+    Pool &Made = poolOf(*This.Of, Call.Pool, /*WasCreated=*/true);
     if (This.has(HasOther) && Call.Other)
-      if (Pool &Parent = poolOf(This.Of, Call.Other); !Parent.IsIgnored)
+      if (Pool &Parent = poolOf(*This.Of, Call.Other); !Parent.IsIgnored)
         setParent(Made, &Parent);
   }
   freeAll(This, Served);
+  return false;
 }
 
-void enterMove(const Hook &This) {
+bool enterMove(Hook &This) {
   // The delayed frees name the pool as it is now.
-  if (This.has(HasPool) && !This.has(HasPtr))
-    enterWalker(This);
+  return !This.has(HasPool) || This.has(HasPtr) || enterWalker(This);
 }
 
-static void moveBlock(const Hook &This) {
+static void moveBlock(Hook &This) {
   uintptr_t Ptr = This.Call.Ptr;
-  Pool &To = poolOf(This.Of, This.Call.Other);
-  Entry *Moved = findEntryAt(This.Of, Ptr);
+  Pool &To = poolOf(*This.Of, This.Call.Other);
+  Entry *Moved = findEntryAt(*This.Of, Ptr);
   Block Served;
   Pool *Owner = nullptr;
   if (Moved && Moved->State == Life::Live) {
@@ -160,35 +183,41 @@ static void moveBlock(const Hook &This) {
     retain(To);
     moveEntry(*Moved, To);
     release(Old);
-  } else if (findServed(This.Of, Ptr, Served, Owner) && Served.Live) {
-    moveServed(Ptr, To);
+  } else if (findServed(*This.Of, Ptr, Served, Owner) && Served.Live) {
+    moveServed(Ptr, Owner, To);
   }
-  if (This.Of.Traits.BlocksArePools)
-    if (Pool *Children = findPool(This.Of, Ptr))
+  if (This.Of->Traits.BlocksArePools)
+    if (Pool *Children = findPool(*This.Of, Ptr))
       setParent(*Children, &To);
 }
 
 /// In a heap whose pools have parents, a pool moves to a new parent. In any
 /// other, its object moves to a new address.
-void leaveMove(const Hook &This) {
+bool leaveMove(Hook &This) {
   const PoolCall &Call = This.Call;
   if (!This.isAccepted())
-    return;
-  PoolLocked Hold(This.Thread);
+    return false;
+  PoolLocked Hold(*This.Thread);
   if (This.has(HasPtr)) {
     if (Call.Ptr)
       moveBlock(This);
-  } else if (Pool *Moved = findPool(This.Of, Call.Pool)) {
-    if (This.Of.HasTree || This.Of.Traits.BlocksArePools)
-      setParent(*Moved, Call.Other ? &poolOf(This.Of, Call.Other) : nullptr);
+  } else if (Pool *Moved = findPool(*This.Of, Call.Pool)) {
+    if (This.Of->HasTree || This.Of->Traits.BlocksArePools)
+      setParent(*Moved, Call.Other ? &poolOf(*This.Of, Call.Other) : nullptr);
     else
       setKey(*Moved, Call.Other);
   }
+  return false;
 }
 
-void enterWalker(const Hook &This) {
-  PoolLocked Hold(This.Thread);
+bool enterWalker(Hook &This) {
+  PoolLocked Hold(*This.Thread, likelyPool(This));
+  if (This.Key == NoKey)
+    widen(*This.Thread);
   forEachNamedPool(This, [&](Pool &Each) { drain(This, Each, 0); });
+  return true;
 }
+
+bool leaveWalker(Hook & /*This*/) { return false; }
 
 } // namespace deadbyte::pool

@@ -1,11 +1,18 @@
 // The record of one block of a program's own allocator, and the store that
 // finds records by address. Linux has a side map; a small target can keep an
-// array. Changes need PoolLock. Look-ups take no lock, and without it they may
+// array. Changes need a lock. Look-ups take none, and without one they may
 // see an entry that is being changed, so a fault is confirmed under the lock.
 #ifndef DEADBYTE_RUNTIME_POOL_ENTRY_H
 #define DEADBYTE_RUNTIME_POOL_ENTRY_H
 
 #include "runtime/block/Block.h"
+
+/// For the steps of an allocation or a free, which are inlined across files.
+#ifdef __linux__
+#define DEADBYTE_HOT __attribute__((always_inline))
+#else
+#define DEADBYTE_HOT
+#endif
 
 namespace deadbyte::pool {
 
@@ -40,6 +47,11 @@ enum EntryFlag : unsigned char {
   EntryFlags = OnStack | Stretched | Untouchable,
 };
 
+/// A front pad has 8 << Log bytes, and 0 stands for none.
+constexpr size_t bytesOfFront(unsigned Log) {
+  return (size_t{8} << Log) & ~size_t{8};
+}
+
 struct Entry {
   uintptr_t Address = 0;
   Pool *Owner = nullptr;
@@ -48,11 +60,15 @@ struct Entry {
   uint32_t Size = 0;
   Site Allocated = 0;
   Site Freed = 0;
-  uint16_t Tail : 12 = 0;
+  uint16_t Tail = 0;
   /// 0 if the allocation stated none, else see codeOfAlignment.
-  uint16_t Alignment : 4 = 0;
+  unsigned char Alignment = 0;
   /// Other threads may set one without the lock.
   unsigned char Flags = 0;
+  Life State = Life::Gone;
+  Ending FreedBy = Ending::Free;
+  /// See bytesOfFront.
+  unsigned char FrontLog = 0;
 #else
   // The same, packed to leave room for two fields of the store's own.
   uint32_t Size : 24 = 0;
@@ -63,13 +79,12 @@ struct Entry {
   uint16_t Sorted = 0;
   bool IsInner : 1 = false;
   unsigned char Alignment : 7 = 0;
-#endif
   Life State : 3 = Life::Gone;
   Ending FreedBy : 2 = Ending::Free;
-  /// 0, or the front pad has 8 << FrontLog bytes.
   unsigned char FrontLog : 3 = 0;
+#endif
 
-  size_t front() const { return FrontLog ? size_t{8} << FrontLog : 0; }
+  size_t front() const { return bytesOfFront(FrontLog); }
   uintptr_t end() const { return Address + Size; }
   /// The extent is what the allocator handed out: the block and its pads.
   uintptr_t extentBegin() const { return Address - front(); }
@@ -86,6 +101,16 @@ struct Entry {
   }
 };
 
+/// Any thread may call this for the same variable at once.
+template <typename T> DEADBYTE_INLINE void raiseTo(T &Variable, T Least) {
+  if (loadRelaxed(Variable) >= Least) [[likely]]
+    return;
+  if constexpr (IsHosted)
+    __atomic_fetch_max(&Variable, Least, __ATOMIC_RELAXED);
+  else
+    Variable = Least;
+}
+
 constexpr unsigned codeOfAlignment(size_t Alignment) {
   return Alignment ? min(floorLog2(Alignment) + 1, 15U) : 0;
 }
@@ -96,8 +121,6 @@ constexpr unsigned codeOfAlignment(size_t Alignment) {
 /// Host is the innermost entry around Wanted, or null. Returns null when the
 /// store has no room, or pools are nested too deeply.
 Entry *addEntry(const Entry &Wanted, const Entry *Host);
-/// Makes a freed entry stand for a new block of the same pool and extent.
-void renewEntry(Entry &Old, const Entry &Wanted);
 void removeEntry(Entry &Unwanted);
 void moveEntry(Entry &Moved, Pool &To);
 
@@ -113,8 +136,8 @@ void forEachEntryIn(const Entry &Host, FunctionRef<void(Entry &)> Visit);
 /// Visits at least those of a pool's entries that are live or held, in time
 /// that does not depend on other pools. Visit may remove any entry.
 void forEachEntryOf(Pool &Owner, FunctionRef<void(Entry &)> Visit);
-/// None of the pool's entries so far needs to be visited again.
-void unlistEntriesOf(Pool &Owner);
+/// The same, but those that are not live afterwards need not be visited again.
+void sweepEntriesOf(Pool &Owner, FunctionRef<void(Entry &)> Visit);
 
 /// Notes what a block's first Count bytes hold, if the store has room for that.
 void rememberBytes(Entry &Subject, size_t Count);

@@ -24,17 +24,23 @@ static DEADBYTE_COLD Heap &startRule(PoolRule &Rule, PoolThread &Thread,
     PoolLocked Hold(Thread);
     startSurroundings();
     Of = &heapOf(Rule);
-    bool Allocates = Role == PoolRole::Alloc || Role == PoolRole::Realloc;
-    Of->IsPrebuilt |= Allocates && (Facts.Flags & IsPrebuilt);
     Of->HasRules = true;
-    Of->HasAlloc |= Role == PoolRole::Alloc;
-    Of->MakesPoolsUnseen |=
-        (Facts.Flags & IsPrebuilt) && Facts.Traits.HasCreate &&
-        Facts.Traits.Mode == HeapMode::Replace && !Facts.Traits.BlocksArePools;
-    Of->HasTree |= Role == PoolRole::Create && (Facts.Flags & HasOther);
+    if (Role == PoolRole::Alloc)
+      Of->HasAlloc = true;
+    if (Role == PoolRole::Create && (Facts.Flags & HasOther))
+      Of->HasTree = true;
+    if (Facts.Flags & IsPrebuilt) {
+      if (Role == PoolRole::Alloc || Role == PoolRole::Realloc)
+        Of->IsPrebuilt = true;
+      if (Facts.Traits.HasCreate && Facts.Traits.Mode == HeapMode::Replace &&
+          !Facts.Traits.BlocksArePools)
+        Of->MakesPoolsUnseen = true;
+    }
 #ifdef __linux__
     addWrappers(*Of, Rule.Function);
     addWrappers(*Of, Rule.Wrappers);
+    if (!Of->isArena() || Of->Traits.BlocksArePools || Role == PoolRole::Move)
+      trackOwners(*Of);
 #endif
     nameServedAt(From, *Of, endingOf(Role));
   }
@@ -43,91 +49,122 @@ static DEADBYTE_COLD Heap &startRule(PoolRule &Rule, PoolThread &Thread,
   return *Of;
 }
 
-static DEADBYTE_INLINE bool enterRole(const Hook &This) {
-  switch (This.Rule.Facts.Role) {
-  case PoolRole::Alloc:
-    return enterAlloc(This);
-  case PoolRole::Free:
-    return enterFree(This);
-  case PoolRole::Realloc:
-    return enterRealloc(This);
-  case PoolRole::SizeOf:
-    return enterSizeOf(This);
-  case PoolRole::Reset:
-  case PoolRole::Destroy:
-    enterClose(This);
-    break;
-  case PoolRole::Move:
-    enterMove(This);
-    break;
-  case PoolRole::Walker:
-    enterWalker(This);
-    break;
-  case PoolRole::Create:
-    This.site();
-    break;
-  }
-  return true;
+DEADBYTE_HOT void beginCall(const Hook &This, PoolRole Role, uintptr_t Key,
+                            uintptr_t Ptr) {
+  bool Prebuilt = This.has(IsPrebuilt);
+  uintptr_t Frame = This.From.FramePointer;
+  This.Thread->Calls.push(
+      {// What prebuilt code calls back is the program's.
+       .HidesCalls = !Prebuilt && Role != PoolRole::Walker,
+       .HidesAccesses = !Prebuilt || endingOf(Role) == Ending::Free,
+       .Role = Role,
+       .Where = This.Where,
+       .Frame = Frame,
+       .ReturnAddress = pointerTo<const uintptr_t>(Frame)[1],
+       .Rule = This.Rule,
+       .Of = This.Of,
+       .Key = Key,
+       .Ptr = Ptr,
+       .Closing = This.Closing});
 }
 
-bool enterCall(PoolRule &Rule, PoolCall &Call, const Caller &From) {
-  ThreadState &State = thisThread();
-  PoolThread &Thread = poolThreadOf(State);
-  auto &Now = *reinterpret_cast<Pending *>(Call.Scratch);
-  Now = {};
+DEADBYTE_HOT bool startHook(PoolRule &Rule, Hook &This, const Caller &From) {
+  PoolThread &Thread = poolThreadOf(thisThread());
+  static_cast<Pending &>(This) = {};
   // A signal handler has interrupted a hook.
-  if (loadRelaxed(Thread.HoldsLock)) [[unlikely]]
-    return true;
-  auto *Of = static_cast<Heap *>(loadAcquire(Rule.State));
-  if (!Of) [[unlikely]]
-    Of = &startRule(Rule, Thread, From);
-  Hook This{Rule, Call, *Of, State, Thread, From};
-  Now.Key = This.has(HasPool) && !This.has(PoolComesLater) ? Call.Pool : NoKey;
-  if (!Thread.Calls.empty()) [[unlikely]] {
-    dropFinishedCalls(Thread, From.FramePointer, Rule);
-    Now.IsInner = enclosingCall(Thread, *Of, Now.Key, From.FramePointer);
-  }
-  Now.Depth = Thread.Calls.size();
-  Now.Role = Rule.Facts.Role;
-  if (!enterRole(This))
+  if (holdsAny(Thread)) [[unlikely]]
     return false;
-  Now.IsActive = true;
-  This.beginCall(Now.Role, Now.Key, This.has(HasPtr) ? Call.Ptr : 0);
+  This.From = From;
+  This.Rule = &Rule;
+  This.RuleFlags = Rule.Facts.Flags;
+  This.Role = Rule.Facts.Role;
+  This.Thread = &Thread;
+  This.Of = static_cast<Heap *>(loadAcquire(Rule.State));
+  if (!This.Of) [[unlikely]]
+    This.Of = &startRule(Rule, Thread, This.From);
+  This.Key = (This.RuleFlags & (HasPool | PoolComesLater)) == HasPool
+                 ? This.Call.Pool
+                 : NoKey;
+  if (!Thread.Calls.empty()) [[unlikely]] {
+    dropFinishedCalls(Thread, This.From.FramePointer, Rule);
+    This.IsInner =
+        enclosingCall(Thread, *This.Of, This.Key, This.From.FramePointer);
+    This.Depth = Thread.Calls.size();
+  }
   return true;
 }
 
-bool leaveCall(PoolRule &Rule, PoolCall &Call, const Caller &From) {
-  if (!reinterpret_cast<const Pending *>(Call.Scratch)->IsActive) [[unlikely]]
+DEADBYTE_HOT void startBody(Hook &This) {
+  This.IsActive = true;
+  beginCall(This, This.Role, This.Key, This.Call.Ptr);
+}
+
+bool enterCall(PoolRule &Rule, Hook &This, const Caller &From, RoleHook Enter) {
+  if (!startHook(Rule, This, From))
+    return true;
+  if (!Enter(This))
     return false;
-  ThreadState &State = thisThread();
-  Hook This{
-      Rule, Call, *static_cast<Heap *>(Rule.State), State, poolThreadOf(State),
-      From};
-  switch (This.pending().Next) {
-  case Plan::Untracked:
-  case Plan::Allocate:
-  case Plan::Resize:
-  case Plan::Relocate:
-    if (leaveAlloc(This))
-      return true;
-    break;
-  case Plan::Free:
-    leaveFree(This);
-    break;
-  case Plan::Close:
-    leaveClose(This);
-    break;
-  case Plan::Nothing:
-    if (Rule.Facts.Role == PoolRole::Create)
-      leaveCreate(This);
-    else if (Rule.Facts.Role == PoolRole::Move)
-      leaveMove(This);
-    else if (Rule.Facts.Role == PoolRole::SizeOf)
-      leaveSizeOf(This);
-    break;
-  }
-  This.endCall();
+  startBody(This);
+  return true;
+}
+
+bool leaveCall(Hook &This, RoleHook Leave) {
+  if (!This.IsActive) [[unlikely]]
+    return false;
+  if (Leave(This)) [[unlikely]]
+    return true;
+  Vector<ActiveCall> &Calls = This.Thread->Calls;
+  Calls.truncate(min<size_t>(Calls.size(), This.Depth));
   return false;
 }
+
+#ifdef __linux__
+DEADBYTE_HOT Pool *likelyPool(const Hook &This) {
+  return recentPlace(*This.Thread, This.Of, This.Key);
+}
+
+DEADBYTE_HOT bool isPoolOf(const Pool &Guess, const Hook &This) {
+  // Another thread may be reusing it for a new pool, which it makes known last.
+  return loadAcquire(Guess.IsKnown) && Guess.Key == This.Key &&
+         Guess.Of == This.Of && isSamePool(Guess);
+}
+
+Pool *findPoolOfCall(const Hook &This) {
+  PoolThread &Thread = *This.Thread;
+  Pool *Found = findPool(*This.Of, This.Key);
+  while (Found && !holds(Thread, *Found)) {
+    unlockPools(Thread);
+    lockPool(Thread, Found);
+    Found = findPool(*This.Of, This.Key);
+  }
+  return Found;
+}
+
+static __attribute__((noinline)) Pool &switchPool(const Hook &This) {
+  PoolThread &Thread = *This.Thread;
+  Pool *Found = findPoolOfCall(This);
+  bool Moves = Found && !isSingleThreaded() && isCrowded(Thread, *Found);
+  if (!Found || Moves || !isSamePool(*Found)) {
+    widen(Thread);
+    Found = &poolOf(*This.Of, This.Key);
+  }
+  if (Moves)
+    moveHome(Thread, *Found);
+  return *(recentPlace(Thread, This.Of, This.Key) = Found);
+}
+
+DEADBYTE_HOT Pool &poolOfCall(const Hook &This) {
+  Pool *Guess = likelyPool(This);
+  if (Guess && isPoolOf(*Guess, This) && holds(*This.Thread, *Guess) &&
+      hasZoneToItself(*This.Thread, *Guess)) [[likely]]
+    return *Guess;
+  return switchPool(This);
+}
+#else
+Pool *likelyPool(const Hook & /*This*/) { return nullptr; }
+bool isPoolOf(const Pool & /*Guess*/, const Hook & /*This*/) { return false; }
+Pool *findPoolOfCall(const Hook &This) { return findPool(*This.Of, This.Key); }
+Pool &poolOfCall(const Hook &This) { return poolOf(*This.Of, This.Key); }
+#endif
 
 } // namespace deadbyte::pool

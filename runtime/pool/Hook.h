@@ -4,7 +4,7 @@
 #ifndef DEADBYTE_RUNTIME_POOL_HOOK_H
 #define DEADBYTE_RUNTIME_POOL_HOOK_H
 
-#include "runtime/pool/ActiveCalls.h"
+#include "runtime/pool/Locking.h"
 
 namespace deadbyte::pool {
 
@@ -22,8 +22,27 @@ enum class Plan : unsigned char {
   Close,
 };
 
-/// Lives in PoolCall::Scratch.
+/// What the runtime keeps from one hook to the next. The small fields come
+/// first, where Thumb's short instructions reach them.
 struct Pending {
+  Plan Next;
+  bool IsActive;
+  bool IsPadded;
+  /// Whether the allocator makes this call itself, as a part of another.
+  bool IsInner;
+  /// The rule's, unless the call is a part of a reset or destroy.
+  PoolRole Role;
+  unsigned char FrontLog;
+  uint16_t Tail;
+  uint32_t RuleFlags;
+  uint32_t Depth;
+  Site Where;
+  /// The size of Old, which may be gone by the time that it is needed.
+  uint32_t OldEntrySize;
+
+  const PoolRule *Rule;
+  Heap *Of;
+  PoolThread *Thread;
   /// The block that Ptr named, and its serial.
   Entry *Old;
   uintptr_t OldSerial;
@@ -34,19 +53,19 @@ struct Pending {
   uintptr_t Ptr;
   uintptr_t Size;
   uintptr_t OldSize;
-  /// The size of Old, which may be gone by the time that it is needed.
-  uint32_t OldEntrySize;
-  uint32_t Depth;
-  Site Where;
-  uint16_t Tail;
-  unsigned char FrontLog;
-  Plan Next;
-  bool IsActive;
-  bool IsPadded;
-  /// Whether the allocator makes this call itself, as a part of another.
-  bool IsInner;
-  /// The rule's, unless the call is a part of a reset or destroy.
-  PoolRole Role;
+  /// The call of the first hook.
+  Caller From;
+};
+
+struct Hook : Pending {
+  char Unused[(PoolScratchWords * sizeof(uintptr_t)) - sizeof(Pending)];
+  PoolCall Call;
+
+  bool has(PoolRuleFlag Flag) const { return RuleFlags & Flag; }
+  bool isAccepted() const { return !has(CanRefuse) || Call.Accepted; }
+  size_t front() const { return bytesOfFront(FrontLog); }
+  /// The call's own stack, captured once.
+  Site site() { return Where ? Where : Where = captureSite(From); }
 
   void name(Entry &Named) {
     Old = &Named;
@@ -55,102 +74,100 @@ struct Pending {
   }
   /// Old, unless it has been freed or dropped since.
   Entry *liveEntry() const {
-    return Old && Old->is(OldSerial) && Old->State == Life::Live ? Old
-                                                                 : nullptr;
-  }
-};
-static_assert(sizeof(Pending) <= sizeof(PoolCall::Scratch));
-
-struct Hook {
-  const PoolRule &Rule;
-  PoolCall &Call;
-  Heap &Of;
-  ThreadState &State;
-  PoolThread &Thread;
-  const Caller &From;
-
-  bool has(PoolRuleFlag Flag) const { return Rule.Facts.Flags & Flag; }
-  Pending &pending() const {
-    return *reinterpret_cast<Pending *>(Call.Scratch);
-  }
-  /// The call's own stack, captured once.
-  Site site() const {
-    Site &Where = pending().Where;
-    return Where ? Where : Where = captureSite(From);
-  }
-  bool isAccepted() const { return !has(CanRefuse) || Call.Accepted; }
-
-  /// Notes that the allocator's own code is about to run, and has run.
-  void beginCall(PoolRole Role, uintptr_t Key, uintptr_t Ptr) const {
-    bool Prebuilt = has(IsPrebuilt);
-    Thread.Calls.push(
-        {.Frame = From.FramePointer,
-         .ReturnAddress = pointerTo<const uintptr_t>(From.FramePointer)[1],
-         .Rule = &Rule,
-         .Of = &Of,
-         .Key = Key,
-         .Ptr = Ptr,
-         .Closing = pending().Closing,
-         .Where = pending().Where,
-         .Role = Role,
-         // What prebuilt code calls back is the program's.
-         .HidesCalls = !Prebuilt && Role != PoolRole::Walker,
-         .HidesAccesses = !Prebuilt || endingOf(Role) == Ending::Free});
-  }
-  void endCall() const {
-    Thread.Calls.truncate(min<size_t>(Thread.Calls.size(), pending().Depth));
+    return Old && Old->Serial == OldSerial && Old->State == Life::Live
+               ? Old
+               : nullptr;
   }
 };
 
-bool enterCall(PoolRule &Rule, PoolCall &Call, const Caller &From);
-bool leaveCall(PoolRule &Rule, PoolCall &Call, const Caller &From);
+using RoleHook = bool (*)(Hook &This);
+
+// Hook.cpp
+/// The steps of enterCall before and after the role's. False if the hooks must
+/// do nothing.
+bool startHook(PoolRule &Rule, Hook &This, const Caller &From);
+void startBody(Hook &This);
+bool enterCall(PoolRule &Rule, Hook &This, const Caller &From, RoleHook Enter);
+bool leaveCall(Hook &This, RoleHook Leave);
+/// Notes that the allocator's own code is about to run.
+void beginCall(const Hook &This, PoolRole Role, uintptr_t Key, uintptr_t Ptr);
+
+/// A guess at the pool that the call names, or null. Needs no lock.
+Pool *likelyPool(const Hook &This);
+/// Whether a guess is right. Needs no lock.
+bool isPoolOf(const Pool &Guess, const Hook &This);
+/// These two need any zone, and trade it for that of the pool that the call
+/// names. The second makes the pool if there is none.
+Pool *findPoolOfCall(const Hook &This);
+Pool &poolOfCall(const Hook &This);
+
+#define DEADBYTE_POOL_ROLE(Role, Name, Hooks)                                  \
+  bool enter##Hooks(Hook &This);                                               \
+  bool leave##Hooks(Hook &This);
+#include "abi/PoolRoles.def"
+#undef DEADBYTE_POOL_ROLE
 
 // Allocating.cpp
-bool enterAlloc(const Hook &This);
-bool enterRealloc(const Hook &This);
-bool leaveAlloc(const Hook &This);
-bool enterSizeOf(const Hook &This);
-void leaveSizeOf(const Hook &This);
+/// Chooses the pads, if the size parameter can hold them too, and asks for
+/// them.
+void askForPads(Hook &This, const Pool &In);
+/// False if this allocation is the one that fail_on_serial names.
+bool drawSerial(Hook &This);
+/// Allocates from the main heap, and says whether that ends the call.
+bool serve(Hook &This);
+inline bool hasFailed(const Hook &This) {
+  return !This.isAccepted() || !This.Call.Result;
+}
+/// Makes room after a failure, and says whether to try again.
+bool recover(Hook &This);
+/// The record of the block in Call.Result.
+Entry entryFor(const Hook &This, Pool &In);
+/// Records the block that the real function has handed out, whose first Kept
+/// bytes are in use. Needs the zone of In, and may widen.
+void recordResult(Hook &This, Pool &In, size_t Kept);
+/// The same for one that gets no entry. Needs any zone.
+void noteUntracked(Hook &This);
 
-// Freeing.cpp
-bool enterFree(const Hook &This);
-void leaveFree(const Hook &This);
-
+// Identifying.cpp
 /// What the pointer of a free or a realloc turned out to be.
-struct Named {
-  enum Kind : unsigned char { Unknown, Recorded, Served, Reported };
-  Kind Is = Unknown;
-  Entry *Record = nullptr;
+enum class Named : unsigned char { Unknown, Recorded, Served, Reported };
+struct Identity {
+  Named Is;
+  /// Null if it is not known.
   Pool *Owner = nullptr;
-  /// Of a served block.
-  uint64_t Serial = 0;
-  size_t Size = 0;
 };
-/// Reports a pointer that the call must not be given. Needs PoolLock.
-Named identify(const Hook &This);
+/// Reports a pointer that the call must not be given. A recorded block becomes
+/// Old, and a served one sets OldSerial and OldSize. Takes the zones that it
+/// needs to free the block, and keeps them.
+Identity identify(Hook &This);
+/// Reports a block from malloc that the real free has kept.
+void checkMallocBlock(const Hook &This);
+
+// Freeing.cpp. All of it needs the block's zone.
 /// Gives the real function the pointer and the size that it handed out.
-void restoreOperands(const Hook &This, const Entry &Old);
+void restoreOperands(Hook &This, const Entry &Old);
 bool canDelay(const Hook &This, const Entry &Dying);
+/// Puts a call and the bytes of its block in the quarantine, if there is room.
+bool putOff(const PoolRule &Rule, const PoolCall &Call, Entry &Dying);
 /// Frees a live block, with the real free put off if that is possible. Says
-/// whether it was. Needs PoolLock, and lets go of it in between.
-bool delayFree(const Hook &This, Entry &Dying);
-/// Ends a block whose real free has returned. Needs PoolLock.
-void finishFree(const Hook &This, Entry &Freed);
-/// Makes a pool's oldest delayed frees, until Keep are left. Needs PoolLock,
-/// and lets go of it in between.
+/// whether it was. It unlocks in between.
+bool delayFree(Hook &This, Entry &Dying);
+/// Ends a block whose real free has returned.
+void finishFree(Hook &This, Entry &Freed);
+/// Needs any zone, and trades it for those that it takes to free Old. Null if
+/// that is no longer live.
+Entry *holdOld(const Hook &This);
+
+// Evicting.cpp. Both need the pool's zone.
+bool isOverBudget(const Pool &Owner, size_t MoreBlocks, size_t MoreBytes);
+/// Makes a pool's oldest delayed frees, until it is within its budget and has
+/// at most Keep left. It unlocks in between.
 void drain(const Hook &This, Pool &Owner, size_t Keep);
 
-// Closing.cpp
-void enterClose(const Hook &This);
-void leaveClose(const Hook &This);
-/// For a block that is also a pool. The first needs PoolLock.
-void beginClosing(const Hook &This, Pool &Root);
-void finishClosing(const Hook &This, Ending How);
-void abandonClosing(const Hook &This);
-void leaveCreate(const Hook &This);
-void enterMove(const Hook &This);
-void leaveMove(const Hook &This);
-void enterWalker(const Hook &This);
+// Closing.cpp, for a block that is also a pool. The first needs all zones.
+void beginClosing(Hook &This, Pool &Root);
+void finishClosing(Hook &This, Ending How);
+void abandonClosing(Hook &This);
 
 } // namespace deadbyte::pool
 

@@ -2,6 +2,7 @@
 #include "abi/Abi.h"
 #include "runtime/pool/ActiveCalls.h"
 #include "runtime/pool/Blocks.h"
+#include "runtime/pool/Fill.h"
 #include "runtime/pool/Surroundings.h"
 
 namespace deadbyte::pool {

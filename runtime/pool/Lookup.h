@@ -17,7 +17,7 @@ bool findInEntries(uintptr_t Address, Block &Found);
 /// False if the block has no entry.
 bool flagEntry(const Block &Owner, BlockFlag Flag);
 
-// The rest needs PoolLock.
+// The rest needs all zones.
 
 /// Finds the block against which the program's access is an error. Entries that
 /// turn out to be stale are dropped. ByPrebuilt says who made the access.

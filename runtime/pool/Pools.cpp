@@ -4,13 +4,7 @@
 
 namespace deadbyte::pool {
 
-constinit Mutex PoolLock;
-
 static Heap *Heaps;
-/// A pool's memory is never used for anything else, so a look-up that races
-/// with its end reads nothing worse than another pool.
-static Pool *AllPools;
-static Pool *UnusedPools;
 
 Heap *findHeap(Text Name) {
   Heap *Each = loadAcquire(Heaps);
@@ -41,24 +35,22 @@ Heap &heapOf(const PoolRule &Rule) {
 static uintptr_t mapKey(uintptr_t Key) { return max<uintptr_t>(Key + 1, 1); }
 
 Pool *findPool(Heap &Of, uintptr_t Key) {
-  if (Of.LatestPool && Of.LatestPool->Key == Key) [[likely]]
-    return Of.LatestPool;
   Pool **Found = Of.Pools.find(mapKey(Key));
-  return Found ? Of.LatestPool = *Found : nullptr;
+  return Found ? *Found : nullptr;
 }
 
-static Pool &unusedPool() {
-  Pool *Found = UnusedPools;
-  if (Found) {
-    UnusedPools = Found->NextUnused;
-    Pool *Next = Found->NextOfAll;
-    *Found = {};
-    Found->NextOfAll = Next;
-    return *Found;
+static Pool &unusedPool(Heap &Of) {
+  Pool *Found = Of.UnusedPools;
+  if (!Found) {
+    Found = allocateZeroed<Pool>();
+    Found->NextOfAll = Of.AllPools;
+    return *(Of.AllPools = Found);
   }
-  Found = allocateZeroed<Pool>();
-  Found->NextOfAll = AllPools;
-  return *(AllPools = Found);
+  Of.UnusedPools = Found->NextUnused;
+  Pool *Next = Found->NextOfAll;
+  *Found = {};
+  Found->NextOfAll = Next;
+  return *Found;
 }
 
 static Pool *ownerOfBlock(const Heap &Of, uintptr_t Address) {
@@ -72,12 +64,13 @@ static Pool *ownerOfBlock(const Heap &Of, uintptr_t Address) {
 
 static __attribute__((noinline)) Pool &makePool(Heap &Of, uintptr_t Key,
                                                 bool WasCreated) {
-  Pool &Made = unusedPool();
+  Pool &Made = unusedPool(Of);
   Made.Of = &Of;
   Made.Mode = Of.Traits.Mode;
   Made.Pads = Of.Traits.Pads;
   // A pool that prebuilt code made is likely to be reset there too.
   Made.IsIgnored = Of.MakesPoolsUnseen && !WasCreated && Key != NoKey;
+  startPool(Made);
   setKey(Made, Key);
   if (Of.Traits.BlocksArePools)
     if (Pool *Owner = ownerOfBlock(Of, Key); Owner && !Owner->HasEnded)
@@ -96,9 +89,10 @@ Pool &poolOf(Heap &Of, uintptr_t Key, bool WasCreated) {
 }
 
 void forEachPool(FunctionRef<void(Pool &)> Visit) {
-  for (Pool *Each = AllPools; Each; Each = Each->NextOfAll)
-    if (Each->Users)
-      Visit(*Each);
+  for (const Heap *Of = Heaps; Of; Of = Of->Next)
+    for (Pool *Each = Of->AllPools; Each; Each = Each->NextOfAll)
+      if (Each->Users)
+        Visit(*Each);
 }
 
 void setParent(Pool &Child, Pool *Parent) {
@@ -149,7 +143,7 @@ void setKey(Pool &Moved, uintptr_t Key) {
   if (Pool *Old = findPool(*Moved.Of, Key))
     endPool(*Old);
   Moved.Key = Key;
-  Moved.IsKnown = true;
+  storeRelease(Moved.IsKnown, true);
   Moved.Of->Pools[mapKey(Key)] = &Moved;
   watchPoolObject(Moved);
 }
@@ -160,8 +154,6 @@ void forgetKey(Pool &Old) {
   Old.IsKnown = false;
   unwatchPoolObject(Old);
   Old.Of->Pools.erase(mapKey(Old.Key));
-  if (Old.Of->LatestPool == &Old)
-    Old.Of->LatestPool = nullptr;
   release(Old);
 }
 
@@ -180,17 +172,15 @@ void endPool(Pool &Old) {
   release(Old);
 }
 
-void release(Pool &Used) {
-  if (--Used.Users)
-    return;
+void discard(Pool &Unused) {
   // Its key may have gone during a call that then never returned.
-  while (Used.FirstChild)
-    setParent(*Used.FirstChild, nullptr);
-  setParent(Used, nullptr);
-  Used.Delayed.clear();
-  releaseTablesOf(Used);
-  Used.NextUnused = UnusedPools;
-  UnusedPools = &Used;
+  while (Unused.FirstChild)
+    setParent(*Unused.FirstChild, nullptr);
+  setParent(Unused, nullptr);
+  Unused.Delayed.clear();
+  releaseTablesOf(Unused);
+  Unused.NextUnused = Unused.Of->UnusedPools;
+  Unused.Of->UnusedPools = &Unused;
 }
 
 } // namespace deadbyte::pool

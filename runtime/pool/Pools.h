@@ -1,5 +1,4 @@
-// The allocators that rules describe, and the tree of each one's pools. All of
-// it needs PoolLock.
+// The allocators that rules describe, and the tree of each one's pools.
 #ifndef DEADBYTE_RUNTIME_POOL_POOLS_H
 #define DEADBYTE_RUNTIME_POOL_POOLS_H
 
@@ -7,10 +6,6 @@
 #include "runtime/pool/Quarantine.h"
 
 namespace deadbyte::pool {
-
-/// Taken before the main heap's locks. The allocator's own code never runs
-/// under it.
-extern constinit Mutex PoolLock;
 
 /// Stands for the pool of a call whose rule names none.
 constexpr uintptr_t NoKey = UINTPTR_MAX - 1;
@@ -22,7 +17,10 @@ struct Heap {
   Heap *Next;
   /// By key plus one.
   Map<Pool *> Pools;
-  Pool *LatestPool;
+  /// A pool's memory is never used for anything else, so a look-up that races
+  /// with its end reads nothing worse than another pool.
+  Pool *AllPools;
+  Pool *UnusedPools;
   /// A block of no bytes can share its address with another, so it has no
   /// entry. This counts them at each address.
   Map<uint32_t> EmptyBlocks;
@@ -40,8 +38,19 @@ struct Heap {
 #ifdef __linux__
   /// Its functions and their wrappers, with commas between.
   Vector<char> Wrappers;
+  /// Whether the pool of each of its served blocks is on record.
+  bool TracksOwners;
 #endif
 
+  /// The most that one pool's quarantine may weigh.
+  size_t budget() const {
+    if (Traits.BudgetBytes != HeapTraits::Unlimited)
+      return Traits.BudgetBytes;
+    return Traits.BudgetBlocks != HeapTraits::Unlimited
+               ? SIZE_MAX
+               : Settings.PoolQuarantineKB * KiB;
+  }
+  bool hasOnlyRealloc() const { return !HasAlloc && !Traits.HasFree; }
   bool isArena() const { return !Traits.NeedsFrees && !Traits.HasFree; }
 };
 
@@ -55,8 +64,6 @@ struct Pool {
   uintptr_t Key;
   HeapMode Mode;
   HeapPads Pads;
-  /// In this pool a free gives nothing back, whatever the others do.
-  bool FreesNothing;
   /// Its calls pass through, and its blocks get no entries.
   bool IsIgnored;
   /// Its key still leads to it.
@@ -75,21 +82,33 @@ struct Pool {
   Pool *NextUnused;
 
   Quarantine Delayed;
-  /// The block that it got back last, which it is likely to hand out next.
-  Entry *Latest;
 
   bool keepsPoison() const {
-    return Of->Traits.keepsPoison() && Mode == HeapMode::Wrap;
+    return IsHosted && Of->Traits.keepsPoison() && Mode == HeapMode::Wrap;
   }
-  bool needsFrees() const { return Of->Traits.NeedsFrees && !FreesNothing; }
+  bool needsFrees() const { return Of->Traits.NeedsFrees && !freesNothing(); }
 
-#ifdef __linux__
+#ifndef __linux__
+  static bool freesNothing() { return false; }
+#else
+  bool freesNothing() const { return FreesNothing; }
+
+  /// In this pool a free gives nothing back, whatever the others do.
+  bool FreesNothing;
+  /// Its blocks have a tail pad at most, keep no bytes and own no others.
+  bool IsPlain;
+  /// Something has been recorded inside one of its blocks.
+  bool IsHost;
+  unsigned char Zone;
+  unsigned Collisions;
   Vector<Entry *> Listed;
   /// How many of those are null.
   size_t Holes;
   /// The blocks that the main heap served, and some that are freed by now.
   Vector<ServedBlock> Served;
-  size_t ServedLimit;
+  size_t ServedFreed;
+  /// Its list counts as one of its users.
+  bool HasServed;
   /// What the pads have cost a full arena, less what it has borrowed since.
   intptr_t Credit;
   bool HasCredit;
@@ -107,6 +126,7 @@ Heap &heapOf(const PoolRule &Rule);
 
 Heap *findHeap(Text Name);
 
+/// Needs any zone.
 Pool *findPool(Heap &Of, uintptr_t Key);
 /// Makes the pool if there is none. WasCreated says that a `create` did.
 Pool &poolOf(Heap &Of, uintptr_t Key, bool WasCreated = false);
@@ -124,7 +144,11 @@ void forgetKey(Pool &Old);
 void endPool(Pool &Old);
 
 inline void retain(Pool &Used) { ++Used.Users; }
-void release(Pool &Used);
+void discard(Pool &Unused);
+inline void release(Pool &Used) {
+  if (!--Used.Users) [[unlikely]]
+    discard(Used);
+}
 
 } // namespace deadbyte::pool
 

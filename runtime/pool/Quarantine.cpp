@@ -14,7 +14,7 @@ struct Quarantine::Segment {
   }
 };
 
-bool Quarantine::grow(size_t Needed) {
+DEADBYTE_COLD bool Quarantine::grow(size_t Needed) {
   constexpr size_t Smallest = 32 * sizeof(uintptr_t);
   constexpr size_t Largest = 64 * KiB;
   Needed += sizeof(Segment);
@@ -35,42 +35,82 @@ bool Quarantine::grow(size_t Needed) {
   return true;
 }
 
-DelayedFree *Quarantine::push(const DelayedFree &Newest) {
-  size_t Needed = Newest.footprint();
+#ifdef __linux__
+void Quarantine::countIn(size_t &Sum) {
+  if (Total)
+    *Total -= Weight;
+  Total = &Sum;
+  Sum += Weight;
+}
+#endif
+
+DEADBYTE_INLINE void Quarantine::addWeight(size_t Change) {
+  Weight += Change;
+#ifdef __linux__
+  *Total += Change;
+#endif
+}
+
+DEADBYTE_HOT DelayedFree *Quarantine::push(Entry &Held, uint32_t Weight,
+                                           unsigned ArgumentCount,
+                                           uint32_t ByteCount) {
+  size_t Needed = DelayedFree::footprint(ArgumentCount, ByteCount);
   if ((!Last || Last->End - Last->Unused < Needed) && !grow(Needed))
     return nullptr;
   auto *Place = pointerTo<DelayedFree>(Last->Unused);
   Last->Unused += Needed;
   ++Count;
-  Weight += Newest.Weight;
-  TotalWeight += Newest.Weight;
-  return &(*Place = Newest);
+  addWeight(Weight);
+  Place->Held = &Held;
+  Place->Serial = Held.Serial;
+  Place->Weight = Weight;
+  Place->ByteCount = ByteCount;
+  Place->ArgumentCount = ArgumentCount;
+#ifdef __linux__
+  __builtin_prefetch(pointerTo(Last->Unused + 256), 1);
+  Place->Size = Held.extentSize();
+  Place->Address = Held.extentBegin();
+#endif
+  return Place;
 }
 
-DelayedFree &Quarantine::oldest() const {
+DEADBYTE_HOT DelayedFree &Quarantine::oldest() const {
   return *pointerTo<DelayedFree>(First->Oldest);
 }
 
-const DelayedFree *Quarantine::upcoming(unsigned Distance) const {
-  uintptr_t At = First->Oldest;
-  for (; Distance && At != First->Unused; --Distance)
-    At += pointerTo<DelayedFree>(At)->footprint();
-  return At != First->Unused ? pointerTo<DelayedFree>(At) : nullptr;
-}
-
-void Quarantine::pop() {
-  --Count;
-  Weight -= oldest().Weight;
-  TotalWeight -= oldest().Weight;
-  First->Oldest += oldest().footprint();
-  if (First->Oldest != First->Unused)
-    return;
+void Quarantine::dropFirstSegment() {
   Segment::release(Spare);
   Spare = First;
   First = First->Next;
   if (!First)
     Last = nullptr;
 }
+
+DEADBYTE_HOT void Quarantine::pop() {
+  --Count;
+  addWeight(-size_t{oldest().Weight});
+  First->Oldest += oldest().footprint();
+  if (First->Oldest == First->Unused) [[unlikely]]
+    dropFirstSegment();
+}
+
+#ifdef __linux__
+DEADBYTE_HOT void
+Quarantine::forOldest(size_t Wanted,
+                      FunctionRef<void(const DelayedFree &)> Visit) const {
+  if (!First)
+    return;
+  const uintptr_t Begin = First->Oldest;
+  uintptr_t At = Begin;
+  for (; Wanted && At != First->Unused; --Wanted) {
+    Visit(*pointerTo<DelayedFree>(At));
+    At += pointerTo<DelayedFree>(At)->footprint();
+  }
+  constexpr size_t CacheLine = 64;
+  for (size_t Ahead = 0; Ahead < min(At - Begin, 4 * KiB); Ahead += CacheLine)
+    __builtin_prefetch(pointerTo(At + Ahead));
+}
+#endif
 
 void Quarantine::clear() {
   while (Count)

@@ -20,11 +20,17 @@ struct DelayedFree {
   uint16_t ArgumentCount;
   /// A bit for each argument that points to something other than the pool.
   uint16_t Pointers;
+#ifdef __linux__
+  /// Only for fetching the block ahead of time.
+  uint32_t Size;
+  uintptr_t Address;
+#endif
 
   uintptr_t *arguments() { return reinterpret_cast<uintptr_t *>(this + 1); }
   uintptr_t bytes() { return addressOf(arguments() + ArgumentCount); }
-  size_t footprint() const {
-    return sizeof(*this) + (ArgumentCount * sizeof(uintptr_t)) +
+  size_t footprint() const { return footprint(ArgumentCount, ByteCount); }
+  static size_t footprint(size_t ArgumentCount, size_t ByteCount) {
+    return sizeof(DelayedFree) + (ArgumentCount * sizeof(uintptr_t)) +
            roundUp(ByteCount, sizeof(uintptr_t));
   }
 };
@@ -35,19 +41,25 @@ inline uint32_t weightOf(const Entry &Held) {
                   : Held.extentSize() + sizeof(Entry) + sizeof(DelayedFree);
 }
 
-/// It only orders the frees. Every call needs PoolLock.
+/// It only orders the frees. Every call needs the pool's zone.
 class Quarantine {
 public:
   size_t size() const { return Count; }
   size_t weight() const { return Weight; }
-  /// The weight of all pools' quarantines together.
-  static size_t totalWeight() { return TotalWeight; }
+#ifdef __linux__
+  /// Makes its weight a part of Sum from now on.
+  void countIn(size_t &Sum);
+  /// Visits up to so many of the oldest, and fetches as many more into the
+  /// cache.
+  void forOldest(size_t Wanted,
+                 FunctionRef<void(const DelayedFree &)> Visit) const;
+#endif
 
-  /// Leaves the arguments and bytes to the caller. Null if there is no memory.
-  DelayedFree *push(const DelayedFree &Newest);
+  /// Leaves the call, its arguments and the bytes to the caller. Null if there
+  /// is no memory.
+  DelayedFree *push(Entry &Held, uint32_t Weight, unsigned ArgumentCount = 0,
+                    uint32_t ByteCount = 0);
   DelayedFree &oldest() const;
-  /// One that will soon be the oldest, or null.
-  const DelayedFree *upcoming(unsigned Distance) const;
   void pop();
   /// Drops every free that is left, and gives the memory back.
   void clear();
@@ -56,8 +68,12 @@ public:
 private:
   struct Segment;
   bool grow(size_t Needed);
+  void addWeight(size_t Change);
+  void dropFirstSegment();
 
-  static inline size_t TotalWeight = 0;
+#ifdef __linux__
+  size_t *Total = nullptr;
+#endif
   Segment *First = nullptr;
   Segment *Last = nullptr;
   Segment *Spare = nullptr;

@@ -1,6 +1,6 @@
 // What the pool layer asks of the system around it. The folder linux/ defines
 // all of this; a target with no main heap and no mappings needs little of it.
-// Unless a comment says otherwise, PoolLock is held.
+// Unless a comment says otherwise, the zone of the pool or block is held.
 #ifndef DEADBYTE_RUNTIME_POOL_SURROUNDINGS_H
 #define DEADBYTE_RUNTIME_POOL_SURROUNDINGS_H
 
@@ -10,6 +10,9 @@ namespace deadbyte::pool {
 
 /// Runs before a rule is first used. It fills in the observers.
 void startSurroundings();
+void startPool(Pool &Made);
+/// Whether the quarantines in a pool's zone hold their share of quarantine_mb.
+bool areQuarantinesFull(const Pool &Asked);
 
 // The memory under pools.
 
@@ -36,7 +39,7 @@ void markByAddress(uintptr_t Begin, uintptr_t End);
 void unmarkByAddress(uintptr_t Begin, uintptr_t End);
 #ifdef __linux__
 /// Fetches a block's bytes and its marks into the cache.
-void prefetchBlock(const Entry &Wanted);
+void prefetchBlock(uintptr_t Begin, size_t Size);
 #endif
 
 /// Keeps the facts of a freed block whose memory goes away, so that the report
@@ -47,18 +50,22 @@ void lookForBuried(uintptr_t Address, Block &Found);
 
 // Blocks that the main heap serves in a pool's place.
 
-/// Null when there is no memory, or no main heap. PoolLock is not held.
+/// Null when there is no memory, or no main heap. No zone is held.
 uintptr_t allocateServed(size_t Size, size_t Alignment, bool Zeroed,
                          const Caller &From);
+/// Whether findServed knows the pools of a heap's blocks, in the zones held.
+bool tracksOwners(const Heap &Of);
+/// Makes that so from now on.
+void trackOwners(Heap &Of);
 void listServed(Pool &Owner, uintptr_t Address);
 /// Whether one of Of's served blocks, live or freed, starts at Address. Owner
 /// becomes its pool, if that is known.
 bool findServed(const Heap &Of, uintptr_t Address, Block &Found, Pool *&Owner);
 /// Appends the pool's served blocks to Taken, and drops them from the pool.
 void takeServed(Pool &Owner, Vector<ServedBlock> &Taken);
-void unlistServed(uintptr_t Address);
-void moveServed(uintptr_t Address, Pool &To);
-/// Frees the block unless that has been done. PoolLock is not held.
+void unlistServed(Pool &Owner, uintptr_t Address);
+void moveServed(uintptr_t Address, Pool *From, Pool &To);
+/// Frees the block unless that has been done. No zone is held.
 void freeServed(ServedBlock Old, Site Where, const Caller &From);
 /// Says that the blocks which From allocates or frees are Of's.
 void nameServedAt(const Caller &From, const Heap &Of, Ending How);
@@ -68,7 +75,7 @@ bool mayBorrow(Pool &Full, size_t Size);
 
 // The `runtime` of a heap.
 
-/// PoolLock is not held.
+/// No zone is held.
 void startLibrary(Heap &Of);
 void adaptToLibrary(Pool &Made);
 /// False if another pool has taken its address unseen.

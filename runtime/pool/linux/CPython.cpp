@@ -1,7 +1,7 @@
 #include "runtime/pool/linux/CPython.h"
 #include "runtime/block/Faults.h"
-#include "runtime/pool/ActiveCalls.h"
 #include "runtime/pool/Blocks.h"
+#include "runtime/pool/Locking.h"
 #include "runtime/pool/Lookup.h"
 #include "runtime/pool/Surroundings.h"
 

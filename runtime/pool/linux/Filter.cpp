@@ -3,31 +3,48 @@
 // that are only read all stay the kernel's one page of zeros.
 #include "runtime/block/PoolObservers.h"
 #include "runtime/pool/Surroundings.h"
+#include "runtime/pool/linux/SideMap.h"
 
-__attribute__((visibility("default"))) constinit unsigned char
-    __deadbyte_filter[deadbyte::FilterSize];
+alignas(uint64_t) __attribute__((
+    visibility("default"))) constinit unsigned char __deadbyte_filter
+    [deadbyte::FilterSize];
 
 namespace deadbyte::pool {
 
+/// Counts eight granules at a time. A count that overflows carries into the
+/// next, which errs on the safe side and is undone in the same way.
 static DEADBYTE_INLINE void addToFilter(uintptr_t Begin, uintptr_t End,
-                                        unsigned char Step) {
-  size_t First = (Begin >> FilterShift) % FilterSize;
-  size_t Left = ((End - 1) >> FilterShift) - (Begin >> FilterShift) + 1;
-  do {
-    size_t Count = min<size_t>(Left, FilterSize - First);
-    for (size_t I = 0; I < Count; ++I)
-      __deadbyte_filter[First + I] += Step;
-    Left -= Count;
-    First = 0;
-  } while (Left);
+                                        uint64_t Sign) {
+  using Counts [[gnu::may_alias]] = uint64_t;
+  constexpr size_t Width = sizeof(Counts);
+  constexpr uint64_t Ones = UINT64_MAX / 0xFF;
+  const size_t First = Begin >> FilterShift;
+  const size_t Last = (End - 1) >> FilterShift;
+  auto Add = [&](size_t Granule, uint64_t Change) {
+    auto *Word = reinterpret_cast<Counts *>(
+        &__deadbyte_filter[roundDown(Granule, Width) % FilterSize]);
+    if (ZonesInUse == 1) [[likely]]
+      *Word += Sign * Change;
+    else if (Change)
+      __atomic_fetch_add(Word, Sign * Change, __ATOMIC_RELAXED);
+  };
+  const uint64_t FromFirst = Ones << (8 * (First % Width));
+  const uint64_t UpToLast = Ones >> (8 * (Width - 1 - (Last % Width)));
+  // Whether a short range lies in one word is too hard to guess for a branch.
+  const uint64_t Apart = -uint64_t{First / Width != Last / Width};
+  Add(First, FromFirst & (UpToLast | Apart));
+  Add(Last, UpToLast & Apart);
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (size_t Word = (First / Width) + 1; Word < Last / Width; ++Word)
+    Add(Word * Width, Ones);
 }
 
-void prefetchBlock(const Entry &Wanted) {
-  __builtin_prefetch(pointerTo(Wanted.Address));
-  __builtin_prefetch(pointerTo(Wanted.extentEnd() - 1));
+DEADBYTE_HOT void prefetchBlock(uintptr_t Begin, size_t Size) {
+  __builtin_prefetch(pointerTo(Begin));
+  __builtin_prefetch(pointerTo(Begin + Size - 1));
+  __builtin_prefetch(lineAt(0, Begin));
   if (poolNeed() >= PoolNeed::Filter)
-    __builtin_prefetch(
-        &__deadbyte_filter[(Wanted.Address >> FilterShift) % FilterSize]);
+    __builtin_prefetch(&__deadbyte_filter[(Begin >> FilterShift) % FilterSize]);
 }
 
 void markByAddress(uintptr_t Begin, uintptr_t End) {
@@ -36,7 +53,7 @@ void markByAddress(uintptr_t Begin, uintptr_t End) {
 }
 
 void unmarkByAddress(uintptr_t Begin, uintptr_t End) {
-  addToFilter(Begin, End, UINT8_MAX);
+  addToFilter(Begin, End, UINT64_MAX);
 }
 
 } // namespace deadbyte::pool

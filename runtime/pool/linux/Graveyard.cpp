@@ -2,6 +2,7 @@
 #include "runtime/heap/Span.h"
 #include "runtime/pool/Blocks.h"
 #include "runtime/pool/Surroundings.h"
+#include "runtime/pool/linux/Zones.h"
 
 namespace deadbyte::pool {
 
@@ -33,14 +34,26 @@ struct Grave {
 } // namespace
 
 static constexpr size_t Capacity = 96 * KiB;
+/// A zone takes this many at a time.
+static constexpr size_t RowLength = 64;
 static Grave *Graves;
-static size_t Count;
-static size_t Oldest;
+static size_t Taken;
+static constinit PerZone<size_t> NextInRow;
 
-void bury(const Entry &Freed, const Block *Around) {
-  if (!Graves) [[unlikely]]
+static DEADBYTE_COLD size_t takeRow() {
+  static constinit Mutex Lock;
+  Locked Hold(Lock);
+  if (!Graves)
     Graves = allocateZeroed<Grave>(Capacity);
-  Grave &Place = Graves[Oldest];
+  storeRelease(Taken, Taken + RowLength);
+  return (Taken - RowLength) % Capacity;
+}
+
+DEADBYTE_HOT void bury(const Entry &Freed, const Block *Around) {
+  size_t &Next = NextInRow[Freed.Owner->Zone];
+  if (Next % RowLength == 0)
+    Next = takeRow();
+  Grave &Place = Graves[Next++];
   Place = {Freed.Address,
            static_cast<unsigned char>(Freed.Flags & ~EntryFlags),
            Freed.FreedBy,
@@ -50,14 +63,12 @@ void bury(const Entry &Freed, const Block *Around) {
            Freed.Allocated,
            Freed.Freed,
            Around ? static_cast<uint32_t>(Around->Serial) : 0};
-  storeRelease(Count, max(Count, ++Oldest));
-  Oldest %= Capacity;
 }
 
 /// Of nested blocks the inner one is the later, as it is of successive ones.
 static bool findGrave(uintptr_t Address, uint32_t Around, Block &Found) {
   const Grave *Latest = nullptr;
-  for (size_t I = 0, End = loadAcquire(Count); I < End; ++I) {
+  for (size_t I = 0, End = min(loadAcquire(Taken), Capacity); I < End; ++I) {
     const Grave &Each = Graves[I];
     if (Address - Each.Address < Each.Size && Each.Around == Around &&
         (!Latest || Each.Serial > Latest->Serial))

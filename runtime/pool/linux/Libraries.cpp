@@ -10,7 +10,7 @@ static uintptr_t wordAt(uintptr_t Object, ptrdiff_t Index = 0) {
 }
 
 /// The mangled name of an object's class, or nothing if it has no type_info.
-static Text classOf(uintptr_t Object) {
+static __attribute__((noinline)) Text classOf(uintptr_t Object) {
   uintptr_t TypeInfo = wordAt(wordAt(Object), -1);
   return TypeInfo ? pointerTo<const char>(wordAt(TypeInfo, 1)) : nullptr;
 }
@@ -33,20 +33,24 @@ void adaptToLibrary(Pool &Made) {
       !(Made.FreesNothing || Class.contains("synchronized_pool_resourceE"));
 }
 
-bool isSamePool(const Pool &Known) {
+DEADBYTE_HOT bool isSamePool(const Pool &Known) {
   return !Known.Signature || Known.Signature == wordAt(Known.Key);
 }
 
-bool wouldThrow(const Pool &Asked, size_t Size, size_t Alignment) {
-  // The members of libstdc++'s monotonic_buffer_resource, fixed by its ABI.
-  enum { Current = 1, Available = 2, Upstream = 4 };
+/// The members of libstdc++'s monotonic_buffer_resource, fixed by its ABI.
+enum { Current = 1, Available = 2, Upstream = 4 };
+
+static DEADBYTE_COLD bool hasNullUpstream(uintptr_t Object) {
+  return classOf(Object).startsWith("NSt3pmr") &&
+         classOf(wordAt(Object, Upstream)).contains("10null_res_t");
+}
+
+DEADBYTE_HOT bool wouldThrow(const Pool &Asked, size_t Size, size_t Alignment) {
   uintptr_t Object = Asked.Key;
   if (!Asked.FreesNothing)
     return false;
   size_t Skipped = -wordAt(Object, Current) & (max<size_t>(Alignment, 1) - 1);
-  return Size + Skipped > wordAt(Object, Available) &&
-         classOf(Object).startsWith("NSt3pmr") &&
-         classOf(wordAt(Object, Upstream)).contains("10null_res_t");
+  return Size + Skipped > wordAt(Object, Available) && hasNullUpstream(Object);
 }
 
 /// A destructor can refuse a free, and a reference can keep a child alive.
@@ -58,7 +62,7 @@ static Verdict askTalloc(const Entry &Doubtful) {
                                                        : Verdict::InUse;
 }
 
-Verdict askLibraryAbout(const Entry &Doubtful) {
+DEADBYTE_HOT Verdict askLibraryAbout(const Entry &Doubtful) {
   switch (Doubtful.Owner->Of->Traits.Library) {
   case HeapLibrary::Talloc:
     return canStillRead(Doubtful) ? askTalloc(Doubtful) : Verdict::Unknown;

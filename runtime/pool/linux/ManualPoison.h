@@ -8,7 +8,7 @@
 
 namespace deadbyte::pool {
 
-// These two need PoolLock.
+// These two need all zones.
 void addManualPoison(uintptr_t Begin, uintptr_t End, Site Where);
 void removeManualPoison(uintptr_t Begin, uintptr_t End);
 

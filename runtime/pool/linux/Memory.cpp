@@ -2,8 +2,8 @@
 #include "runtime/block/PoolObservers.h"
 #include "runtime/heap/Span.h"
 #include "runtime/platform/Linux.h"
-#include "runtime/pool/ActiveCalls.h"
 #include "runtime/pool/Blocks.h"
+#include "runtime/pool/Locking.h"
 #include "runtime/pool/Surroundings.h"
 #include "runtime/pool/linux/ManualPoison.h"
 #include "runtime/pool/linux/PageMap.h"
@@ -24,7 +24,7 @@ static DEADBYTE_INLINE uintptr_t stackPointer() {
   return addressOf(__builtin_frame_address(0));
 }
 
-bool isOnOwnStack(uintptr_t Address) {
+DEADBYTE_HOT bool isOnOwnStack(uintptr_t Address) {
   // A stack is known only as deep as it has been walked, and a fiber's not at
   // all. To take too much for a stack costs only time.
   constexpr size_t Unexplored = 64 * MiB;
@@ -38,7 +38,7 @@ bool isOnOwnStack(uintptr_t Address) {
 }
 
 static bool isOnOtherStack(uintptr_t Address) {
-  static uintptr_t LatestOther;
+  static constinit thread_local uintptr_t LatestOther;
   if (isSingleThreaded() || LatestOther == Address >> GranuleBits)
     return false;
   for (const ThreadState *Each = firstThread(); Each; Each = Each->Next)
@@ -48,16 +48,19 @@ static bool isOnOtherStack(uintptr_t Address) {
   return false;
 }
 
-bool watchAddress(uintptr_t Address) {
-  Slot Host = slotAt(Address);
+static DEADBYTE_INLINE bool watchAddressIn(Slot Host, uintptr_t Address) {
   if (Host && !(Host.meta().load().Flags & PoolMemory))
     Host.flag(PoolMemory);
   if (!isOnOwnStack(Address) && (Host || !isOnOtherStack(Address)))
     return false;
-  HighestOnStack = max(HighestOnStack, Address);
-  storeRelaxed(__deadbyte_pool_stack_mark,
-               min(__deadbyte_pool_stack_mark, Address));
+  raiseTo(HighestOnStack, Address);
+  if (Address < loadRelaxed(__deadbyte_pool_stack_mark))
+    __atomic_fetch_min(&__deadbyte_pool_stack_mark, Address, __ATOMIC_RELAXED);
   return !Host;
+}
+
+bool watchAddress(uintptr_t Address) {
+  return watchAddressIn(slotAt(Address), Address);
 }
 
 /// A pool's pointer to the start of its memory must not hide a leak there.
@@ -74,19 +77,20 @@ static DEADBYTE_COLD void notePointersTo(const Entry &First) {
     Owner.PointersToFirst |= uint32_t{Words[I] == First.Address} << I;
 }
 
-void watchMemory(Entry &Added) {
-  const Heap &Of = *Added.Owner->Of;
+DEADBYTE_HOT void watchMemory(Entry &Added) {
+  Heap &Of = *Added.Owner->Of;
   bool CanRunOver = !Added.Tail && Of.HasRules && !Of.IsPrebuilt;
   raisePoolNeed(CanRunOver ? PoolNeed::Records : PoolNeed::Poison);
   if (!Added.Owner->FirstBlock) [[unlikely]]
     notePointersTo(Added);
-  if (watchAddress(Added.Address))
+  Slot Host = slotAt(Added.Address);
+  if (watchAddressIn(Host, Added.Address))
     Added.flag(OnStack);
-  if (Slot Host = slotAt(Added.Address))
+  if (Host && !loadRelaxed(Of.PassesMallocOn))
     if (Status Now = Host.meta().load();
-        Host.blockBegin(Now) == Added.extentBegin() &&
-        Host.blockSize(Now) < 2 * Added.extentSize())
-      Added.Owner->Of->PassesMallocOn = true;
+        Host.blockSize(Now) < 2 * Added.extentSize() &&
+        Host.blockBegin(Now) == Added.extentBegin())
+      storeRelaxed(Of.PassesMallocOn, true);
 }
 
 void watchPoolObject(Pool &Made) {
@@ -100,7 +104,7 @@ void watchPoolObject(Pool &Made) {
   storeRelaxed(First, &Made);
   watchAddress(Made.Key);
   if (Entry *Host = findEntry(Made.Key); Host && Host->State == Life::Live)
-    Host->flag(PoolMemory);
+    makeHost(*Host);
 }
 
 void unwatchPoolObject(Pool &Old) {
@@ -124,7 +128,7 @@ void forEachPoolObjectIn(uintptr_t Begin, uintptr_t End,
   });
 }
 
-bool canStillRead(const Entry &Freed) {
+DEADBYTE_HOT bool canStillRead(const Entry &Freed) {
   if (Freed.Flags & Untouchable)
     return false;
   if (SeesUnmapping || spanAt(Freed.Address))
@@ -158,18 +162,27 @@ bool isFrameActive(uintptr_t Frame, uintptr_t ReturnAddress) {
   return At <= Frame && pointerTo<const uintptr_t>(Frame)[1] == ReturnAddress;
 }
 
+/// Without a zone, it says true if any is near.
+static bool hasPoolObjectIn(uintptr_t Begin, uintptr_t End, bool HoldsZone) {
+  return PoolObjects.search(
+      Begin, End, [&](Pool *const &First, uintptr_t, uintptr_t) {
+        if (!HoldsZone)
+          return loadRelaxed(First) != nullptr;
+        for (const Pool *Each = First; Each; Each = Each->NextOnPage)
+          if (Each->Key - Begin < End - Begin)
+            return true;
+        return false;
+      });
+}
+
+static const Entry *anyEntryIn(uintptr_t Begin, uintptr_t End) {
+  return searchEntries(Begin, End, [](Entry &) { return true; });
+}
+
 /// Takes no lock, and so may miss what another thread is adding.
 static bool hasRecordsIn(uintptr_t Begin, uintptr_t End) {
-  auto HasPoolObject = [&](Pool *const &First, uintptr_t, uintptr_t) {
-    if (!isSingleThreaded())
-      return loadRelaxed(First) != nullptr;
-    for (const Pool *Each = First; Each; Each = Each->NextOnPage)
-      if (Each->Key - Begin < End - Begin)
-        return true;
-    return false;
-  };
-  return searchEntries(Begin, End, [](Entry &) { return true; }) ||
-         PoolObjects.search(Begin, End, HasPoolObject) ||
+  return anyEntryIn(Begin, End) ||
+         hasPoolObjectIn(Begin, End, isSingleThreaded()) ||
          findManualPoison(Begin, End);
 }
 
@@ -179,8 +192,20 @@ static void dropLocked(uintptr_t Begin, uintptr_t End, const Block *Around) {
 }
 
 void dropMemory(uintptr_t Begin, uintptr_t End, const Block *Around) {
-  if (!isSingleThreaded() || hasRecordsIn(Begin, End))
-    withPoolsLocked([&] { dropLocked(Begin, End, Around); });
+  PoolThread &Thread = poolThreadOf(thisThread());
+  if (holdsAny(Thread))
+    return;
+  const Entry *Some =
+      loadRelaxed(ZonesInUse) > 1 ? anyEntryIn(Begin, End) : nullptr;
+  const Pool *Owner = Some ? loadRelaxed(Some->Owner) : nullptr;
+  PoolLocked Hold(Thread, Owner);
+  if (Owner && !hasPoolObjectIn(Begin, End, true) &&
+      !findManualPoison(Begin, End) && claim(Thread, *Owner, Begin, End)) {
+    forgetMemory(Begin, End, Around);
+    return;
+  }
+  widen(Thread);
+  dropLocked(Begin, End, Around);
 }
 
 void distrustMemory(uintptr_t Begin, uintptr_t End) {

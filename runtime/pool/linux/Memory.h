@@ -15,10 +15,10 @@ namespace deadbyte::pool {
 extern constinit bool SeesUnmapping;
 
 /// Arranges for dropMemory to be called when the memory at Address goes away.
-/// Says whether that is a stack. Needs PoolLock.
+/// Says whether that is a stack. Needs any zone.
 bool watchAddress(uintptr_t Address);
 
-// These take PoolLock when they need it.
+// These take the zones that they need.
 
 /// Ends all that is recorded of a range. Around is the block that held it.
 void dropMemory(uintptr_t Begin, uintptr_t End, const Block *Around = nullptr);

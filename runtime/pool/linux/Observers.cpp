@@ -3,8 +3,8 @@
 #include "runtime/block/LeakObservers.h"
 #include "runtime/block/PoolObservers.h"
 #include "runtime/heap/Span.h"
-#include "runtime/pool/ActiveCalls.h"
 #include "runtime/pool/Blocks.h"
+#include "runtime/pool/Locking.h"
 #include "runtime/pool/Lookup.h"
 #include "runtime/pool/Surroundings.h"
 #include "runtime/pool/linux/Graveyard.h"
@@ -76,8 +76,8 @@ static void forEachLive(FunctionRef<void(const LivePoolBlock &)> Visit) {
 void startSurroundings() {
   if (PoolObservers.IsValidRange)
     return;
-  PoolLeakObservers.Lock = [] { PoolLock.lock(); };
-  PoolLeakObservers.Unlock = [] { PoolLock.unlock(); };
+  PoolLeakObservers.Lock = lockAllZones;
+  PoolLeakObservers.Unlock = unlockAllZones;
   storeRelease(PoolLeakObservers.ForEachLive, forEachLive);
 
   PoolObservers.Blame = blame;

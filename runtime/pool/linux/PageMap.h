@@ -1,5 +1,6 @@
-// A value for each 4 KiB of the address space, made on first use and zero at
-// first. Tables are never freed, so reading takes no lock. Writers need one.
+// A value for each page of the address space, made on first use and zero at
+// first. Tables are never freed, and neither finding nor making one takes a
+// lock.
 #ifndef DEADBYTE_RUNTIME_POOL_LINUX_PAGEMAP_H
 #define DEADBYTE_RUNTIME_POOL_LINUX_PAGEMAP_H
 
@@ -12,7 +13,7 @@ constexpr size_t PageBytes = size_t{1} << PageBits;
 /// Linux hands out no address from here on, unless it is asked to.
 constexpr uintptr_t AddressLimit = uintptr_t{1} << 48;
 
-template <typename Value> class PageMap {
+template <typename Value, unsigned Bits = PageBits> class PageMap {
 public:
   DEADBYTE_INLINE Value *find(uintptr_t Address) const {
     Value **Middle = Address < AddressLimit
@@ -20,7 +21,7 @@ public:
                          : nullptr;
     Value *Leaf =
         Middle ? loadAcquire(Middle[(Address >> MiddleShift) % Fan]) : nullptr;
-    return Leaf ? &Leaf[(Address >> PageBits) % Fan] : nullptr;
+    return Leaf ? &Leaf[(Address >> Bits) % Fan] : nullptr;
   }
 
   /// Address is below AddressLimit.
@@ -54,7 +55,7 @@ public:
       Value *Found = findDownwards(Last, Begin);
       if (!Found)
         break;
-      End = max(roundDown(Last, PageBytes), Begin);
+      End = max(roundDown(Last, size_t{1} << Bits), Begin);
       if (Visit(*Found, End, Last + 1))
         return true;
     }
@@ -64,19 +65,28 @@ public:
 private:
   static constexpr unsigned FanBits = 12;
   static constexpr size_t Fan = size_t{1} << FanBits;
-  static constexpr unsigned MiddleShift = PageBits + FanBits;
+  static constexpr unsigned MiddleShift = Bits + FanBits;
   static constexpr unsigned RootShift = MiddleShift + FanBits;
 
+  template <typename Element> static Element *tableAt(Element *&Place) {
+    Element *Known = loadAcquire(Place);
+    if (Known)
+      return Known;
+    Element *Made = allocateZeroed<Element>(Fan);
+    if (__atomic_compare_exchange_n(&Place, &Known, Made, false,
+                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+      return Made;
+    freeZeroed(Made, Fan);
+    return Known;
+  }
+
   DEADBYTE_COLD Value &make(uintptr_t Address) {
-    Value **&Middle = Root[Address >> RootShift];
-    if (!Middle)
-      storeRelease(Middle, allocateZeroed<Value *>(Fan));
-    storeRelease(Middle[(Address >> MiddleShift) % Fan],
-                 allocateZeroed<Value>(Fan));
+    Value **Middle = tableAt(Root[Address >> RootShift]);
+    tableAt(Middle[(Address >> MiddleShift) % Fan]);
     return *find(Address);
   }
 
-  Value **Root[Fan] = {};
+  Value **Root[AddressLimit >> RootShift] = {};
 };
 
 } // namespace deadbyte::pool

@@ -2,6 +2,7 @@
 #include "runtime/heap/Heap.h"
 #include "runtime/pool/Blocks.h"
 #include "runtime/pool/Surroundings.h"
+#include "runtime/pool/linux/Zones.h"
 #include "runtime/stack/Modules.h"
 
 namespace deadbyte::pool {
@@ -18,8 +19,8 @@ struct HookPlace {
 } // namespace
 
 static const HookPlace *Places;
-/// The pool of each live block, but for those of arenas.
-static constinit Map<Pool *> Owners;
+/// The pool of each live block, in that pool's zone, but for those of arenas.
+static constinit PerZone<Map<Pool *>> Owners;
 
 static const HookPlace *placeOf(Site Where) {
   Frames Stack = framesOf(Where);
@@ -67,45 +68,85 @@ static DEADBYTE_INLINE bool isLive(ServedBlock Listed) {
   return Now.State == LiveSlot && Where.serial(Now) == Listed.Serial;
 }
 
-static bool tracksOwners(const Heap &Of) {
-  return !Of.isArena() || Of.Traits.BlocksArePools;
+bool tracksOwners(const Heap &Of) { return Of.TracksOwners; }
+
+void trackOwners(Heap &Of) {
+  if (Of.TracksOwners)
+    return;
+  Of.TracksOwners = true;
+  forEachPool([&](Pool &Each) {
+    if (Each.Of == &Of)
+      for (ServedBlock Listed : Each.Served)
+        if (isLive(Listed))
+          Owners[Each.Zone][Listed.Address] = &Each;
+  });
+}
+
+bool isServedTo(const Pool &Owner, uintptr_t Address) {
+  Pool *const *Now = Owners[Owner.Zone].find(Address);
+  return Now && *Now == &Owner;
 }
 
 static bool isStillOf(const Pool &Owner, ServedBlock Listed) {
-  Pool *const *Now = Owners.find(Listed.Address);
-  return isLive(Listed) && (!Now || *Now == &Owner);
+  return (!tracksOwners(*Owner.Of) || isServedTo(Owner, Listed.Address)) &&
+         isLive(Listed);
 }
 
-static void append(Pool &Owner, uintptr_t Address) {
+static DEADBYTE_COLD void weed(Pool &Owner) {
   Vector<ServedBlock> &Served = Owner.Served;
-  // Freed blocks are weeded out each time that the list has doubled.
-  if (Served.size() >= Owner.ServedLimit) [[unlikely]] {
-    if (!Owner.ServedLimit)
-      retain(Owner);
-    size_t Kept = 0;
-    for (ServedBlock Each : Served)
-      if (isStillOf(Owner, Each))
-        Served[Kept++] = Each;
-    Served.truncate(Kept);
-    Owner.ServedLimit = (4 * Kept) + KiB;
+  size_t Kept = 0;
+  for (ServedBlock Each : Served)
+    if (isStillOf(Owner, Each))
+      Served[Kept++] = Each;
+  Served.truncate(Kept);
+  Owner.ServedFreed = 0;
+}
+
+DEADBYTE_HOT void listServed(Pool &Owner, uintptr_t Address) {
+  if (!Owner.HasServed) [[unlikely]] {
+    Owner.HasServed = true;
+    retain(Owner);
   }
   Slot Where = slotAt(Address);
-  Served.push({Address, Where.serial(Where.meta().load())});
-}
-
-void listServed(Pool &Owner, uintptr_t Address) {
-  append(Owner, Address);
+  Owner.Served.push({Address, Where.serial(Where.meta().load())});
   if (tracksOwners(*Owner.Of))
-    Owners[Address] = &Owner;
+    Owners[Owner.Zone][Address] = &Owner;
 }
 
-void unlistServed(uintptr_t Address) { Owners.erase(Address); }
+void unlistServed(Pool &Owner, uintptr_t Address) {
+  Owners[Owner.Zone].erase(Address);
+  if (4 * ++Owner.ServedFreed > (3 * Owner.Served.size()) + KiB)
+    weed(Owner);
+}
 
-void moveServed(uintptr_t Address, Pool &To) {
-  if (Pool **Now = Owners.find(Address); Now && *Now == &To)
+void moveServed(uintptr_t Address, Pool *From, Pool &To) {
+  if (From == &To)
     return;
-  append(To, Address);
-  Owners[Address] = &To;
+  if (From)
+    unlistServed(*From, Address);
+  listServed(To, Address);
+}
+
+void moveServedToZone(const Pool &Moved, unsigned Zone) {
+  if (Zone == Moved.Zone || !tracksOwners(*Moved.Of))
+    return;
+  for (ServedBlock Each : Moved.Served)
+    if (isStillOf(Moved, Each)) {
+      Pool *Owner = *Owners[Moved.Zone].find(Each.Address);
+      Owners[Moved.Zone].erase(Each.Address);
+      Owners[Zone][Each.Address] = Owner;
+    }
+}
+
+static Pool *ownerOf(uintptr_t Address) {
+  const PoolThread &Thread = *thisThread().Pools;
+  bool HoldsAll = holdsAll(Thread);
+  for (unsigned Zone = HoldsAll ? 0 : Thread.Held,
+                End = HoldsAll ? ZonesInUse : Zone + 1;
+       Zone < End; ++Zone)
+    if (Pool *const *Known = Owners[Zone].find(Address))
+      return *Known;
+  return nullptr;
 }
 
 bool findServed(const Heap &Of, uintptr_t Address, Block &Found, Pool *&Owner) {
@@ -115,8 +156,7 @@ bool findServed(const Heap &Of, uintptr_t Address, Block &Found, Pool *&Owner) {
       Now.State == UnusedSlot || Where.blockBegin(Now) != Address)
     return false;
   Found = Where.block(Now);
-  Pool *const *Known = Owners.find(Address);
-  Owner = Known ? *Known : nullptr;
+  Owner = ownerOf(Address);
   if (Owner)
     return Owner->Of == &Of;
   const HookPlace *Birth = placeOf(Found.Allocated);
@@ -125,9 +165,9 @@ bool findServed(const Heap &Of, uintptr_t Address, Block &Found, Pool *&Owner) {
 
 void takeServed(Pool &Owner, Vector<ServedBlock> &Taken) {
   Owner.HasCredit = false;
-  if (!Owner.ServedLimit)
+  if (!Owner.HasServed)
     return;
-  if (Taken.empty() && !Owners.size()) {
+  if (Taken.empty() && !tracksOwners(*Owner.Of)) {
     Taken.release();
     Taken = Owner.Served;
     Owner.Served = {};
@@ -135,10 +175,11 @@ void takeServed(Pool &Owner, Vector<ServedBlock> &Taken) {
   for (ServedBlock Each : Owner.Served)
     if (isStillOf(Owner, Each)) {
       Taken.push(Each);
-      Owners.erase(Each.Address);
+      Owners[Owner.Zone].erase(Each.Address);
     }
   Owner.Served.release();
-  Owner.ServedLimit = 0;
+  Owner.ServedFreed = 0;
+  Owner.HasServed = false;
   release(Owner);
 }
 

@@ -9,8 +9,12 @@ namespace deadbyte::pool {
 
 /// Fills in the heap's name and how the block was freed. Takes no lock.
 void nameServed(Block &Served);
-/// Visits a pool's live served blocks. Needs PoolLock.
+/// Visits a pool's live served blocks. Needs its zone.
 void forEachServed(const Pool &Owner, FunctionRef<void(const Block &)> Visit);
+/// Whether a pool's live block starts at Address. Needs its zone.
+bool isServedTo(const Pool &Owner, uintptr_t Address);
+/// To be called before a pool moves there.
+void moveServedToZone(const Pool &Moved, unsigned Zone);
 
 } // namespace deadbyte::pool
 

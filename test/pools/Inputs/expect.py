@@ -17,6 +17,7 @@ with open(source) as file:
     rows = re.findall(r"// EXPECT\((.*?)\) (\w+): (.*)", file.read())
 rows = [(case, text) for tags, case, text in rows if tag in tags.split(",")]
 assert rows, f"{source} expects nothing for {tag}"
+options = os.environ.get("DEADBYTE_OPTIONS", "") + ":symbolize=0"
 
 
 def run(*arguments):
@@ -24,7 +25,7 @@ def run(*arguments):
         [*command, *arguments],
         capture_output=True,
         text=True,
-        env={**os.environ, "DEADBYTE_OPTIONS": "symbolize=0"},
+        env={**os.environ, "DEADBYTE_OPTIONS": options},
         check=False,
     )
     return done.returncode, done.stderr

@@ -1,0 +1,109 @@
+// Makes the frees that were put off.
+#include "runtime/platform/Guard.h"
+#include "runtime/pool/Blocks.h"
+#include "runtime/pool/Fill.h"
+#include "runtime/pool/Hook.h"
+#include "runtime/pool/Surroundings.h"
+
+namespace deadbyte::pool {
+
+namespace {
+/// A free that has left the quarantine.
+struct DueFree {
+  Entry *Freed;
+  uintptr_t Serial;
+  PoolReplay Replay;
+  uintptr_t Ptr;
+  size_t Size;
+  uintptr_t Arguments[MaxSavedArguments];
+};
+} // namespace
+
+/// A long quarantine is shortened by this many at a time.
+static constexpr size_t Batch = IsHosted ? 32 : 1;
+
+/// False if no call is to be made for it.
+static DEADBYTE_INLINE bool prepare(DelayedFree &Oldest, DueFree &Due) {
+  Entry &Held = *Oldest.Held;
+  if (Held.Serial != Oldest.Serial || Held.State != Life::Held) [[unlikely]]
+    return false;
+  Due.Freed = &Held;
+  Due.Serial = Held.Serial;
+  Due.Replay = Oldest.Replay;
+  Due.Ptr = Held.extentBegin();
+  Due.Size = Held.extentSize();
+  verify(Held, {"at eviction"});
+  if (Oldest.ByteCount)
+    restoreBytes(Held, Oldest.bytes());
+  const uintptr_t *Saved = Oldest.arguments();
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (size_t I = 0, Count = Oldest.ArgumentCount; I < Count; ++I)
+    Due.Arguments[I] = Saved[I];
+  // The program may have freed what one of them points to.
+  for (unsigned Mask = Oldest.Pointers; Mask; Mask /= 2, ++Saved) [[unlikely]]
+    if (Mask % 2 && !isValidRange(*Saved, 1))
+      Due.Replay = nullptr;
+  handBack(Held);
+  return Due.Replay;
+}
+
+static void evict(const Hook &This, Pool &Owner, size_t Count) {
+  DueFree Frees[Batch];
+  DueFree *End = Frees;
+  for (Count = IsHosted ? Count : 1; Count; --Count) {
+    End += prepare(Owner.Delayed.oldest(), *End);
+    Owner.Delayed.pop();
+  }
+#ifdef __linux__
+  // What has waited in the quarantine has left the cache.
+  Owner.Delayed.forOldest(Batch, [](const DelayedFree &Soon) {
+    __builtin_prefetch(Soon.Held);
+    prefetchBlock(Soon.Address, Soon.Size);
+  });
+#endif
+
+  PoolThread &Thread = *This.Thread;
+  const size_t Depth = Thread.Calls.size();
+  const bool HadAll = holdsAll(Thread);
+  beginCall(This, PoolRole::Free, Owner.Key, 0);
+  unlockPools(Thread);
+  for (const DueFree *Each = Frees; Each != End; ++Each) {
+    Thread.Calls[Depth].Ptr = Each->Ptr;
+    Guard::suspend(
+        [&] { Each->Replay(Each->Ptr, Each->Size, Each->Arguments); });
+  }
+  lockPool(Thread, &Owner);
+  if (HadAll)
+    widen(Thread);
+  Thread.Calls.truncate(Depth);
+  if (IsHosted && This.Of->IsPrebuilt)
+    for (const DueFree *Each = Frees; Each != End; ++Each)
+      if (Each->Freed->is(Each->Serial) && canStillRead(*Each->Freed))
+        rememberBytes(*Each->Freed, Each->Freed->Size);
+}
+
+DEADBYTE_HOT bool isOverBudget(const Pool &Owner, size_t MoreBlocks,
+                               size_t MoreBytes) {
+  const Quarantine &Delayed = Owner.Delayed;
+  return Delayed.weight() + MoreBytes > Owner.Of->budget() ||
+         Delayed.size() + MoreBlocks > Owner.Of->Traits.BudgetBlocks ||
+         areQuarantinesFull(Owner);
+}
+
+void drain(const Hook &This, Pool &Owner, size_t Keep) {
+  retain(Owner);
+  while (size_t Size = Owner.Delayed.size()) {
+    if (Size > Keep)
+      evict(This, Owner, min(Size - Keep, Batch));
+    else if (isOverBudget(Owner, 0, 0))
+      evict(This, Owner, min(1 + (Size / 128), Batch));
+    else
+      break;
+  }
+  // Another thread has ended it in between.
+  if (Owner.Users == 1)
+    widen(*This.Thread);
+  release(Owner);
+}
+
+} // namespace deadbyte::pool

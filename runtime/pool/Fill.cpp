@@ -1,0 +1,95 @@
+#include "runtime/pool/Fill.h"
+#include "abi/Abi.h"
+#include "runtime/pool/Blocks.h"
+#include "runtime/pool/Lanes.h"
+
+namespace deadbyte::pool {
+
+static DEADBYTE_INLINE bool hasUsualPads(const Entry &Subject) {
+  return IsHosted && Subject.Tail == sizeof(Lane) && !Subject.FrontLog;
+}
+
+DEADBYTE_HOT void fillNew(const Entry &Fresh, size_t Skipped,
+                          unsigned char Byte) {
+  // Filling would commit memory that a sparse block may never touch.
+  constexpr size_t LargestFilled = 16 * MiB;
+  if (Byte && Fresh.Size > LargestFilled) [[unlikely]]
+    Skipped = Fresh.Size;
+  forEachUnkept(Fresh, [&](uintptr_t Begin, uintptr_t End) {
+    Begin = max(Begin, Fresh.Address + Skipped);
+    if (Begin < End)
+      fill(Begin, End - Begin, Byte);
+  });
+  if (hasUsualPads(Fresh)) [[likely]] {
+    storeLane(Fresh.end(), laneOf(PadByte));
+    return;
+  }
+  fillBytes(Fresh.extentBegin(), Fresh.front(), PadByte);
+  fillBytes(Fresh.end(), Fresh.Tail, PadByte);
+}
+
+DEADBYTE_HOT void poison(Entry &Freed, Life State) {
+  Freed.State = State;
+  forEachUnkept(Freed, [](uintptr_t Begin, uintptr_t End) {
+    fill(Begin, End - Begin, DeadByte);
+  });
+}
+
+DEADBYTE_HOT void restoreBytes(const Entry &Subject, uintptr_t Copy) {
+  const uintptr_t Distance = Copy - Subject.Address;
+  forEachUnkept(Subject, [&](uintptr_t Begin, uintptr_t End) {
+    copy(Begin, Begin + Distance, End - Begin);
+  });
+}
+
+static __attribute__((noinline)) bool hasIntactOddPads(const Entry &Subject) {
+  return holdsOnly(Subject.end(), Subject.Tail, PadByte) &&
+         holdsOnly(Subject.extentBegin(), Subject.front(), PadByte);
+}
+
+DEADBYTE_HOT bool hasIntactPads(const Entry &Subject) {
+  if (hasUsualPads(Subject)) [[likely]]
+    return isZero(loadLane(Subject.end()) ^ laneOf(PadByte));
+  return !(Subject.Tail || Subject.FrontLog) || hasIntactOddPads(Subject);
+}
+
+DEADBYTE_HOT bool looksReplaced(const Entry &Subject) {
+  return Subject.Owner->Of->IsPrebuilt && Subject.State == Life::Live &&
+         Subject.Tail && !(Subject.Flags & Untouchable) &&
+         *pointerTo(Subject.extentEnd() - 1) != PadByte;
+}
+
+static DEADBYTE_INLINE bool isGuarded(const Entry &Subject) {
+  return !Subject.Owner->HasEnded && !(Subject.Flags & Untouchable);
+}
+
+DEADBYTE_HOT bool isDamaged(const Entry &Subject) {
+  if (!isGuarded(Subject)) [[unlikely]]
+    return false;
+  bool IsIntact = hasIntactPads(Subject);
+  if (Subject.State == Life::Held)
+    forEachUnkept(Subject, [&](uintptr_t Begin, uintptr_t End) {
+      IsIntact &= holdsOnly(Begin, End - Begin, DeadByte);
+    });
+  return !IsIntact;
+}
+
+static DEADBYTE_COLD void reportAnyDamage(const Entry &Subject,
+                                          const Occasion &When) {
+  if (!isGuarded(Subject) || looksReplaced(Subject))
+    return;
+  Block Facts = factsOf(Subject);
+  if (Subject.State == Life::Held)
+    forEachUnkept(Subject, [&](uintptr_t Begin, uintptr_t End) {
+      verifyPoison(Begin, End, Facts, When);
+    });
+  verifyPad(Subject.end(), Subject.extentEnd(), &Facts, nullptr, When);
+  verifyPad(Subject.extentBegin(), Subject.Address, nullptr, &Facts, When);
+}
+
+DEADBYTE_HOT void verify(const Entry &Subject, const Occasion &When) {
+  if (!IsHosted || isDamaged(Subject)) [[unlikely]]
+    reportAnyDamage(Subject, When);
+}
+
+} // namespace deadbyte::pool

@@ -1,0 +1,44 @@
+// Writes and verifies the fill bytes of a pool's blocks. All of it needs the
+// block's zone.
+#ifndef DEADBYTE_RUNTIME_POOL_FILL_H
+#define DEADBYTE_RUNTIME_POOL_FILL_H
+
+#include "runtime/block/Verify.h"
+#include "runtime/pool/Pools.h"
+
+namespace deadbyte::pool {
+
+/// Calls Visit(Begin, End) with each part of a block that `keep` leaves to us.
+template <typename Visitor>
+DEADBYTE_INLINE void forEachUnkept(const Entry &Subject, Visitor Visit) {
+  const HeapTraits &Traits = Subject.Owner->Of->Traits;
+  if (IsHosted && Traits.KeepBegin == Traits.KeepEnd) [[likely]] {
+    Visit(Subject.Address, Subject.end());
+    return;
+  }
+  const uint32_t Size = Subject.Size;
+  for (uint32_t Begin = 0, End = min(Traits.KeepBegin, Size), Left = 2; Left--;
+       Begin = Traits.KeepEnd, End = Size)
+    if (Begin < End)
+      Visit(Subject.Address + Begin, Subject.Address + End);
+}
+
+/// Writes a new block's pads, and Byte over all but its first Skipped bytes.
+void fillNew(const Entry &Fresh, size_t Skipped, unsigned char Byte);
+void poison(Entry &Freed, Life State);
+
+/// Puts back the bytes that poison replaced.
+void restoreBytes(const Entry &Subject, uintptr_t Copy);
+
+bool hasIntactPads(const Entry &Subject);
+/// Whether prebuilt code seems to have freed a live block unseen, and to have
+/// made a larger one in its place.
+bool looksReplaced(const Entry &Subject);
+/// Whether the pads, or the poison of a held block, have been overwritten.
+bool isDamaged(const Entry &Subject);
+/// Reports that damage.
+void verify(const Entry &Subject, const Occasion &When);
+
+} // namespace deadbyte::pool
+
+#endif

@@ -1,0 +1,266 @@
+// Finds the block that a free or a realloc names, and reports a wrong one.
+#include "runtime/block/Faults.h"
+#include "runtime/pool/Blocks.h"
+#include "runtime/pool/Fill.h"
+#include "runtime/pool/Hook.h"
+#include "runtime/pool/Surroundings.h"
+
+namespace deadbyte::pool {
+
+/// Whether the call names a pool that the block is not from.
+static DEADBYTE_INLINE bool isWrongPool(const Hook &This, const Pool *Owner) {
+  uintptr_t Key = This.Key;
+  return Owner && Key != NoKey && Owner->Key != Key && Owner->Key != NoKey &&
+         Owner->IsKnown && !This.Of->Traits.BlocksArePools;
+}
+
+/// The allocator's own calls are never errors. An entry of a prebuilt heap that
+/// is only observed may be stale.
+static bool canJudge(const Hook &This, const Pool *Owner) {
+  return !This.IsInner &&
+         (!Owner || (!Owner->HasEnded && !(Owner->Of->IsPrebuilt &&
+                                           Owner->Mode == HeapMode::Observe)));
+}
+
+static DEADBYTE_COLD void reportWrongPool(const Hook &This,
+                                          const Block &Subject) {
+  Headline Line;
+  Line << This.Rule->Function << " of a " << Subject.Size
+       << "-byte block that came from another pool of " << Subject.Heap;
+  reportFault(Kind::MismatchedFree, Line.text(), Subject.Address, &Subject,
+              This.From, This.Rule->Function);
+}
+
+static DEADBYTE_COLD void reportNotLive(const Hook &This, const Block &Near) {
+  uintptr_t Address = This.Call.Ptr;
+  Headline Line;
+  Line << This.Rule->Function << " of ";
+  if (Address == Near.Address)
+    Line << "a " << Near.Size << "-byte block that is already freed";
+  else
+    describePlace(Line << "a pointer ", Address, Near);
+  reportFault(Address == Near.Address ? Kind::DoubleFree : Kind::InvalidFree,
+              Line.text(), Address, &Near, This.From, This.Rule->Function);
+}
+
+/// An arena's realloc is told how much to copy, which can be less.
+static DEADBYTE_INLINE bool hasWrongSize(const Hook &This, size_t Size) {
+  return This.has(HasOldSize) && This.Call.OldSize != Size &&
+         (This.Role == PoolRole::Free || !This.Of->isArena());
+}
+
+static DEADBYTE_COLD void reportWrongSize(const Hook &This,
+                                          const Block &Subject) {
+  reportWrongMeasure(Subject, This.Rule->Function, "size", This.Call.OldSize,
+                     Subject.Size, This.From);
+}
+
+static DEADBYTE_INLINE void checkMeasures(const Hook &This,
+                                          const Entry &Subject) {
+  unsigned Stated = codeOfAlignment(This.Call.Align);
+  if (hasWrongSize(This, Subject.Size) && !(Subject.Flags & Stretched))
+      [[unlikely]] {
+    if (canJudge(This, Subject.Owner))
+      reportWrongSize(This, factsOf(Subject));
+  } else if (Stated != Subject.Alignment && Stated && Subject.Alignment &&
+             This.Role == PoolRole::Free && canJudge(This, Subject.Owner))
+      [[unlikely]] {
+    reportWrongMeasure(factsOf(Subject), This.Rule->Function, "alignment",
+                       This.Call.Align, size_t{1} << (Subject.Alignment - 1),
+                       This.From);
+  }
+}
+
+static DEADBYTE_INLINE bool isBeingFreed(const Hook &This,
+                                         const Entry &Subject) {
+  for (const ActiveCall &Each : This.Thread->Calls)
+    if (Each.Ptr == Subject.extentBegin() && Each.Of == Subject.Owner->Of &&
+        (Each.Key == Subject.Owner->Key || Each.Key == NoKey))
+      return true;
+  return false;
+}
+
+static DEADBYTE_INLINE bool isOwn(const Hook &This, const Entry &Subject) {
+  return Subject.Address == This.Ptr && Subject.Owner->Of == This.Of &&
+         !isWrongPool(This, Subject.Owner) && !isBeingFreed(This, Subject);
+}
+
+static bool takeEmptyBlock(const Hook &This) {
+  uint32_t *Count = This.Of->EmptyBlocks.find(This.Call.Ptr);
+  if (This.has(HasOldSize) && This.Call.OldSize)
+    return false;
+  if (Count && !--*Count)
+    This.Of->EmptyBlocks.erase(This.Call.Ptr);
+  return Count || (This.has(HasOldSize) && This.Of->isArena());
+}
+
+/// Reports a pointer that is not at one of the pool's own entries, if it is
+/// surely something else.
+static DEADBYTE_COLD bool reportStranger(const Hook &This) {
+  uintptr_t Ptr = This.Call.Ptr;
+  // An allocator may give back memory that it got unseen.
+  if (!This.Thread->Calls.empty() && This.Thread->Calls.back().HidesAccesses)
+    return false;
+  if (const Pool *Named = findPool(*This.Of, This.Key);
+      Named && Named->IsIgnored)
+    return false;
+  Kind Which = Kind::InvalidFree;
+  const char *Phrase = nullptr;
+  Block Near;
+  if (isFillPointer(Ptr, Which, Phrase)) {
+    reportBadFree(Ptr, This.Rule->Function, This.From);
+    return true;
+  }
+  const Entry *Found = findEntry(Ptr);
+  if (Found && !canJudge(This, Found->Owner))
+    return false;
+  if (!findBlock(Ptr, Near) || !Near.InPool)
+    return false;
+  bool IsOwnHeap = Text(Near.Heap) == This.Of->Name;
+  if (Near.Address == Ptr && Near.Live) {
+    if (IsOwnHeap)
+      reportWrongPool(This, Near);
+    else
+      reportWrongAllocator(Near, This.Rule->Function, This.From);
+    return true;
+  }
+  // A block that is not live may have been handed out again unseen, and one of
+  // another pool may be where this pool's memory comes from.
+  bool IsDoubleFree = Near.Address == Ptr && !This.Of->IsPrebuilt;
+  bool IsInterior =
+      Near.Live && !isWrongPool(This, Found ? Found->Owner : nullptr);
+  if (!IsOwnHeap || This.Of->isArena() || !(IsDoubleFree || IsInterior))
+    return false;
+  reportNotLive(This, Near);
+  return true;
+}
+
+static bool isSurelyFreed(const Entry &Freed) {
+  const Pool &Owner = *Freed.Owner;
+  if (Verdict Said = askLibraryAbout(Freed); Said != Verdict::Unknown)
+    return Said == Verdict::Freed;
+  if (Owner.HasEnded)
+    return false;
+  return Freed.State == Life::Held || !Owner.Of->IsPrebuilt ||
+         (canStillRead(Freed) && hasRememberedBytes(Freed, Freed.Size));
+}
+
+static Named identifyFreed(const Hook &This, const Entry &Freed) {
+  // Giving a block back to an arena that was reset does nothing.
+  if (This.IsInner || !isSurelyFreed(Freed) ||
+      (Freed.FreedBy != Ending::Free && !Freed.Owner->needsFrees()))
+    return Named::Unknown;
+  reportNotLive(This, factsOf(Freed));
+  return Named::Reported;
+}
+
+static Identity identifyServed(Hook &This, const Block &Facts, Pool *Owner) {
+  if (!Facts.Live) {
+    if (!Facts.FreedBy || This.Role == PoolRole::Realloc ||
+        This.Of->Traits.NeedsFrees)
+      reportNotLive(This, Facts);
+    return {Named::Reported};
+  }
+  if (canJudge(This, Owner)) {
+    if (isWrongPool(This, Owner))
+      reportWrongPool(This, Facts);
+    else if (hasWrongSize(This, Facts.Size))
+      reportWrongSize(This, Facts);
+  }
+  This.OldSerial = Facts.Serial;
+  This.OldSize = Facts.Size;
+  return {Named::Served, Owner};
+}
+
+static DEADBYTE_INLINE Identity identifyLive(Hook &This, Entry &Found) {
+  checkMeasures(This, Found);
+  This.name(Found);
+  return {Named::Recorded, Found.Owner};
+}
+
+static __attribute__((noinline)) Identity identifyAny(Hook &This) {
+  widen(*This.Thread);
+  if (takeEmptyBlock(This))
+    return {Named::Unknown};
+  // Several nested entries can start at one address.
+  Entry *Found = searchEntries(This.Ptr, This.Ptr + 1, [&](const Entry &Each) {
+    return isOwn(This, Each);
+  });
+  if (Found && looksReplaced(*Found)) {
+    forget(*Found);
+    return {Named::Unknown};
+  }
+  if (Found)
+    return Found->State == Life::Live ? identifyLive(This, *Found)
+                                      : Identity{identifyFreed(This, *Found)};
+  Block Facts;
+  Pool *Owner = nullptr;
+  if (findServed(*This.Of, This.Ptr, Facts, Owner))
+    return identifyServed(This, Facts, Owner ? Owner : findPoolOfCall(This));
+  return {reportStranger(This) ? Named::Reported : Named::Unknown};
+}
+
+/// Whether the call surely is not about a block of no bytes, or one that is a
+/// pool. Those take all zones.
+static DEADBYTE_INLINE bool isAboutPlainBlock(const Hook &This) {
+  Heap &Of = *This.Of;
+  return (This.has(HasOldSize) ? This.OldSize
+                               : !Of.EmptyBlocks.find(This.Ptr)) &&
+         (!Of.Traits.BlocksArePools || holdsAll(*This.Thread));
+}
+
+/// Settles with one zone what else is usual: a served block, and a free that
+/// the allocator passes on to itself.
+static __attribute__((noinline)) Identity identifyOther(Hook &This,
+                                                        const Entry *Found) {
+  if (!isAboutPlainBlock(This))
+    return identifyAny(This);
+  if (Found && This.IsInner && Found->Owner->Key == This.Key &&
+      Found->extentBegin() == This.Ptr && isBeingFreed(This, *Found))
+    return {Named::Unknown};
+  Block Facts;
+  Pool *Owner = nullptr;
+  Pool *Own = Found ? nullptr : findPoolOfCall(This);
+  if (Found || !findServed(*This.Of, This.Ptr, Facts, Owner) ||
+      (Facts.Flags & PoolMemory) ||
+      (!Owner && (!Own || tracksOwners(*This.Of))))
+    return identifyAny(This);
+  return identifyServed(This, Facts, Owner ? Owner : Own);
+}
+
+Identity identify(Hook &This) {
+  This.Ptr = This.Call.Ptr;
+  This.OldSize = This.Call.OldSize;
+  if (!IsHosted)
+    return identifyAny(This);
+  Entry *Found = findEntry(This.Ptr);
+  Pool *Owner = Found ? loadRelaxed(Found->Owner) : nullptr;
+  lockPool(*This.Thread, Owner ? Owner : likelyPool(This));
+  if (Found && Found->Owner == Owner && Found->State == Life::Live &&
+      !(Found->Flags & PoolMemory) && isOwn(This, *Found) &&
+      isAboutPlainBlock(This) && !looksReplaced(*Found)) [[likely]]
+    return identifyLive(This, *Found);
+  return identifyOther(This, Found);
+}
+
+/// A block from malloc that the allocator keeps, instead of passing it on to
+/// free, is in the wrong hands. A large one may be a gift of new slots.
+DEADBYTE_COLD void checkMallocBlock(const Hook &This) {
+  constexpr size_t TypicalSlot = 64;
+  Block Kept;
+  if (This.Depth || This.Of->PassesMallocOn || This.Of->IsPrebuilt ||
+      !findMallocBlock(This.Ptr, Kept) || Kept.Serial != This.OldSerial ||
+      (Kept.Flags & PoolMemory))
+    return;
+  {
+    PoolLocked Hold(*This.Thread);
+    if (This.Key != NoKey && poolOf(*This.Of, This.Key).IsIgnored)
+      return;
+  }
+  size_t Largest = This.Of->LargestSeen ? This.Of->LargestSeen : TypicalSlot;
+  if (This.has(HasOldSize) ? This.OldSize == Kept.Size
+                           : Kept.Size <= max(2 * Largest - 1, TypicalSlot))
+    reportWrongAllocator(Kept, This.Rule->Function, This.From);
+}
+
+} // namespace deadbyte::pool

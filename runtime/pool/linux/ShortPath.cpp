@@ -1,0 +1,177 @@
+#include "runtime/pool/linux/ShortPath.h"
+#include "abi/Abi.h"
+#include "runtime/block/RefObservers.h"
+#include "runtime/heap/Heap.h"
+#include "runtime/pool/Blocks.h"
+#include "runtime/pool/Fill.h"
+#include "runtime/pool/Lanes.h"
+#include "runtime/pool/Surroundings.h"
+#include "runtime/pool/linux/Served.h"
+#include "runtime/pool/linux/SideMap.h"
+
+namespace deadbyte::pool {
+
+/// Whether an entry can make way for a new one, with nobody to tell.
+static DEADBYTE_INLINE bool isSpent(const Entry &Old, const Entry &Wanted) {
+  return Old.Owner == Wanted.Owner && Old.State >= Life::Poisoned &&
+         !(Old.Flags & (CountedBlock | PoolMemory)) && Old.Tail == Wanted.Tail;
+}
+
+static DEADBYTE_INLINE void unmarkPlain(const Entry &Old) {
+  if (Old.State == Life::Released)
+    unmarkByAddress(Old.Address, Old.end());
+}
+
+static DEADBYTE_INLINE bool areOnOneTile(uintptr_t One, uintptr_t Other) {
+  return (One ^ Other) < TileBytes;
+}
+
+static DEADBYTE_INLINE void renew(Node &Old, Entry Wanted) {
+  unmarkPlain(Old);
+  Wanted.Flags = Old.Flags & OnStack;
+  static_cast<Entry &>(Old) = Wanted;
+  Old.Print = 0;
+  if (Old.Position == Unlisted)
+    list(Old);
+}
+
+/// Adds an entry that lies on one tile of the first layer. It must take the
+/// place of another of its pool, or follow one, whose memory is being watched.
+static DEADBYTE_INLINE bool tryToAdd(Tile &On, Entry Wanted) {
+  const uintptr_t Begin = Wanted.Address;
+  const uintptr_t Last = Wanted.extentEnd() - 1;
+  bool IsWatched = false;
+  Node *Near = nullptr;
+  while ((Near = lastUpTo(On, Last)) && Near->end() + Near->Tail > Begin) {
+    if (!isSpent(*Near, Wanted) || !areOnOneTile(Near->Address, Begin) ||
+        !areOnOneTile(Near->extentEnd() - 1, Begin)) [[unlikely]]
+      return false;
+    if (Near->Address == Begin) {
+      renew(*Near, Wanted);
+      return true;
+    }
+    IsWatched = true;
+    Wanted.Flags = Near->Flags & OnStack;
+    unmarkPlain(*Near);
+    unlink(On, *Near);
+    --Wanted.Owner->Users;
+  }
+  if (!IsWatched) {
+    // Two blocks from malloc are further apart.
+    if (!Near || Near->Owner != Wanted.Owner || Near->Tail != Wanted.Tail ||
+        Begin - Near->extentEnd() >= MinPadBytes)
+      return false;
+    Wanted.Flags = Near->Flags & OnStack;
+  }
+  link(On, 0, Wanted);
+  retain(*Wanted.Owner);
+  return true;
+}
+
+static DEADBYTE_INLINE bool tryToAdmit(const Entry &Wanted) {
+  const uintptr_t Last = Wanted.extentEnd() - 1;
+  if (Node *Old = glanceAt(Wanted.Address);
+      Old && isSpent(*Old, Wanted) && Wanted.Size <= Old->Size &&
+      areOnOneTile(Last, Old->extentEnd() - 1)) {
+    renew(*Old, Wanted);
+    return true;
+  }
+  Tile *On = Layers[0].find(Wanted.Address);
+  const bool Locks = ZonesInUse > 1;
+  if (!On || !areOnOneTile(Wanted.Address, Last) ||
+      Wanted.Size > Wanted.Owner->Of->LargestSeen ||
+      (Locks && !On->tryToLock()))
+    return false;
+  const bool IsAdded = tryToAdd(*On, Wanted);
+  if (Locks)
+    On->unlock();
+  return IsAdded;
+}
+
+DEADBYTE_HOT bool tryToRecord(Hook &This) {
+  if (This.Next != Plan::Allocate || hasFailed(This) ||
+      This.Tail != (This.IsPadded ? sizeof(Lane) : 0) || RefObservers.Allocated)
+    return false;
+  PoolThread &Thread = *This.Thread;
+  Pool *In = likelyPool(This);
+  if (!In || !In->IsPlain)
+    return false;
+  Entry Wanted = entryFor(This, *In);
+  Wanted.FrontLog = 0;
+  {
+    PoolLocked Hold(Thread, In);
+    if (!isPoolOf(*In, This) || !hasZoneToItself(Thread, *In) ||
+        !tryToAdmit(Wanted))
+      return false;
+    if (In->Mode != HeapMode::Observe)
+      fill(Wanted.Address, Wanted.Size, This.has(IsZeroed) ? 0 : FreshByte);
+    if (Wanted.Tail)
+      storeLane(Wanted.end(), laneOf(PadByte));
+  }
+  Thread.Calls.truncate(min<size_t>(Thread.Calls.size(), This.Depth));
+  return true;
+}
+
+static DEADBYTE_INLINE bool isRightCall(const PoolRule &Rule,
+                                        const PoolCall &Call, const Pool &Owner,
+                                        size_t Size) {
+  const uint32_t Flags = Rule.Facts.Flags;
+  return Owner.Of == Rule.State && Owner.IsPlain && Owner.IsKnown &&
+         (!(Flags & HasPool) || Owner.Key == Call.Pool) &&
+         (Flags & HasOldSize ? Call.OldSize == Size
+                             : !Owner.Of->EmptyBlocks.size());
+}
+
+static __attribute__((noinline)) bool tryToFreeServed(PoolThread &Thread,
+                                                      const PoolRule &Rule,
+                                                      const PoolCall &Call,
+                                                      const Caller &From) {
+  const uintptr_t Key = Rule.Facts.Flags & HasPool ? Call.Pool : NoKey;
+  Pool *Owner = recentPlace(Thread, Rule.State, Key);
+  if (!Owner)
+    return false;
+  {
+    PoolLocked Hold(Thread, Owner);
+    if (!isServedTo(*Owner, Call.Ptr) ||
+        !isRightCall(Rule, Call, *Owner, sizeOfBlock(pointerTo(Call.Ptr))))
+      return false;
+    unlistServed(*Owner, Call.Ptr);
+  }
+  release(pointerTo(Call.Ptr), Family::Pool, From);
+  return true;
+}
+
+DEADBYTE_HOT bool tryToFree(const PoolRule &Rule, const PoolCall &Call,
+                            const Caller &From) {
+  PoolThread *Thread = thisThread().Pools;
+  if (!Thread || holdsAny(*Thread) || !Thread->Calls.empty()) [[unlikely]]
+    return false;
+  if (Rule.Facts.Traits.Mode == HeapMode::Replace)
+    return tryToFreeServed(*Thread, Rule, Call, From);
+  if (!Rule.Replay || Rule.Facts.SavedPointers || RefObservers.Allocated)
+    return false;
+  const uintptr_t Address = Call.Ptr;
+  __builtin_prefetch(pointerTo(Address + Call.OldSize));
+  Node *Dying = glanceAt(Address);
+  if (!Dying) [[unlikely]]
+    return false;
+  const Site Where = captureSite(From);
+  Pool &Owner = *loadRelaxed(Dying->Owner);
+  PoolLocked Hold(*Thread, &Owner);
+  const size_t Size = Dying->Size;
+  if (Dying->Owner != &Owner || Dying->Address != Address ||
+      Dying->State != Life::Live || (Dying->Flags & ~OnStack & ~CountedBlock) ||
+      !isRightCall(Rule, Call, Owner, Size) || Owner.Mode != HeapMode::Wrap ||
+      (Call.Align && codeOfAlignment(Call.Align) != Dying->Alignment) ||
+      !hasIntactPads(*Dying) || isOverBudget(Owner, 1, Size) ||
+      !(Owner.FreesNothing || putOff(Rule, Call, *Dying))) [[unlikely]]
+    return false;
+  Dying->Freed = Where;
+  if (Dying->Flags & CountedBlock) [[unlikely]]
+    tellFreed(*Dying);
+  Dying->State = Owner.FreesNothing ? Life::Poisoned : Life::Held;
+  fill(Address, Size, DeadByte);
+  return true;
+}
+
+} // namespace deadbyte::pool
