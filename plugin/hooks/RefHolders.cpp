@@ -103,6 +103,8 @@ void PointerSources::addValue(const Value &Pointer) {
     for (const Value *Assigned : assignedTo(Pointer))
       addValue(*Assigned);
   } else if (const auto *Call = dyn_cast<CallBase>(&Pointer)) {
+    if (const Function *Callee = Call->getCalledFunction())
+      Callees.insert(Callee);
     // C++ and GObject check their casts in a function.
     if (Call->getCalledOperand()->getName().ends_with("_cast") &&
         !Call->arg_empty())

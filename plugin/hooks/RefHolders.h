@@ -37,6 +37,8 @@ public:
   /// Those of Holders that lead to an array or a list with the pointer in it.
   llvm::SmallSetVector<Holder, 2> Containers;
   llvm::SmallSetVector<unsigned, 2> Parameters;
+  /// The functions that returned it.
+  llvm::SmallSetVector<const llvm::Function *, 2> Callees;
 
 private:
   void addEnclosing(const llvm::Value &Base, bool IsIndexed);

@@ -1,4 +1,5 @@
 #include "plugin/hooks/RefHooks.h"
+#include "plugin/hooks/RefCallers.h"
 #include "plugin/hooks/RefFrames.h"
 #include "plugin/hooks/RefReturns.h"
 #include "plugin/hooks/RefTable.h"
@@ -25,6 +26,13 @@ static Value *nullUnless(IRBuilderBase &Builder, Value *Holds, Value *Object) {
     return Object;
   return Builder.CreateSelect(Holds, Object,
                               Constant::getNullValue(Object->getType()));
+}
+
+/// Whether a stolen reference leaves our sight. An instrumented library's later
+/// release of it will be seen, but CPython's inline setters store into prebuilt
+/// containers.
+static bool isHandOver(const HookSite &Site, const BoundScheme &Scheme) {
+  return Site.isThunk() || Scheme.Settings.Runtime == "cpython";
 }
 
 static Value *fieldWrittenBy(Instruction &Write) {
@@ -71,34 +79,8 @@ public:
   Lowering(Module &M, const Bindings &Bound)
       : Bound(Bound), Runtime(M), Builder(M.getContext()) {}
 
-  void tabulate(Module &M, ArrayRef<HookSite> Sites,
-                ArrayRef<WatchedWrite> Writes) const {
-    // A shared_ptr names its holder as it runs, and lacks no retain.
-    SmallVector<CountedParameter> Parameters;
-    for (const HookSite &Site : Sites) {
-      const BoundRule &Rule = Site.rule();
-      if ((Rule.Plays == Role::Retain || Rule.Plays == Role::Release) &&
-          Bound.Schemes[Rule.Owner].Settings.Runtime != "shared_ptr")
-        if (Argument *Object =
-                Site.argumentOf(Rule.Operands.at(Key::Object).front()))
-          Parameters.push_back({Object, Rule.Plays == Role::Retain});
-    }
-    SmallVector<CountedWrite> Steps;
-    for (const WatchedWrite &Watched : Writes)
-      if (Addition Made = additionBy(*Watched.Write);
-          auto *Amount = dyn_cast_if_present<ConstantInt>(Made.Amount))
-        Steps.push_back({Watched.Write, fieldWrittenBy(*Watched.Write),
-                         Amount->isNegative() == Made.IsNegated});
-    if (Runtime.isHosted())
-      writeRefTable(M, Parameters, Steps);
-  }
-
-  void hookFunctions(ArrayRef<HookSite> Sites) {
-    SmallPtrSet<Function *, 16> Lenders;
-    for (const HookSite &Site : Sites)
-      if (Site.rule().Plays == Role::Returns && Site.rule().Flags.Borrowed)
-        Lenders.insert(&Site.function());
-
+  void hookFunctions(ArrayRef<HookSite> Sites,
+                     const SmallPtrSetImpl<const Function *> &Lenders) {
     SetVector<Function *> Counting;
     for (const HookSite &Site : Sites) {
       Function &F = Site.function();
@@ -131,10 +113,7 @@ public:
                       Lenders);
         break;
       case Role::Steals:
-        // An instrumented library's later release of it will be seen anyway.
-        // CPython's inline setters store into prebuilt containers.
-        if (Site.isThunk() ||
-            Bound.Schemes[Site.rule().Owner].Settings.Runtime == "cpython")
+        if (isHandOver(Site, Bound.Schemes[Site.rule().Owner]))
           hookObject(Site, RefAction::HandOver);
         break;
       case Role::Teardown:
@@ -259,13 +238,62 @@ private:
 
 } // namespace
 
+/// A shared_ptr names its holder as it runs, lacks no retain, and lies in the
+/// system's headers.
+static bool needsEvidence(const BoundScheme &Scheme) {
+  return Scheme.Settings.Runtime != "shared_ptr";
+}
+
+static void addUse(RefUses &Uses, const HookSite &Site,
+                   const BoundScheme &Scheme) {
+  const BoundRule &Rule = Site.rule();
+  if (Rule.Plays == Role::Returns && Rule.Flags.Borrowed)
+    Uses.Lenders.insert(&Site.function());
+  if (!Site.has(Key::Object) || !needsEvidence(Scheme))
+    return;
+  BoundTerm Term = Rule.Operands.at(Key::Object).front();
+  bool IsByAddress = Term.Steps.size() == 1 && Term.Steps[0].IsPointer &&
+                     Term.Steps[0].Field.Offset == 0;
+  if (IsByAddress)
+    Term.Steps.clear();
+  const Argument *Object = Site.argumentOf(Term);
+  if (Object && (Rule.Plays == Role::Retain || Rule.Plays == Role::Release))
+    Uses.Parameters.push_back(
+        {Object,
+         {Scheme.Settings.Name, Rule.Plays == Role::Retain, IsByAddress}});
+  else if (Object && Rule.Plays == Role::Steals && !isHandOver(Site, Scheme))
+    Uses.Stealers[&Site.function()] = Object->getArgNo();
+}
+
+static RefUses usesOf(const Bindings &Bound, ArrayRef<HookSite> Sites,
+                      ArrayRef<WatchedWrite> Writes) {
+  RefUses Uses;
+  for (const HookSite &Site : Sites)
+    if (sectionOf(Site.rule().Plays) == Section::Refs)
+      addUse(Uses, Site, Bound.Schemes[Site.rule().Owner]);
+  for (const WatchedWrite &Watched : Writes)
+    if (Addition Made = additionBy(*Watched.Write);
+        auto *Amount = dyn_cast_if_present<ConstantInt>(Made.Amount))
+      Uses.Writes.push_back({Watched.Write,
+                             fieldWrittenBy(*Watched.Write),
+                             {Bound.Schemes[Watched.Watch->Owner].Settings.Name,
+                              Amount->isNegative() == Made.IsNegated}});
+  return Uses;
+}
+
 void insertRefHooks(Module &M, const Bindings &Bound, ArrayRef<HookSite> Sites,
                     ArrayRef<WatchedWrite> Writes) {
+  const RefUses Uses = usesOf(Bound, Sites, Writes);
+  if (any_of(Bound.Schemes, needsEvidence))
+    qualifyMembers(M);
+  for (const Argument *Object : make_first_range(Uses.Parameters))
+    keepIndirectCallers(*Object->getParent(), M);
+  if (RefRuntime(M).isHosted())
+    writeRefTable(M, Uses);
   Lowering Hooks(M, Bound);
-  Hooks.tabulate(M, Sites, Writes);
   for (const WatchedWrite &Write : Writes)
     Hooks.hookWrite(Write);
-  Hooks.hookFunctions(Sites);
+  Hooks.hookFunctions(Sites, Uses.Lenders);
 }
 
 } // namespace deadbyte

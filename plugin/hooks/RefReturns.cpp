@@ -12,7 +12,7 @@ namespace {
 /// variables. A pointer from anywhere else may carry a reference of its own.
 class Provenance {
 public:
-  explicit Provenance(const SmallPtrSetImpl<Function *> &Lenders)
+  explicit Provenance(const SmallPtrSetImpl<const Function *> &Lenders)
       : Lenders(Lenders) {}
 
   Value *isBorrowed(Value *Pointer) {
@@ -86,7 +86,7 @@ private:
     return Flag;
   }
 
-  const SmallPtrSetImpl<Function *> &Lenders;
+  const SmallPtrSetImpl<const Function *> &Lenders;
   DenseMap<Value *, Value *> Flags;
 };
 
@@ -125,7 +125,7 @@ static SmallVector<CallBase *> directCalls(Function &F) {
 }
 
 void hookReturns(RefRuntime &Runtime, const HookSite &Site, Constant *HandOver,
-                 const SmallPtrSetImpl<Function *> &Lenders) {
+                 const SmallPtrSetImpl<const Function *> &Lenders) {
   Function &F = Site.function();
   IRBuilder<> Builder(F.getContext());
   if (!F.getReturnType()->isPointerTy() || !Site.atExit(Builder))

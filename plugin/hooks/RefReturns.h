@@ -11,7 +11,7 @@ namespace deadbyte {
 /// references.
 void hookReturns(RefRuntime &Runtime, const HookSite &Site,
                  llvm::Constant *HandOver,
-                 const llvm::SmallPtrSetImpl<llvm::Function *> &Lenders);
+                 const llvm::SmallPtrSetImpl<const llvm::Function *> &Lenders);
 
 /// Marks the calls that pass a global's address to a function that releases or
 /// steals a reference.

@@ -23,13 +23,24 @@ constexpr unsigned NearLines = 5;
 
 /// An index into the table's functions, and a line.
 using Line = std::pair<unsigned, unsigned>;
+using Operation = RefUses::Operation;
 /// Innermost first.
 using Calls = SmallVector<Line, 2>;
 
 struct HolderRow {
   bool IsContainer = false;
+  bool IsGiven = false;
   std::set<Line> Stores;
   std::set<Line> Mentions;
+};
+
+struct ChangeRow {
+  StringRef Scheme;
+  std::set<unsigned> Holders;
+  /// The functions from which a release borrows its object, or to which an
+  /// earlier line gives it.
+  StringRef Lender;
+  StringRef Stealer;
 };
 
 /// A statement that puts a pointer into some holders.
@@ -43,31 +54,39 @@ struct Keeping {
 
 class Tabulator {
 public:
-  explicit Tabulator(const Module &M) : M(M), Layout(M.getDataLayout()) {}
+  Tabulator(const Module &M, const RefUses &Uses)
+      : M(M), Layout(M.getDataLayout()), Uses(Uses) {}
 
-  void addCallers(const Function &F, unsigned Parameter, bool Takes,
-                  const Calls &Inner);
-  void addChange(const Instruction &At, const Value &Object, bool Takes,
-                 Calls Stack);
   /// Empty if there is nothing to say.
-  std::string finish();
+  std::string run();
 
 private:
   Line lineOf(const Instruction &At);
   std::vector<Keeping> &keepingsIn(const Function &F);
   const Keeping *keepingFor(const Instruction &Retain,
                             const PointerSources &From);
-  void addCallback(const CallBase &Given, Calls Stack);
-  void addRow(bool Takes, const Calls &Stack, ArrayRef<Holder> Kept,
-              ArrayRef<Holder> Containers = {});
+  StringRef stealerBefore(const Instruction &Release,
+                          const PointerSources &From) const;
+  ChangeRow &addRow(Operation Does, const Calls &Stack, ArrayRef<Holder> Kept,
+                    ArrayRef<Holder> Containers = {});
+  void addChange(const Instruction &At, const Value &Object, Operation Does,
+                 Calls Stack);
+  void addCallback(const CallBase &Given, Operation Does, Calls Stack);
+  void addCallers(const Function &F, unsigned Parameter, Operation Does,
+                  const Calls &Inner);
+  void addGifts(const Function &Stealer, unsigned Parameter);
   void addUses(const Function &F);
   void write(json::OStream &Out, Holder Kept, const HolderRow &Row) const;
+  void write(json::OStream &Out) const;
 
   const Module &M;
   const DataLayout &Layout;
+  const RefUses &Uses;
   MapVector<std::pair<const DISubprogram *, const DIFile *>, bool> Functions;
   MapVector<Holder, HolderRow> Holders;
-  std::map<std::pair<bool, Calls>, std::set<unsigned>> Changes;
+  std::map<std::pair<bool, Calls>, ChangeRow> Changes;
+  /// The members that release, of classes as small as one pointer.
+  std::set<StringRef> PointerMembers;
   std::map<const Function *, std::vector<Keeping>> Keepings;
   DenseMap<const Function *, unsigned> Followed;
 };
@@ -137,38 +156,71 @@ const Keeping *Tabulator::keepingFor(const Instruction &Retain,
   return Best;
 }
 
-void Tabulator::addRow(bool Takes, const Calls &Stack, ArrayRef<Holder> Kept,
-                       ArrayRef<Holder> Containers) {
+StringRef Tabulator::stealerBefore(const Instruction &Release,
+                                   const PointerSources &From) const {
+  if (Uses.Stealers.empty())
+    return "";
+  for (const Instruction &Next : instructions(Release.getFunction())) {
+    const auto *Call = dyn_cast<CallBase>(&Next);
+    if (&Next == &Release)
+      break;
+    auto Stealer =
+        Uses.Stealers.find(Call ? Call->getCalledFunction() : nullptr);
+    if (Stealer == Uses.Stealers.end())
+      continue;
+    PointerSources Given(Layout);
+    Given.addValue(*Call->getArgOperand(Stealer->second));
+    if (!Given.Holders.empty() && From.Holders.contains(Given.Holders.front()))
+      return Stealer->first->getName();
+  }
+  return "";
+}
+
+ChangeRow &Tabulator::addRow(Operation Does, const Calls &Stack,
+                             ArrayRef<Holder> Kept,
+                             ArrayRef<Holder> Containers) {
+  ChangeRow &Change = Changes[{Does.Takes, Stack}];
+  Change.Scheme = Does.Scheme;
   for (Holder Each : Kept) {
     auto *Row = Holders.insert({Each, {}}).first;
     Row->second.IsContainer |= is_contained(Containers, Each);
-    Changes[{Takes, Stack}].insert(Row - Holders.begin());
+    Change.Holders.insert(Row - Holders.begin());
   }
+  return Change;
 }
 
 void Tabulator::addChange(const Instruction &At, const Value &Object,
-                          bool Takes, Calls Stack) {
+                          Operation Does, Calls Stack) {
   if (!At.getDebugLoc())
     return;
+  const Function &F = *At.getFunction();
   Stack.push_back(lineOf(At));
   PointerSources From(Layout);
-  From.addValue(Object);
-  if (!Takes) {
-    addRow(Takes, Stack, From.Holders.getArrayRef(),
-           From.Containers.getArrayRef());
+  if (std::exchange(Does.IsByAddress, false))
+    From.addTarget(Object);
+  else
+    From.addValue(Object);
+  if (!Does.Takes) {
+    ChangeRow &Row = addRow(Does, Stack, From.Holders.getArrayRef(),
+                            From.Containers.getArrayRef());
+    if (From.Callees.size() == 1 && Uses.Lenders.contains(From.Callees[0]))
+      Row.Lender = From.Callees[0]->getName();
+    Row.Stealer = stealerBefore(At, From);
+    if (F.getParamDereferenceableBytes(0) == Layout.getPointerSize())
+      PointerMembers.insert(F.getName());
   } else if (const Keeping *Kept = keepingFor(At, From)) {
-    addRow(Takes, Stack, Kept->Into.getArrayRef());
+    addRow(Does, Stack, Kept->Into.getArrayRef());
     return;
   }
   for (unsigned Parameter : From.Parameters)
-    if (Stack.size() <= MostCallers &&
-        ++Followed[At.getFunction()] <= MostPerFunction)
-      addCallers(*At.getFunction(), Parameter, Takes, Stack);
+    if (Stack.size() <= MostCallers && ++Followed[&F] <= MostPerFunction)
+      addCallers(F, Parameter, Does, Stack);
 }
 
 /// A call is given a function that releases its parameter. That will run on
 /// what this call keeps, or on what is put into the container that it returns.
-void Tabulator::addCallback(const CallBase &Given, Calls Stack) {
+void Tabulator::addCallback(const CallBase &Given, Operation Does,
+                            Calls Stack) {
   if (Stack.empty())
     Stack.push_back(lineOf(Given));
   const Holder Itself{&Given, 0};
@@ -176,20 +228,31 @@ void Tabulator::addCallback(const CallBase &Given, Calls Stack) {
   for (const Keeping &Next : keepingsIn(*Given.getFunction()))
     if (Next.Pointer == &Given)
       append_range(Kept, Next.Into);
-  addRow(/*Takes=*/false, Stack, Kept, Kept);
+  addRow(Does, Stack, Kept, Kept);
   Holders[Itself].Stores = Holders[Itself].Mentions = {lineOf(Given)};
 }
 
-void Tabulator::addCallers(const Function &F, unsigned Parameter, bool Takes,
-                           const Calls &Inner) {
+void Tabulator::addCallers(const Function &F, unsigned Parameter,
+                           Operation Does, const Calls &Inner) {
   for (const Use &Each : F.uses()) {
     const auto *Call = dyn_cast<CallBase>(Each.getUser());
     if (!Call || !Call->getDebugLoc())
       continue;
     if (Call->isCallee(&Each) && Parameter < Call->arg_size())
-      addChange(*Call, *Call->getArgOperand(Parameter), Takes, Inner);
-    else if (!Takes)
-      addCallback(*Call, Inner);
+      addChange(*Call, *Call->getArgOperand(Parameter), Does, Inner);
+    else if (!Does.Takes)
+      addCallback(*Call, Does, Inner);
+  }
+}
+
+/// Marks the holders in which a stolen reference is kept.
+void Tabulator::addGifts(const Function &Stealer, unsigned Parameter) {
+  for (const Keeping &Next : keepingsIn(Stealer)) {
+    PointerSources From(Layout);
+    From.addValue(*Next.Pointer);
+    for (Holder Kept : Next.Into)
+      if (From.Parameters.contains(Parameter) && !isLocal(Kept))
+        Holders[Kept].IsGiven = true;
   }
 }
 
@@ -216,6 +279,10 @@ void Tabulator::addUses(const Function &F) {
           Row->second.Stores.insert(lineOf(*Next.At));
 }
 
+static std::string textOf(StringRef Bytes) {
+  return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes);
+}
+
 template <typename Range> static json::Array linesOf(const Range &Lines) {
   json::Array Pairs;
   for (Line At : Lines)
@@ -227,9 +294,8 @@ void Tabulator::write(json::OStream &Out, Holder Kept,
                       const HolderRow &Row) const {
   if (auto *Type = dyn_cast<StructType *>(Kept.first)) {
     // Clang names it like struct.job.12.
-    Out.attribute(
-        "name",
-        json::fixUTF8(Type->getName().split('.').second.split('.').first));
+    Out.attribute("name",
+                  textOf(Type->getName().split('.').second.split('.').first));
     Out.attribute("size", Layout.getTypeAllocSize(Type).getFixedValue());
     unsigned Index =
         Layout.getStructLayout(Type)->getElementContainingOffset(Kept.second);
@@ -238,25 +304,19 @@ void Tabulator::write(json::OStream &Out, Holder Kept,
         Layout.getTypeAllocSize(Type->getElementType(Index)).getFixedValue());
   } else if (const auto *Global =
                  dyn_cast<GlobalValue>(cast<const Value *>(Kept.first))) {
-    Out.attribute("name", json::fixUTF8(Global->getName()));
+    Out.attribute("name", textOf(Global->getName()));
   }
   if (Kept.second != 0)
     Out.attribute("offset", Kept.second);
   if (Row.IsContainer)
     Out.attribute("container", true);
+  if (Row.IsGiven)
+    Out.attribute("given", true);
   Out.attribute("stores", linesOf(Row.Stores));
   Out.attribute("mentions", linesOf(Row.Mentions));
 }
 
-std::string Tabulator::finish() {
-  std::string Text;
-  if (Changes.empty())
-    return Text;
-  for (const Function &F : M)
-    addUses(F);
-  raw_string_ostream Stream(Text);
-  json::OStream Out(Stream);
-  Out.objectBegin();
+void Tabulator::write(json::OStream &Out) const {
   Out.attributeArray("functions", [&] {
     for (auto [Source, File] : make_first_range(Functions)) {
       SmallString<256> Path;
@@ -264,8 +324,8 @@ std::string Tabulator::finish() {
         Path = File->getDirectory();
       sys::path::append(Path, File->getFilename());
       StringRef Symbol = Source->getLinkageName();
-      Out.value({json::fixUTF8(Symbol.empty() ? Source->getName() : Symbol),
-                 json::fixUTF8(Path)});
+      Out.value(
+          {textOf(Symbol.empty() ? Source->getName() : Symbol), textOf(Path)});
     }
   });
   Out.attributeArray("holders", [&] {
@@ -273,24 +333,43 @@ std::string Tabulator::finish() {
       Out.object([&] { write(Out, Kept, Row); });
   });
   Out.attributeArray("changes", [&] {
-    for (const auto &[Change, Kept] : Changes)
-      Out.value(json::Object{{"takes", Change.first},
-                             {"stack", linesOf(Change.second)},
-                             {"holders", json::Array(Kept)}});
+    for (const auto &[Change, Row] : Changes)
+      Out.object([&] {
+        Out.attribute("scheme", textOf(Row.Scheme));
+        Out.attribute("takes", Change.first);
+        Out.attribute("stack", linesOf(Change.second));
+        Out.attribute("holders", json::Array(Row.Holders));
+        if (!Row.Lender.empty())
+          Out.attribute("lender", textOf(Row.Lender));
+        if (!Row.Stealer.empty())
+          Out.attribute("stealer", textOf(Row.Stealer));
+      });
   });
-  Out.objectEnd();
+  Out.attribute("pointer_members",
+                json::Array(map_range(PointerMembers, textOf)));
+}
+
+std::string Tabulator::run() {
+  for (auto [Object, Does] : Uses.Parameters)
+    addCallers(*Object->getParent(), Object->getArgNo(), Does, {});
+  for (const RefUses::Write &Each : Uses.Writes)
+    addChange(*Each.At, *Each.Object, Each.Does, {});
+  for (const Function &F : M)
+    if (auto Stealer = Uses.Stealers.find(&F); Stealer != Uses.Stealers.end())
+      addGifts(F, Stealer->second);
+  std::string Text;
+  if (Holders.empty())
+    return Text;
+  for (const Function &F : M)
+    addUses(F);
+  raw_string_ostream Stream(Text);
+  json::OStream Out(Stream);
+  Out.object([&] { write(Out); });
   return Text;
 }
 
-void writeRefTable(Module &M, ArrayRef<CountedParameter> Parameters,
-                   ArrayRef<CountedWrite> Writes) {
-  Tabulator Table(M);
-  for (const CountedParameter &Each : Parameters)
-    Table.addCallers(*Each.Object->getParent(), Each.Object->getArgNo(),
-                     Each.Takes, {});
-  for (const CountedWrite &Each : Writes)
-    Table.addChange(*Each.Write, *Each.Object, Each.Takes, {});
-  std::string Text = Table.finish();
+void writeRefTable(Module &M, const RefUses &Uses) {
+  std::string Text = Tabulator(M, Uses).run();
   if (Text.empty())
     return;
   // A global variable would always be given a section that is loaded.

@@ -66,13 +66,15 @@ struct RingLink {
   HeapPointer HeldBy;
 };
 
+enum class Ownership : unsigned char { None, Possible, Sure };
+
 struct RefLeakObserverTable {
   /// These also go round fork.
   void (*Lock)();
   void (*Unlock)();
   /// Whether a pointer into a CountedBlock stands for one of its references.
   /// Threads are stopped. Rings are made of such pointers only.
-  bool (*Owns)(const HeapPointer &Pointer, const Block &Target);
+  Ownership (*Owns)(const HeapPointer &Pointer, const Block &Target);
   /// Asked of each unreached CountedBlock, with threads stopped. True makes it
   /// a root: its cycle collector has yet to run, say.
   bool (*Excuses)(const Block &Counted);

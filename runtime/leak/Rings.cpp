@@ -99,13 +99,20 @@ void RingFinder::assignPayloads() {
 void RingFinder::expand(uint32_t Object) {
   Members[Object].Expanded = true;
   Members[Object].NextEdge = Edges.size();
+  size_t Unsure = Edges.size();
   for (Work.push(Object); !Work.empty();)
     forEachEdge(Work.pop(), [&](const Edge &Each) {
       Member &Part = Members[Each.To];
       if (isCounted(Each.To)) {
-        if (!RefLeakObservers.Owns ||
-            RefLeakObservers.Owns(Each.Pointer, Blocks.blockOf(Nodes[Each.To])))
+        const Ownership Owned =
+            RefLeakObservers.Owns(Each.Pointer, Blocks.blockOf(Nodes[Each.To]));
+        if (Owned != Ownership::None)
           Edges.push(Each);
+        // The search tries the first edges first.
+        if (Owned == Ownership::Sure) {
+          Edges.back() = Edges[Unsure];
+          Edges[Unsure++] = Each;
+        }
       } else if (!Part.Expanded &&
                  (Part.Object == Nobody || Part.Object == Object)) {
         Part.Object = Object;

@@ -19,10 +19,10 @@ static bool hasWeakPointers(const RefRule &Rule, uintptr_t Key) {
 
 /// A weak_ptr looks like a shared_ptr, so where there are any, a pointer owns
 /// if it took a reference, or if a reference has moved to an unknown place.
-static bool isStrong(const RefRule &Rule, uintptr_t Key, uintptr_t Holder,
-                     const Block &Target) {
+static Ownership ownershipOf(const RefRule &Rule, uintptr_t Key,
+                             uintptr_t Holder, const Block &Target) {
   if (!hasWeakPointers(Rule, Key))
-    return true;
+    return Ownership::Sure;
   // libc++'s holder is the whole shared_ptr, one word earlier.
   uint64_t Wanted = stepOf(0, 0, Holder - (Rule.Bias ? 8 : 0)).Holder;
   int64_t TakenHere = 0;
@@ -30,22 +30,28 @@ static bool isStrong(const RefRule &Rule, uintptr_t Key, uintptr_t Holder,
     if (Each.Holder == Wanted)
       TakenHere += Origins[Each.From].Change;
   });
+  if (TakenHere > 0)
+    return Ownership::Sure;
   // enable_shared_from_this keeps a weak pointer in the object itself.
-  return TakenHere > 0 || !Target.contains(Holder);
+  return Target.contains(Holder) ? Ownership::None : Ownership::Possible;
 }
 
-bool owns(const HeapPointer &Pointer, const Block &Target) {
+Ownership owns(const HeapPointer &Pointer, const Block &Target) {
   uintptr_t Key = keyInBlock(Target);
   const RefRule *Rule = ruleOf(findEntry(Key).history());
   if (!Rule)
-    return true;
+    return Ownership::Possible;
   if (Rule->Library == RefLibrary::SharedPtr)
-    return Pointer.Value == objectOf(*Rule, Key) && readCount(*Rule, Key) > 0 &&
-           isStrong(*Rule, Key, Pointer.Holder, Target);
+    return Pointer.Value == objectOf(*Rule, Key) && readCount(*Rule, Key) > 0
+               ? ownershipOf(*Rule, Key, Pointer.Holder, Target)
+               : Ownership::None;
   // A pointer to the middle is a part's link to the whole, as in a list's head.
   uintptr_t Untagged = roundDown(Pointer.Value, sizeof(void *));
-  return weakLinkAt(*Rule, Pointer.Holder) < 0 &&
-         (Untagged == objectOf(*Rule, Key) || Untagged == Target.Address);
+  bool IsToWhole =
+      Untagged == objectOf(*Rule, Key) || Untagged == Target.Address;
+  return IsToWhole && weakLinkAt(*Rule, Pointer.Holder) < 0
+             ? Ownership::Possible
+             : Ownership::None;
 }
 
 bool isCycle(const RingLink *Ring, size_t Count) {

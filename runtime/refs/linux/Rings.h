@@ -12,7 +12,7 @@ namespace deadbyte::refs {
 int weakLinkAt(const RefRule &Rule, uintptr_t Holder);
 
 /// For RefLeakObservers.
-bool owns(const HeapPointer &Pointer, const Block &Target);
+Ownership owns(const HeapPointer &Pointer, const Block &Target);
 /// The pointer to a ring's oldest block was made after that block was. If no
 /// retain made it, it is a child's plain pointer to its parent.
 bool isCycle(const RingLink *Ring, size_t Count);

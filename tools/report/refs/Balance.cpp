@@ -1,6 +1,7 @@
 #include "tools/report/refs/Balance.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include <map>
 
 using namespace llvm;
@@ -121,11 +122,10 @@ private:
   }
 
   /// A function that owns the first reference has one release to spare, so a
-  /// single retain and release in it need not belong together.
+  /// release that ran once need not belong to any of its retains.
   bool isAmbiguous(const Group &Sites, const std::string &Function) {
-    return creates(Function) && all_of(Sites, [&](size_t Index) {
-             return std::abs(open(Index)) <= 1;
-           });
+    return creates(Function) &&
+           any_of(Sites, [&](size_t Index) { return open(Index) == -1; });
   }
 
   /// A temporary, or a retain made for the call that steals it.
@@ -202,8 +202,11 @@ private:
       return std::pair(A.second.size(), StringRef(A.first)) <
              std::pair(B.second.size(), StringRef(B.first));
     });
+    // The whole life of a dead object balances, and that says nothing.
+    auto IsOpen = [&](size_t Index) { return open(Index) != 0; };
     for (const auto &[Function, Sites] : Sorted)
-      if (none_of(Sites, [&](size_t Index) { return isFirst(Index); }))
+      if (none_of(Sites, [&](size_t Index) { return isFirst(Index); }) &&
+          count_if(Sites, IsOpen) < count_if(seq(Object.Sites.size()), IsOpen))
         foldIfBalanced(Sites, Evidence::Subtree, "under " + Function);
   }
 

@@ -1,4 +1,5 @@
 #include "tools/report/refs/Counted.h"
+#include "tools/report/Names.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -127,14 +128,18 @@ std::optional<Counted::Operation> operationNamed(StringRef Name) {
       .Default(std::nullopt);
 }
 
-/// A member of a class named like RefPtr, Ref or Handle.
-bool isSmartPointerMember(StringRef Function) {
+bool isSmartPointerMember(StringRef Function,
+                          ArrayRef<const HolderTable *> Tables) {
   auto [Class, Member] = Function.rsplit("::");
+  auto EndsIn = [Class](StringRef End) {
+    return Class.ends_with_insensitive(End);
+  };
   return !Member.empty() &&
-         any_of(ArrayRef<StringRef>({"ptr", "pointer", "ref", "handle"}),
-                [Class](StringRef End) {
-                  return Class.ends_with_insensitive(End);
-                });
+         (any_of(ArrayRef<StringRef>({"ptr", "pointer", "ref", "handle"}),
+                 EndsIn) ||
+          any_of(Tables, [Class](const HolderTable *Table) {
+            return Table->isSmartPointer(Class);
+          }));
 }
 
 bool isNamedLikeConstructor(StringRef Function) {
@@ -143,36 +148,77 @@ bool isNamedLikeConstructor(StringRef Function) {
       [&](StringRef Word) { return Function.contains_insensitive(Word); });
 }
 
+bool isAllocator(const Frame *At) {
+  return !At->IsUser || StringRef(At->Function).contains_insensitive("alloc");
+}
+
 void dropAllocators(Stack &Frames) {
-  auto Maker = find_if(Frames, [](const Frame *At) {
-    return At->IsUser && !StringRef(At->Function).contains_insensitive("alloc");
-  });
-  if (Maker != Frames.end())
+  if (auto Maker = find_if_not(Frames, isAllocator); Maker != Frames.end())
     Frames.erase(Frames.begin(), Maker);
 }
 
-/// Drops the frames inside the responsible line, and names what it called.
+/// Makes Blamed the responsible line, and names what it called.
+void blameFrame(Counted::Site &Site, Stack::iterator Blamed) {
+  if (Blamed != Site.Frames.begin() && !Blamed[-1]->Function.empty())
+    Site.Callee = Blamed[-1]->Function;
+  Site.Inner.insert(Site.Inner.end(), Site.Frames.begin(), Blamed);
+  Site.Frames.erase(Site.Frames.begin(), Blamed);
+}
+
+/// Leaves off the hooked function and its wrappers.
 void blame(Counted::Site &Site, const Counted &Object) {
-  auto IsResponsible = [&](const Frame *At) {
-    // A release function may also call itself, for the objects that it holds.
-    bool IsHooked = At == Site.Frames[0] && At->Function == Site.Callee;
-    return !IsHooked && Object.isResponsible(*At);
+  // A release function may also call itself, for the objects that it holds.
+  auto IsHooked = [&](const Frame *At) {
+    auto Member = [](StringRef Name) {
+      return Name.substr(Name.rfind(':') + 1);
+    };
+    return At == Site.Frames[0] && Member(At->Function) == Member(Site.Callee);
   };
   Stack &Frames = Site.Frames;
-  auto Blamed = find_if(Frames, IsResponsible);
+  auto Blamed = find_if(Frames, [&](const Frame *At) {
+    return !IsHooked(At) && Object.isResponsible(*At);
+  });
   if (Blamed == Frames.end())
     Blamed = find_if(Frames, [](const Frame *At) { return At->IsUser; });
-  if (Blamed == Frames.end())
+  if (Blamed != Frames.end())
+    blameFrame(Site, Blamed);
+}
+
+/// The first reference belongs to whoever called the constructor: a function
+/// that is named like one, or that had returned before anything else happened.
+void blameConstructorsCaller(Counted::Site &Birth, const Counted &Object) {
+  Stack &Frames = Birth.Frames;
+  if (Frames.size() < 2 || !Birth.Inner.empty())
     return;
-  // The first reference belongs to whoever called the constructor.
-  if (Site.Op == Counted::Operation::Create && Blamed == Frames.begin() &&
-      Frames.size() > 1 && IsResponsible(Frames[1]) &&
-      isNamedLikeConstructor(Frames[0]->Function))
-    ++Blamed;
-  if (Blamed != Frames.begin() && !Blamed[-1]->Function.empty())
-    Site.Callee = Blamed[-1]->Function;
-  Site.Inner.assign(Frames.begin(), Blamed);
-  Frames.erase(Frames.begin(), Blamed);
+  auto IsInCall = [&](const Counted::Site &Other) {
+    return &Other != &Birth && any_of(Other.Frames, [&](const Frame *At) {
+      return At->Function == Frames[0]->Function;
+    });
+  };
+  auto Caller = find_if_not(Frames, isAllocator);
+  if (Caller == Frames.begin() &&
+      (isNamedLikeConstructor(Frames[0]->Function) ||
+       none_of(Object.Sites, IsInCall)))
+    ++Caller;
+  else if (Caller != Frames.begin() && Caller != Frames.end() &&
+           isNamedLikeConstructor((*Caller)->Function))
+    ++Caller;
+  if (Caller != Frames.end() && Object.isResponsible(**Caller))
+    blameFrame(Birth, Caller);
+}
+
+void addSourceFacts(Counted::Site &Site, const HolderTable &Table,
+                    const Counted &Object) {
+  for (const HolderTable::Change *Row :
+       Table.changesAt(Site.Each > 0, Site.Frames)) {
+    for (const Holder *Kept : Row->Holders)
+      if (Object.isTelling(*Kept) && !Site.touches(*Kept))
+        Site.Holders.push_back(Kept);
+    if (Site.Lender.empty())
+      Site.Lender = shortFunctionName(Row->Lender);
+    if (Site.Stealer.empty())
+      Site.Stealer = shortFunctionName(Row->Stealer);
+  }
 }
 
 Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
@@ -193,6 +239,8 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
                      .Inner = {},
                      .Frames = *Frames,
                      .Holders = {},
+                     .Lender = {},
+                     .Stealer = {},
                      .Each = Raw.Each,
                      .Times = Raw.Times,
                      .Order = Raw.Order,
@@ -202,7 +250,7 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
     Site.Context += ":" + itostr(*Raw.ContextNumber);
   if (*Op == Counted::Operation::Retain || *Op == Counted::Operation::Release)
     for (const HolderTable *Table : Object.Tables)
-      Table->addHolders(Site.Each > 0, Site.Frames, Site.Holders);
+      addSourceFacts(Site, *Table, Object);
   blame(Site, Object);
   size_t MachineFrame =
       count_if(Site.Inner, [](const Frame *At) { return !At->Inlined; });
@@ -269,10 +317,18 @@ bool Counted::Site::isStoredIn(const Holder &Kept) const {
 }
 
 bool Counted::isResponsible(const Frame &At) const {
-  return At.IsUser && !isSmartPointerMember(At.Function) &&
+  return At.IsUser && !StringRef(At.Function).contains("virtual thunk to ") &&
+         !isSmartPointerMember(At.Function, Tables) &&
          none_of(Wrappers, [&](const GlobPattern &Wrapper) {
            return Wrapper.match(At.Function);
          });
+}
+
+bool Counted::isTelling(const Holder &Kept) const {
+  return !Kept.isCommon() &&
+         (Kept.Stores.empty() || any_of(Kept.Stores, [&](const Frame *At) {
+            return isResponsible(*At);
+          }));
 }
 
 int64_t Counted::referencesIn(const Holder &Kept) const {
@@ -329,6 +385,9 @@ Expected<Counted> readCounted(const Record &From, const json::Value &Value,
       return Site.takeError();
     Object.Sites.push_back(std::move(*Site));
   }
+  for (Counted::Site &Site : Object.Sites)
+    if (Site.Op == Counted::Operation::Create)
+      blameConstructorsCaller(Site, Object);
   for (RawPointer &Each : Raw.Pointers) {
     if (Error Failed =
             Symbols.stack(From, Each.Frames).moveInto(Each.Facts.Allocated))

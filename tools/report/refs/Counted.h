@@ -32,6 +32,9 @@ struct Counted {
     Stack Frames;
     /// Where a retain keeps its reference, or where a release gets it from.
     std::vector<const Holder *> Holders;
+    /// As in HolderTable::Change.
+    std::string Lender;
+    std::string Stealer;
     int64_t Each = 0; ///< The change made each time.
     int64_t Times = 0;
     /// How often it acted on other objects that have since died properly.
@@ -96,6 +99,9 @@ struct Counted {
 
   /// Whether a line is the user's own, and not a wrapper's.
   bool isResponsible(const Frame &At) const;
+  /// Whether it matters that a reference is kept there. Every one passes
+  /// through a smart pointer's own field.
+  bool isTelling(const Holder &Kept) const;
   /// The references that were put in such holders and not taken out.
   int64_t referencesIn(const Holder &Kept) const;
   /// The site that took the first reference, or null.

@@ -46,9 +46,13 @@ const Counted::Site *edgeMaker(const Counted &Object) {
   for (const Counted::Step &Step : reverse(Object.Latest))
     if (IsHolder(Step.Holder) && Object.Sites[Step.SiteIndex].Each > 0)
       return &Object.Sites[Step.SiteIndex];
+  Balance Folded = balance(Object);
+  for (auto [Site, Entry] : reverse(zip(Object.Sites, Folded.Entries)))
+    if (Entry.Open > 0 && Site.at() &&
+        !all_of(Site.Holders, std::mem_fn(&Holder::isLocal)))
+      return &Site;
   // Local variables come first and are gone by now, so the latest reference
   // that nothing cancels is the likeliest to be the one in the ring.
-  Balance Folded = balance(Object);
   for (auto [Site, Entry] : reverse(zip(Object.Sites, Folded.Entries)))
     if (Entry.Open > 0 && Site.at())
       return &Site;
@@ -78,7 +82,7 @@ void explainRing(ArrayRef<Counted> Ring, int64_t WholeSize, RefStory &Story) {
     auto &Suspects =
         Maker->Op == Counted::Operation::Create ? ByCreation : ByRetain;
     if (none_of(Suspects, [&](const RefStory::Suspect &Known) {
-          return Known.At == Maker->at();
+          return isSameLine(Known.At, Maker->at());
         }))
       Suspects.push_back(
           {formatv("{0} makes one {1} keep {2} alive", Maker->function(),
@@ -161,6 +165,25 @@ void addMissingRetains(const Counted &Object, const Stack &Use,
   }
 }
 
+/// No release ended an object that was freed while it was still counted.
+void addEarlyFree(const Counted &Object, const Finding &Found,
+                  RefStory &Story) {
+  if (!Found.Block || Found.Block->Live || !Object.IsDead ||
+      Object.Count.value_or(0) <= 0)
+    return;
+  const Frame *At = blamedFrame(Found.Block->Freed.Frames);
+  if (!At || !At->IsUser || imbalanceOf(Object, Found) != Imbalance::TooLow ||
+      any_of(Object.Sites, [&](const Counted::Site &Site) {
+        return Site.Each < 0 && !Site.IsRefused && Site.at() &&
+               hasLine(Found.Block->Freed.Frames, Site.at());
+      }))
+    return;
+  Story.Suspects = {{formatv("{0} frees the object while it has {1}",
+                             At->Function, counted(*Object.Count, "reference")),
+                     At}};
+  Story.Caveat.clear();
+}
+
 } // namespace
 
 Expected<RefStory> explainRefs(const Record &From, Finding &Found,
@@ -199,6 +222,7 @@ Expected<RefStory> explainRefs(const Record &From, Finding &Found,
     if (Found.Kind == nameOf(Kind::UseAfterFree) ||
         Found.Kind == nameOf(Kind::RetainAfterFree))
       addMissingRetains(*Object, Found.At.Frames, Verdict, Story);
+    addEarlyFree(*Object, Found, Story);
     // A leak that no allocation explains is shown at its suspect.
     if (Found.At.Frames.empty() && !Found.Leak && !Blamed.empty() &&
         (!Found.Block || Found.Block->Live))

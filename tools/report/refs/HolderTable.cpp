@@ -19,7 +19,7 @@ struct RawHolder {
 };
 
 struct RawChange {
-  bool Takes = false;
+  HolderTable::Change Facts;
   RawLines Frames;
   std::vector<uint64_t> Holders;
 };
@@ -31,13 +31,17 @@ bool fromJSON(const json::Value &Value, RawHolder &Out, json::Path Path) {
          Map.mapOptional("offset", Out.Facts.Offset) &&
          Map.mapOptional("bytes", Out.Facts.Bytes) &&
          Map.mapOptional("container", Out.Facts.IsContainer) &&
+         Map.mapOptional("given", Out.Facts.IsGiven) &&
          Map.map("stores", Out.Stores) && Map.map("mentions", Out.Mentions);
 }
 
 bool fromJSON(const json::Value &Value, RawChange &Out, json::Path Path) {
   json::ObjectMapper Map(Value, Path);
-  return Map && Map.map("takes", Out.Takes) && Map.map("stack", Out.Frames) &&
-         Map.map("holders", Out.Holders);
+  return Map && Map.map("scheme", Out.Facts.Scheme) &&
+         Map.map("takes", Out.Facts.Takes) &&
+         Map.mapOptional("lender", Out.Facts.Lender) &&
+         Map.mapOptional("stealer", Out.Facts.Stealer) &&
+         Map.map("stack", Out.Frames) && Map.map("holders", Out.Holders);
 }
 
 /// From [symbol, file].
@@ -61,6 +65,16 @@ bool hasLine(ArrayRef<const Frame *> Lines, const Frame *Wanted) {
   return any_of(Lines, [&](const Frame *At) { return isSameLine(At, Wanted); });
 }
 
+std::string Holder::keepers() const {
+  Stack Own;
+  for (const Frame *At : Stores)
+    if (At->IsUser && !hasLine(Own, At))
+      Own.push_back(At);
+  if (isLocal() || Own.size() > 2)
+    return "";
+  return join(map_range(Own, std::mem_fn(&Frame::str)), " or ");
+}
+
 HolderTable::HolderTable(StringRef Section) {
   for (StringRef Unit : split(Section, '\n'))
     if (auto Value = expectedToStdOptional(json::parse(Unit)))
@@ -71,12 +85,18 @@ void HolderTable::readUnit(const json::Value &Value) {
   std::vector<std::vector<std::string>> RawFunctions;
   std::vector<RawHolder> RawHolders;
   std::vector<RawChange> RawChanges;
+  std::vector<std::string> PointerMembers;
   json::Path::Root Root;
   json::ObjectMapper Map(Value, Root);
   if (!Map || !Map.map("functions", RawFunctions) ||
-      !Map.map("holders", RawHolders) || !Map.map("changes", RawChanges))
+      !Map.map("holders", RawHolders) || !Map.map("changes", RawChanges) ||
+      !Map.map("pointer_members", PointerMembers))
     return;
 
+  for (const std::string &Symbol : PointerMembers)
+    if (std::string Name = shortFunctionName(Symbol);
+        StringRef(Name).contains("::~"))
+      SmartPointers.insert(StringRef(Name).rsplit("::").first);
   auto Functions = to_vector<0>(map_range(RawFunctions, functionOf));
   auto AddLines = [&](const RawLines &Raw, Stack &Into) {
     for (const std::vector<uint64_t> &Each : Raw)
@@ -92,12 +112,13 @@ void HolderTable::readUnit(const json::Value &Value) {
     if (!Known || Facts.Name.empty())
       Known = &Holders.emplace_back(Facts);
     Known->IsContainer |= Facts.IsContainer;
+    Known->IsGiven |= Facts.IsGiven;
     AddLines(Raw.Stores, Known->Stores);
     AddLines(Raw.Mentions, Known->Mentions);
     Own.push_back(Known);
   }
   for (const RawChange &Raw : RawChanges) {
-    Change Made{.Takes = Raw.Takes, .Frames = {}, .Holders = {}};
+    Change Made = Raw.Facts;
     AddLines(Raw.Frames, Made.Frames);
     if (Made.Frames.empty())
       continue;
@@ -107,7 +128,7 @@ void HolderTable::readUnit(const json::Value &Value) {
       Holder &Kept = *Own[Index];
       Made.Holders.push_back(&Kept);
       Kept.IsRetained |= Made.Takes;
-      if (!Made.Takes && Kept.isTelling() &&
+      if (!Made.Takes && !Kept.isCommon() &&
           !hasLine(Kept.Releases, Made.Frames.back()))
         Kept.Releases.push_back(Made.Frames.back());
     }
@@ -116,22 +137,22 @@ void HolderTable::readUnit(const json::Value &Value) {
   }
 }
 
-void HolderTable::addHolders(bool Takes, const Stack &Frames,
-                             std::vector<const Holder *> &Into) const {
+std::vector<const HolderTable::Change *>
+HolderTable::changesAt(bool Takes, const Stack &Frames) const {
+  std::vector<const Change *> Found;
   // Only the hooked function's own frames can come first.
   constexpr size_t MostInside = 4;
   for (size_t Start = 0; Start < std::min(Frames.size(), MostInside); ++Start)
     for (auto [Line, Index] :
          make_range(ByLine.equal_range(Frames[Start]->Line))) {
       const Change &Known = Changes[Index];
-      if (Known.Takes != Takes || Known.Frames.size() > Frames.size() - Start ||
-          !std::equal(Known.Frames.begin(), Known.Frames.end(),
-                      Frames.begin() + Start, isSameLine))
-        continue;
-      for (const Holder *Kept : Known.Holders)
-        if (Kept->isTelling() && !is_contained(Into, Kept))
-          Into.push_back(Kept);
+      if (Known.Takes == Takes &&
+          Known.Frames.size() <= Frames.size() - Start &&
+          std::equal(Known.Frames.begin(), Known.Frames.end(),
+                     Frames.begin() + Start, isSameLine))
+        Found.push_back(&Known);
     }
+  return Found;
 }
 
 } // namespace deadbyte

@@ -4,7 +4,7 @@
 #define DEADBYTE_TOOLS_REPORT_REFS_HOLDERTABLE_H
 
 #include "tools/report/Frame.h"
-#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringSet.h"
 #include <deque>
 #include <map>
 
@@ -24,24 +24,33 @@ struct Holder {
   bool IsContainer = false;
   /// Whether some retain is known to fill it.
   bool IsRetained = false;
+  /// A function that steals references keeps them here.
+  bool IsGiven = false;
   std::vector<const Frame *> Stores;
   std::vector<const Frame *> Mentions;
   /// The lines that release what was read from it.
   std::vector<const Frame *> Releases;
 
+  /// "conn_open conn.c:13", or a choice of two; empty if there are more.
+  std::string keepers() const;
   bool isLocal() const { return Name.empty() && !IsContainer; }
-  /// False for one that nearly every reference passes through, such as an
-  /// interpreter's value.
-  bool isTelling() const { return Releases.size() <= 12; }
+  /// Whether nearly every reference passes through it, as through an
+  /// interpreter's values. Releases is then cut short.
+  bool isCommon() const { return Releases.size() > 12; }
 };
 
 class HolderTable {
 public:
   struct Change {
+    std::string Scheme;
     bool Takes = false;
     /// The retain or release, and the calls that passed its object in.
     Stack Frames;
     std::vector<const Holder *> Holders;
+    /// The functions from which a release borrows its object, or to which an
+    /// earlier line gives it; or empty.
+    std::string Lender;
+    std::string Stealer;
   };
 
   /// The table is only evidence, so a part that is damaged is left out.
@@ -50,9 +59,12 @@ public:
   HolderTable &operator=(const HolderTable &) = delete;
 
   const std::vector<Change> &changes() const { return Changes; }
-  /// Adds the holders that a retain or release with this stack acts on.
-  void addHolders(bool Takes, const Stack &Frames,
-                  std::vector<const Holder *> &Into) const;
+  /// The rows for a retain or release that has this stack.
+  std::vector<const Change *> changesAt(bool Takes, const Stack &Frames) const;
+  /// Whether a class is one pointer, which its destructor releases.
+  bool isSmartPointer(llvm::StringRef Class) const {
+    return SmartPointers.contains(Class);
+  }
 
 private:
   void readUnit(const llvm::json::Value &Value);
@@ -63,6 +75,7 @@ private:
   std::vector<Change> Changes;
   /// From the number of a change's innermost line to its index.
   std::multimap<unsigned, size_t> ByLine;
+  llvm::StringSet<> SmartPointers;
 };
 
 bool isSameLine(const Frame *A, const Frame *B);

@@ -9,7 +9,6 @@ namespace deadbyte {
 namespace {
 
 constexpr size_t MaxPending = 2;
-constexpr size_t MaxStoresNamed = 2;
 /// How many of the user's frames are searched, in a use and in an allocation.
 constexpr size_t UseFrames = 3;
 constexpr size_t AllocationFrames = 2;
@@ -74,15 +73,9 @@ double weighUse(const Holder &Kept, const HolderTable::Change &Release,
 }
 
 std::string reasonFor(const Frame &Release, const Holder &Kept) {
-  Stack Stores;
-  for (const Frame *At : Kept.Stores)
-    if (At->IsUser && !hasLine(Stores, At))
-      Stores.push_back(At);
-  if (Kept.isLocal() || Stores.empty() || Stores.size() > MaxStoresNamed)
+  std::string Keepers = Kept.keepers();
+  if (Keepers.empty())
     return Release.Function + " has yet to drop a reference, and none is left";
-  std::string Keepers = Stores[0]->str();
-  for (const Frame *At : drop_begin(Stores))
-    Keepers += " or " + At->str();
   return formatv("{0} keeps the pointer without a retain, and {1} has yet to "
                  "release it",
                  Keepers, Release.Function);
@@ -93,11 +86,12 @@ std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
   auto Blamed = find_if(Release.Frames, [&](const Frame *At) {
     return Object.isResponsible(*At);
   });
-  if (Release.Takes || Blamed == Release.Frames.end())
+  if (Release.Takes || Release.Scheme != Object.Scheme ||
+      Blamed == Release.Frames.end())
     return std::nullopt;
   PendingRelease Best;
   for (const Holder *Kept : Release.Holders) {
-    if (!Kept->isTelling())
+    if (!Object.isTelling(*Kept) || Kept->IsGiven)
       continue;
     auto [Pointers, IsFromFiller] = sightingOf(*Kept, Object);
     // The holder has its reference, so another release has taken it away.

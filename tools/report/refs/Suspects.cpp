@@ -27,8 +27,10 @@ constexpr double NeverClean = 2.5;
 constexpr double FunctionIsOff = 2;
 constexpr double HolderIsOff = 1.5;
 constexpr double FunctionIsOneSided = 1;
+constexpr double SmartPointerIsLost = 0.5;
 constexpr double MostForClean = -3;
 constexpr double FunctionOwnsOne = -1.5;
+constexpr double IsAnswered = -2;
 constexpr double BelowSurplus = -2;
 constexpr double IsTeardown = -1;
 constexpr double IsFirstOrLast = -0.5;
@@ -161,14 +163,23 @@ private:
       }
   }
 
+  /// The holder that a call's new reference went to, if a release in the
+  /// history reads from it.
+  const Holder *destinationOf(const Counted::Site &Taker) const {
+    for (const Counted::Site &Site : Object.Sites)
+      for (const Holder *Kept : Site.Holders)
+        if (Site.Each < 0 && Taker.isStoredIn(*Kept))
+          return Kept;
+    return nullptr;
+  }
+
   /// Whether a change is the function's own, or made by a call whose result the
   /// function releases.
   bool isOwn(const Counted::Site &Site) const {
-    return Site.function() == Function ||
-           any_of(First.Holders, [&](const Holder *Kept) {
-             return Sign < 0 && Kept->isLocal() && Site.isStoredIn(*Kept) &&
-                    Kept->Stores[0]->Function == Function;
-           });
+    if (Site.function() == Function)
+      return true;
+    const Holder *Kept = destinationOf(Site);
+    return Kept && Kept->isLocal() && Kept->Stores[0]->Function == Function;
   }
 
   /// A line whose unanswered runs are just as many as the spare references.
@@ -193,9 +204,21 @@ private:
     for (const Counted::Site &Site : Object.Sites)
       if (isOwn(Site) && !(Site.IsRefused && Site.Each > 0))
         (Site.Each * Sign > 0 ? With : Against) += std::abs(Site.change());
-    if (Against == 0)
+    bool Retains = any_of(Object.Sites, [&](const Counted::Site &Site) {
+      return Site.Op == Counted::Operation::Retain && isOwn(Site);
+    });
+    bool IsGiven = any_of(First.Holders, std::mem_fn(&Holder::IsGiven));
+    if (!First.Stealer.empty() && With >= Against)
+      add(FunctionIsOff,
+          formatv("{0} drops a reference that it has given to {1}", Function,
+                  First.Stealer));
+    else if (!First.Lender.empty() && !Retains)
+      add(FunctionIsOff,
+          formatv("{0} drops a reference that it only borrowed from {1}",
+                  Function, First.Lender));
+    else if (Against == 0 && !(IsGiven && Sign < 0))
       add(FunctionIsOneSided, oneSidedReason());
-    else if (With > Against)
+    else if (With > Against && Against != 0)
       add(FunctionIsOff, formatv("{0} {1} {2} references but {3} only {4}",
                                  Function, verb(), With, opposite(), Against));
     else
@@ -204,18 +227,35 @@ private:
                    : Function + " drops its reference, perhaps too early");
   }
 
-  /// A field that the program both retains for and releases from, though not
-  /// equally often for this object.
+  /// A field that was filled and emptied, though not equally often.
   void weighHolders() {
-    if (any_of(First.Holders, [&](const Holder *Kept) {
-          return !Kept->isLocal() && Kept->IsRetained &&
-                 !Kept->Releases.empty() &&
-                 (Object.referencesIn(*Kept) +
-                  (First.IsRefused ? First.Each : 0)) *
-                         Sign >
-                     0;
-        }))
+    auto IsOff = [&](const Holder *Kept) {
+      int64_t Held =
+          Object.referencesIn(*Kept) + (First.IsRefused ? First.Each : 0);
+      return (Sign > 0 || !Kept->isLocal()) && !Kept->IsGiven &&
+             !Kept->Releases.empty() && Held * Sign > 0;
+    };
+    auto Off = find_if(First.Holders, IsOff);
+    if (Off != First.Holders.end() && (*Off)->IsRetained)
       add(HolderIsOff);
+    if (Off != First.Holders.end() && Sign < 0 && !(*Off)->keepers().empty() &&
+        none_of(
+            Object.Sites,
+            [&](const Counted::Site &Site) {
+              return Site.Each > 0 &&
+                     (Site.touches(**Off) || Site.isStoredIn(**Off));
+            }))
+      Line.Reason +=
+          " (" + (*Off)->keepers() + " keeps the pointer without a retain)";
+    if (const Holder *Kept = destinationOf(First);
+        Kept && Object.referencesIn(*Kept) <= 0)
+      add(IsAnswered);
+    // Had its smart pointer been destroyed, the two would have been paired.
+    if (Sign > 0 && any_of(Object.Latest, [&](const Counted::Step &Step) {
+          return isOurs(Step) && Step.Holder != 0 &&
+                 Folded.Entries[Step.SiteIndex].Open != 0;
+        }))
+      add(SmartPointerIsLost);
   }
 
   std::string oneSidedReason() const {
@@ -238,12 +278,17 @@ private:
   }
 
   void weighOtherObjects() {
+    // The runtime keeps no such count for births. The function's releases of
+    // the other objects stand in for it.
+    bool IsBirth = First.Op == Counted::Operation::Create;
     int64_t Clean = 0;
-    for (size_t Index : Line.Sites)
-      Clean = std::max(Clean, Object.Sites[Index].Clean);
+    for (auto [Index, Site] : enumerate(Object.Sites))
+      if (IsBirth ? Site.Each < 0 && Site.function() == Function
+                  : is_contained(Line.Sites, Index))
+        Clean = std::max(Clean, Site.Clean);
     if (Clean > 0) {
       add(std::max(MostForClean, -std::log2(1.0 + double(Clean)) / 2));
-    } else if (any_of(Object.Sites, [](const Counted::Site &Site) {
+    } else if (!IsBirth && any_of(Object.Sites, [](const Counted::Site &Site) {
                  return Site.Clean > 0 && Site.Each != 0;
                })) {
       IsNeverClean = true;
@@ -264,6 +309,11 @@ private:
         Weight = ProbablyPaired;
     }
     add(Weight);
+    if (Line.Score < 0)
+      Line.Reason = formatv(
+          "{0} {1} a reference, though that seems to balance {2}", Function,
+          verb(),
+          Folded.Folds[Folded.Entries[Line.Sites.front()].FoldIndex].Scope);
   }
 
   void weighPosition() {

@@ -121,8 +121,18 @@ void appendFolds(std::vector<std::string> &Lines, const Balance &Folded) {
 }
 
 void appendPointers(std::vector<std::string> &Lines, const Counted &Object) {
+  std::vector<Counted::Pointer> Pointers;
+  for (const Counted::Pointer &Each : Object.Pointers) {
+    auto Same = find_if(Pointers, [&](const Counted::Pointer &Known) {
+      return Known.Size == Each.Size &&
+             blamedFrame(Known.Allocated) == blamedFrame(Each.Allocated);
+    });
+    if (Same == Pointers.end())
+      Pointers.push_back(Each);
+    else
+      Same->Times += Each.Times;
+  }
   // A small block is a struct, and a large one may be full of stale copies.
-  std::vector<Counted::Pointer> Pointers = Object.Pointers;
   sort(Pointers, [](const Counted::Pointer &A, const Counted::Pointer &B) {
     return std::tie(A.Size, A.Offset) < std::tie(B.Size, B.Offset);
   });
