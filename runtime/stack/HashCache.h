@@ -1,7 +1,7 @@
 // Remembers a small number for each hash of a stack. Threads and signal
 // handlers share it with no lock: a word holds both the number and enough of
 // its hash, so a race can only lose an entry. It starts small and doubles when
-// a line of it is full, which keeps the entries in use close together.
+// it gets crowded, which keeps the entries in use close together.
 #ifndef DEADBYTE_RUNTIME_STACK_HASHCACHE_H
 #define DEADBYTE_RUNTIME_STACK_HASHCACHE_H
 
@@ -19,7 +19,7 @@ public:
     uint64_t Word = loadAcquire(Slots[Home]);
 #pragma nounroll
     for (size_t Step = 1; (Word ^ Hash) >> ValueBits; ++Step) [[unlikely]] {
-      if (Step == LineSlots)
+      if (Step == GroupSlots)
         return 0;
       Word = loadAcquire(Slots[Home ^ Step]);
     }
@@ -29,7 +29,8 @@ public:
 
 private:
   static constexpr uint64_t ValueMask = (1U << ValueBits) - 1;
-  static constexpr size_t LineSlots = 8;
+  /// An entry lies in the same group as the slot that its hash names.
+  static constexpr size_t GroupSlots = 64;
   /// The first slots' index is the part of a hash that its word leaves out.
   static constexpr unsigned FirstBits = 12;
   static constexpr unsigned IndexShift = ValueBits - FirstBits;
@@ -43,7 +44,7 @@ private:
 
   /// The slots in use beyond the first.
   size_t Added = 0;
-  alignas(LineSlots * sizeof(uint64_t)) uint64_t Slots[MostSlots] = {};
+  alignas(64) uint64_t Slots[MostSlots] = {};
 };
 
 } // namespace deadbyte

@@ -55,17 +55,20 @@ DEADBYTE_INLINE bool tryNoteChange(const RefRule &Rule, uintptr_t Object,
                                    intptr_t Change, uintptr_t Holder,
                                    uint64_t Above, uintptr_t ReturnAddress) {
   OriginId Id = KnownOrigins.find(hashOfEvent(Above, ReturnAddress, Change));
+  if (!Id) [[unlikely]]
+    return false;
   uintptr_t Key = keyOf(Rule, Object);
   Leaf Cells = leafOf(Key);
-  if (!Id || !Cells.Bits) [[unlikely]]
+  if (!Cells.Bits) [[unlikely]]
     return false;
   uint32_t *Cell = Cells.cellOf(Key);
   Entry Old = entryIn(loadAcquire(*Cell));
   constexpr uint32_t StateMask = (1U << Entry::StateBits) - 1;
   if ((wordOf(Old) & StateMask) != (Key & KeyLowMask) || !Old.Id) [[unlikely]]
     return false;
+  // No rule whose releases are late has plain counts.
   uint32_t Count = loadRelaxed(*pointerTo<const uint32_t>(Key)) + Rule.Bias -
-                   (Rule.has(RefRule::IsLate) ? Change : 0);
+                   (Change > 0 && Rule.has(RefRule::IsLate) ? Change : 0);
   if (Count > Rule.PlainCounts) [[unlikely]]
     return false;
   Entry New = Old;

@@ -91,6 +91,9 @@ bool beginQuickly(const RefRule &Rule, uintptr_t Object) {
   }
   if (loadRelaxed(*Cells.cellOf(Key)))
     return false;
+  // Slots are handed out in the order of their addresses.
+  constexpr size_t LineOfCells = 16;
+  __builtin_prefetch(Cells.cellOf(Key) + LineOfCells);
   Where.flag(CountedBlock);
   return replaceCell(Cells.cellOf(Key), {}, New);
 }

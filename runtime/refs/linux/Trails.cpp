@@ -7,7 +7,6 @@ struct Node {
   Step Last;
   uint16_t Parent;
   uint16_t Length;
-  uint32_t Deaths;
 };
 } // namespace
 
@@ -39,7 +38,7 @@ uint32_t extendTrail(uint32_t Trail, Step Made) {
     return 0;
   Made.Holder = 0;
   Locked Hold(TablesLock);
-  uint32_t Next = Nodes.add({Made, static_cast<uint16_t>(Trail), Length, 0});
+  uint32_t Next = Nodes.add({Made, static_cast<uint16_t>(Trail), Length});
   if (!Next)
     return 0;
   uint64_t I = Hash >> (63 - TrailBits);
@@ -61,10 +60,11 @@ void forEachTrailStep(uint32_t Trail, FunctionRef<void(Step)> Visit) {
 }
 
 bool isAmongFirstDeaths(uint32_t Trail) {
-  uint32_t Before = Trail ? loadRelaxed(Nodes[Trail].Deaths) : UINT32_MAX;
-  if (Before >= 32)
+  static uint8_t Deaths[1U << TrailBits];
+  uint8_t Before = loadRelaxed(Deaths[Trail % sizeof(Deaths)]);
+  if (!Trail || Before >= 32)
     return false;
-  storeRelaxed(Nodes[Trail].Deaths, Before + 1);
+  storeRelaxed(Deaths[Trail % sizeof(Deaths)], Before + 1);
   return true;
 }
 
