@@ -4,6 +4,7 @@ list(FILTER sources EXCLUDE REGEX "/(bare|baremetal|preload|replica)/[^/]*$")
 # The runtime's own frames carry no lines, whatever the build type.
 add_compile_options(-O2 -g0 -fPIC -fvisibility=hidden -fno-rtti
   -fno-threadsafe-statics -fno-builtin -fno-omit-frame-pointer
+  -momit-leaf-frame-pointer
   -fno-stack-protector -U_FORTIFY_SOURCE -ftls-model=initial-exec
   -fasynchronous-unwind-tables -flto=thin)
 set(lto -O2 -flto=thin -Wl,--thinlto-cache-dir=${CMAKE_CURRENT_BINARY_DIR}/lto)

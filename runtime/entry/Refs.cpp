@@ -10,34 +10,8 @@
 using namespace deadbyte;
 using namespace deadbyte::refs;
 
-#ifdef __linux__
-/// Takes the place of the hook on the stack.
-static __attribute__((noinline)) void
-changeSlowly(const RefRule *Rule, const void *Object, intptr_t Change,
-             const void *Holder, uint64_t *Callers) {
-  if (!Object)
-    return;
-  Event Made{*Rule,           addressOf(Object), Change,
-             DEADBYTE_CALLER, addressOf(Holder), Callers};
-  if (!beginQuickly(*Rule, Made.Object) ||
-      !tryNoteChange(*Rule, Made.Object, Change, Made.Holder,
-                     callersOf(Made.From.FramePointer, Callers),
-                     Made.From.ReturnAddress))
-    noteChange(Made);
-}
-
-DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
-                                           const void *Object, intptr_t Change,
-                                           const void *Holder,
-                                           uint64_t *Callers) {
-  const Caller From = DEADBYTE_CALLER;
-  if (!tryNoteChange(*Rule, addressOf(Object), Change, addressOf(Holder),
-                     callersOf(From.FramePointer, Callers), From.ReturnAddress))
-      [[unlikely]]
-    [[clang::musttail]] return changeSlowly(Rule, Object, Change, Holder,
-                                            Callers);
-}
-#else
+#ifndef __linux__
+/// RefChange.cpp has the faster one for Linux.
 DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
                                            const void *Object, intptr_t Change,
                                            const void *Holder,

@@ -17,15 +17,15 @@ struct Step {
   static constexpr int UnknownCount = -(1 << (CountBits - 1));
 
   uint64_t From : OriginBits;
-  /// The low bits of the real count before the step.
-  int64_t Count : CountBits;
   /// Enough of a smart pointer's address to tell it from the others, or 0.
   uint64_t Holder : 64 - OriginBits - CountBits;
+  /// The low bits of the real count before the step.
+  int64_t Count : CountBits;
 };
 
 DEADBYTE_INLINE Step stepOf(OriginId From, int64_t Count,
                             uintptr_t Holder = 0) {
-  return {From, Count, Holder / sizeof(void *)};
+  return {From, Holder / sizeof(void *), Count};
 }
 
 constexpr unsigned HistoryBits = 22;

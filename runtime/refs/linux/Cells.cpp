@@ -79,20 +79,21 @@ static __attribute__((noinline)) void appendSlowly(uintptr_t Key, bool Drains,
   Held.Now.IsDrained |= Drains;
 }
 
-static DEADBYTE_INLINE bool tryAppendToLog(uint32_t *Cell, Entry Old,
-                                           bool Drains, Step Made) {
+static DEADBYTE_INLINE bool tryAppendShared(uint32_t &Cell, bool Drains,
+                                            Step Made) {
+  Entry Old = entryIn(loadAcquire(Cell));
   Busy Guard;
-  if (!Old.IsLog || !tryLockCell(Cell, Old))
+  if (Old.IsDead || Old.IsDrained || !Old.Id || !tryLockCell(&Cell, Old))
     return false;
-  bool HadRoom = Logs[Old.Id].tryAppend(Made);
-  Old.IsDrained = Drains && HadRoom;
-  storeRelease(*Cell, wordOf(Old));
-  return HadRoom;
+  uint32_t New = wordOf(Old);
+  bool IsAppended = tryAppend(New, Old, Drains, Made);
+  storeRelease(Cell, New);
+  return IsAppended;
 }
 
-void appendToEntry(uintptr_t Key, uint32_t *Cell, Entry Old, bool Drains,
-                   Step Made) {
-  if (!isInterrupting() && !tryAppendToLog(Cell, Old, Drains, Made))
+void appendToEntry(uintptr_t Key, uint32_t &Cell, bool Drains, Step Made) {
+  if (!isInterrupting() &&
+      (isSingleThreaded() || !tryAppendShared(Cell, Drains, Made)))
     appendSlowly(Key, Drains, Made);
 }
 

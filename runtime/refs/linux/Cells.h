@@ -6,6 +6,7 @@
 #define DEADBYTE_RUNTIME_REFS_LINUX_CELLS_H
 
 #include "runtime/refs/Directory.h"
+#include "runtime/refs/Trails.h"
 
 namespace deadbyte::refs {
 
@@ -63,9 +64,24 @@ DEADBYTE_INLINE bool tryLockCell(uint32_t *Cell, Entry Old) {
   return !Old.IsLocked && replaceCell(Cell, Old, New);
 }
 
-/// Adds a step to the live object at Key, whose Cell lately held Old.
-void appendToEntry(uintptr_t Key, uint32_t *Cell, Entry Old, bool Drains,
-                   Step Made);
+/// The usual append, to an entry that no other thread can change meanwhile.
+DEADBYTE_INLINE bool tryAppend(uint32_t &Cell, Entry Now, bool Drains,
+                               Step Made) {
+  if (Now.IsLog) {
+    if (!Logs[Now.Id].tryAppend(Made)) [[unlikely]]
+      return false;
+    if (!Drains)
+      return true;
+  } else if (Now.Id = followTrail(Now.Id, Made); !Now.Id) [[unlikely]] {
+    return false;
+  }
+  Now.IsDrained = Drains;
+  storeRelaxed(Cell, wordOf(Now));
+  return true;
+}
+
+/// Adds a step to the live object at Key, whose cell was lately Cell.
+void appendToEntry(uintptr_t Key, uint32_t &Cell, bool Drains, Step Made);
 
 /// Guards the making of leaves. It is taken before any cell.
 extern constinit Mutex LeafLock;

@@ -27,15 +27,6 @@ DEADBYTE_INLINE uint64_t hashOfCallers(uintptr_t Frame, uint64_t Depth) {
   return Thread && addFramesToHash(Hash, *Thread, Frame, Depth - 1) ? Hash : 0;
 }
 
-/// The same, from a frame's variable if it has one; see __deadbyte_ref_change.
-DEADBYTE_INLINE uint64_t callersOf(uintptr_t Frame, uint64_t *Callers) {
-  if (!Callers) [[unlikely]]
-    return hashOfCallers(Frame, depthFor(Callers));
-  if (!*Callers)
-    *Callers = hashOfCallers(Frame, depthFor(Callers));
-  return *Callers;
-}
-
 DEADBYTE_INLINE uint64_t hashOfEvent(uint64_t Callers, uintptr_t ReturnAddress,
                                      intptr_t Change) {
   return addToHash(Callers + loadRelaxed(CodeGeneration) +
@@ -71,23 +62,22 @@ DEADBYTE_INLINE bool tryNoteChange(const RefRule &Rule, uintptr_t Object,
                    (Change > 0 && Rule.has(RefRule::IsLate) ? Change : 0);
   if (Count > Rule.PlainCounts) [[unlikely]]
     return false;
-  Entry New = Old;
-  if (Change < 0 && Count + Change <= 0) {
-    if (Count + Change < 0 || !spanAt(Key)) [[unlikely]]
+  bool Drains = Change < 0 && Count + Change <= 0;
+  if (Drains) {
+    Slot Where = slotAt(Key);
+    if (Count + Change < 0 || !Where) [[unlikely]]
       return false;
-    New.IsDrained = true;
+    // The free is sure to follow, often after those of the object's parts.
+    __builtin_prefetch(&Where.meta());
   }
 
+  // What is retained is about to be used.
+  constexpr size_t FieldsAhead = 40;
+  if (Change > 0)
+    __builtin_prefetch(pointerTo(Key + FieldsAhead));
   Step Made = stepOf(Id, Count, Holder);
-  if (!Old.IsLog) {
-    New.Id = followTrail(Old.Id, Made);
-    if (New.Id && replaceCell(Cell, Old, New)) [[likely]]
-      return true;
-  } else if (isSingleThreaded() && Logs[Old.Id].tryAppend(Made)) [[likely]] {
-    storeRelaxed(*Cell, wordOf(New));
-    return true;
-  }
-  appendToEntry(Key, Cell, Old, New.IsDrained, Made);
+  if (!isSingleThreaded() || !tryAppend(*Cell, Old, Drains, Made)) [[unlikely]]
+    appendToEntry(Key, *Cell, Drains, Made);
   return true;
 }
 
