@@ -1,9 +1,19 @@
 // Reads any bytes as a log or as a saved run, and writes what they hold.
 #include "tools/census/Saved.h"
 #include "tools/report/Writers.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 using namespace deadbyte;
+
+/// Reading the C library's debug information would take nearly all the time.
+static std::string withoutRealFiles(std::string Log) {
+  for (auto [Key, Prefix] : {std::pair{R"("path":")", "/dev/null/"},
+                             {R"("program":")", "/dev/null/"},
+                             {R"("build_id":")", "00"}})
+    Log = join(split(Log, Key), std::string(Key) + Prefix);
+  return Log;
+}
 
 static Run readLog(StringRef Log, Symbolizer &Symbols) {
   Run Whole;
@@ -28,9 +38,7 @@ static Run judgeRun(StringRef Log, Symbolizer &Symbols) {
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
-  // Without slashes, no path leads to the files of this machine.
-  std::string Log(Data, Data + Size);
-  std::ranges::replace(Log, '/', '_');
+  const std::string Log = withoutRealFiles(toStringRef({Data, Size}).str());
   Symbolizer Symbols;
   const Run Whole = StringRef(Log).contains(R"("type":"run")")
                         ? judgeRun(Log, Symbols)
