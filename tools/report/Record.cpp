@@ -15,15 +15,22 @@ Error Record::error(const Twine &Cause) const {
   return createStringError(Origin + ": " + Cause);
 }
 
-/// Where the first record at or after From opens. Its first key cannot occur
-/// inside another record, where quotes in strings are escaped.
-static size_t findRecord(StringRef Log, size_t From) {
+/// Where the next record opens; From moves past its version's key. That key
+/// cannot occur inside another record, where quotes in strings are escaped.
+static size_t findRecord(StringRef Log, size_t &From) {
   constexpr StringLiteral Key = "\"deadbyte\":";
-  for (size_t At = Log.find(Key, From); At != StringRef::npos;
-       At = Log.find(Key, At + 1)) {
-    StringRef Before = Log.slice(From, At).rtrim();
+  for (size_t At = 0; (At = Log.find(Key, From)) != StringRef::npos;) {
+    const size_t Searched = std::exchange(From, At + Key.size());
+    StringRef Before = Log.slice(Searched, At).rtrim();
     if (Before.ends_with("{"))
-      return From + Before.size() - 1;
+      return Searched + Before.size() - 1;
+    // A tool has sorted the keys, and left the record on one line.
+    StringRef Line = Before.substr(Before.rfind('\n') + 1);
+    StringRef After = Log.slice(From, Log.find(Key, From)).split('\n').first;
+    if (Line.ends_with(",") && Line.contains('{') &&
+        (Line.contains("\"type\":") || After.contains("\"type\":")) &&
+        After.ltrim().find_if(isDigit) == 0)
+      return Line.data() - Log.data() + Line.find('{');
   }
   return StringRef::npos;
 }
@@ -126,8 +133,9 @@ void parseRecords(StringRef Log, StringRef Name, RecordHandler Handle) {
 
   size_t Line = 1;
   size_t Counted = 0;
-  for (size_t Start = findRecord(Log, 0); Start != StringRef::npos;) {
-    size_t Next = findRecord(Log, Start + 1);
+  size_t Searched = 0;
+  for (size_t Start = findRecord(Log, Searched); Start != StringRef::npos;) {
+    size_t Next = findRecord(Log, Searched);
     Line += Log.slice(Counted, Start).count('\n');
     Counted = Start;
     Handle(parseRecord(Log.slice(Start, Next), Name + ":" + Twine(Line)));
