@@ -1,6 +1,8 @@
 #include "plugin/hooks/WatchedWrites.h"
+#include "plugin/access/Accesses.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/InlineCost.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -100,6 +102,23 @@ static MapVector<Function *, Marked> watchedFields(Module &M,
   return Fields;
 }
 
+/// A variable whose count is set once, and whose address goes nowhere, is only
+/// a value to be copied, such as a compound literal.
+static void dropTemporaries(std::vector<WatchedWrite> &Writes) {
+  auto VariableOf = [](const WatchedWrite &Each) {
+    Value *Field = Each.Write->getOperand(isa<StoreInst>(Each.Write));
+    return dyn_cast<AllocaInst>(getUnderlyingObject(Field));
+  };
+  DenseMap<const AllocaInst *, unsigned> Times;
+  for (const WatchedWrite &Each : Writes)
+    ++Times[VariableOf(Each)];
+  erase_if(Writes, [&](const WatchedWrite &Each) {
+    const AllocaInst *Variable = VariableOf(Each);
+    return Variable && Times[Variable] == 1 && !isHandedOn(Variable) &&
+           isa<Constant>(Each.Write->getOperand(0));
+  });
+}
+
 std::vector<WatchedWrite> takeWatchedWrites(Module &M, const Bindings &Bound,
                                             const FunctionMarks &Marks) {
   SmallPtrSet<Function *, 16> HaveRules;
@@ -132,6 +151,7 @@ std::vector<WatchedWrite> takeWatchedWrites(Module &M, const Bindings &Bound,
     Mark->replaceAllUsesWith(Mark->getArgOperand(0));
     Mark->eraseFromParent();
   }
+  dropTemporaries(Writes);
   return Writes;
 }
 

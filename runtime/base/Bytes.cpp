@@ -1,10 +1,5 @@
 #include "runtime/base/Bytes.h"
-
-#ifdef __x86_64__
-// The header spells bool as C does.
-#define _Bool bool
-#include <sys/platform/x86.h>
-#endif
+#include "runtime/base/Processor.h"
 
 namespace deadbyte {
 

@@ -2,11 +2,8 @@
 // Only metadata decides. These functions keep all registers, so that the hot
 // path around a call to one spills nothing.
 #include "runtime/base/Bytes.h"
+#include "runtime/base/Processor.h"
 #include "runtime/heap/Lookup.h"
-
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 using namespace deadbyte;
 
@@ -16,11 +13,7 @@ using namespace deadbyte;
 /// the rest alone, but libc may run while a report is made.
 static DEADBYTE_COLD void report(const Access &Made, const Caller &From) {
 #ifdef __x86_64__
-  // A pool may yet excuse the access, and a virtual machine traps cpuid.
-  static unsigned Features;
-  if (unsigned Unused = 0; !Features)
-    __cpuid(1, Unused, Unused, Features, Unused);
-  if (Features & bit_OSXSAVE) {
+  if (CPU_FEATURE_PRESENT(OSXSAVE)) {
     constexpr unsigned SseAndAvx = 6;
     alignas(64) unsigned char Saved[KiB];
     fillBytes(addressOf(Saved), sizeof(Saved), 0);

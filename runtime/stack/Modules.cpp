@@ -70,10 +70,11 @@ static Text findBuildId(const dl_find_object &Found) {
 
 static DEADBYTE_COLD int addModule(const dl_find_object &Found, Text BuildId) {
   Text Name = Found.dlfo_link_map->l_name;
-  char Folder[PATH_MAX];
   Text Prefix = Name.empty() ? programPath() : "";
   if (Name.contains("/") && Name[0] != '/') {
-    long Size = systemCall(SYS_getcwd, Folder, sizeof(Folder));
+    // Only here, since a fiber's first malloc may have little stack.
+    auto *Folder = static_cast<char *>(__builtin_alloca(PATH_MAX));
+    long Size = systemCall(SYS_getcwd, Folder, PATH_MAX);
     if (Size > 0) {
       Folder[Size - 1] = '/';
       Prefix = Text(Folder, Size);

@@ -10,7 +10,7 @@
 namespace deadbyte {
 
 struct Module {
-  /// Absolute, where the loader's name allows.
+  /// Absolute, where the loader's name allows. A terminator follows it.
   Text Path;
   /// Raw bytes; empty if the file has none.
   Text BuildId;

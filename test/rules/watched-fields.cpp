@@ -4,6 +4,7 @@
 // RUN: env DEADBYTE_OPTIONS=trace=refs %run %t.0 2>&1 | FileCheck %s --implicit-check-not='objtrace {{[Rr]}}'
 // RUN: %deadbyte_cxx -O2 -fplugin-arg-deadbyte-rules=%S/Inputs/watched.yaml %s -o %t.2
 // RUN: env DEADBYTE_OPTIONS=trace=refs %run %t.2 2>&1 | FileCheck %s --implicit-check-not='objtrace {{[Rr]}}'
+// RUN: %deadbyte_cxx -O0 -S -emit-llvm %s -o - | FileCheck %s --check-prefix=IR
 #include <atomic>
 #include <deadbyte.h>
 
@@ -28,6 +29,17 @@ struct Plain {
 static void increment(long *Count) { __atomic_fetch_add(Count, 1, __ATOMIC_RELAXED); }
 DEADBYTE_RETAIN(plain, object=P) void hold(Plain *P) { ++P->Uses; }
 DEADBYTE_IGNORE(plain) void trial(Plain *P) { --P->Uses, ++P->Uses; }
+
+struct Marked {
+  DEADBYTE_WATCH(marked) long Uses;
+  long Other;
+};
+// IR-LABEL: define {{.*}}void @fromTemporary(
+// IR-NOT:     @__deadbyte_ref_store
+// IR-LABEL: define {{.*}}void @inPlace(
+// IR:         call void @__deadbyte_ref_store
+extern "C" void fromTemporary(Marked *To, long Other) { *To = Marked{1, Other}; }
+extern "C" void inPlace(Marked *To) { To->Uses = 1; }
 
 Plain First = {{10}};
 Nested Second = {0, {0, 20}};

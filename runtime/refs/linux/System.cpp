@@ -141,9 +141,7 @@ bool isStaticallyCounted(const RefRule &Rule, uintptr_t Key) {
     uintptr_t Offset = Key - Image.LoadBias - Parts[I].p_vaddr;
     if (Parts[I].p_type != PT_LOAD || Offset >= Parts[I].p_filesz)
       continue;
-    FixedOutput<PATH_MAX> Path;
-    Path << Image.Path;
-    long File = systemCall(SYS_openat, AT_FDCWD, Path.terminated(),
+    long File = systemCall(SYS_openat, AT_FDCWD, Image.Path.data(),
                            O_RDONLY | O_CLOEXEC);
     if (failed(File))
       return false;
@@ -160,12 +158,13 @@ bool isStaticallyCounted(const RefRule &Rule, uintptr_t Key) {
 static long openTraceFile() {
   static char Storage[PATH_MAX];
   if (!Storage[0]) {
-    Output Path(Storage, sizeof(Storage));
-    char Folder[PATH_MAX] = {};
-    if (Settings.TraceFile[0] != '/' &&
-        !failed(systemCall(SYS_getcwd, Folder, sizeof(Folder))))
-      Path << Folder << '/';
-    (Path << Settings.TraceFile).terminated();
+    long Size = Settings.TraceFile[0] == '/'
+                    ? 0
+                    : max(systemCall(SYS_getcwd, Storage, PATH_MAX / 2), 0L);
+    if (Size)
+      Storage[Size - 1] = '/';
+    (Output(Storage + Size, PATH_MAX - Size) << Settings.TraceFile)
+        .terminated();
   }
   return systemCall(SYS_openat, AT_FDCWD, Storage,
                     O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
