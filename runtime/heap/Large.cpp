@@ -47,6 +47,12 @@ constinit List<LargeSpan> Quarantine;
 size_t QuarantinedCount;
 size_t QuarantinedBytes;
 size_t HugeBytes;
+/// The latest freed blocks that still have their pages, oldest first. Moving
+/// those to a new block is far cheaper than having the kernel clear others.
+constexpr size_t LargestDonor = 32 * MiB;
+constexpr size_t DonorBudget = 2 * LargestDonor;
+constinit Vector<LargeSpan *> Donors;
+size_t DonorBytes;
 /// Zeroed mappings, by their number of granules.
 constinit Vector<uintptr_t> KeptMappings[LargestFilled / Granule];
 
@@ -68,6 +74,53 @@ static uintptr_t takeMapping(size_t Bytes, size_t Alignment) {
       return Kept->pop();
   }
   return mapPages(Bytes, Protection::ReadWrite, Alignment);
+}
+
+/// Needs LargeLock. Says whether it was one.
+static bool removeDonor(const LargeSpan &Owner) {
+  size_t Kept = 0;
+  for (LargeSpan *Each : Donors)
+    if (Each != &Owner)
+      Donors[Kept++] = Each;
+  if (Kept == Donors.size())
+    return false;
+  Donors.truncate(Kept);
+  DonorBytes -= Owner.Bytes;
+  return true;
+}
+
+/// Needs LargeLock.
+static void dropIfDonor(const LargeSpan &Owner) {
+  if (removeDonor(Owner))
+    dropPages(Owner.Base, Owner.Bytes);
+}
+
+/// Whether filling a block's pages for another would commit few new ones.
+static bool isWorthDonating(const LargeSpan &Owner) {
+  return Owner.Filled && Owner.Bytes <= LargestDonor &&
+         isResident(Owner.First + (Owner.LargeSize / 3)) &&
+         isResident(Owner.First + (Owner.LargeSize / 3 * 2));
+}
+
+/// A mapping with the pages of a freed block that is not much larger, or 0.
+static uintptr_t mapInherited(size_t Bytes, size_t Alignment) {
+  static bool HasFailed;
+  Locked Hold(LargeLock);
+  LargeSpan *Best = nullptr;
+  for (LargeSpan *Each : Donors)
+    if (Each->Bytes - Bytes <= Bytes && (!Best || Each->Bytes <= Best->Bytes))
+      Best = Each;
+  // Moved pages never merge with a neighbour's mapping.
+  uintptr_t Base = Best && !HasFailed && LiveCount <= ManyBlocks
+                       ? mapPages(Bytes, Protection::None, Alignment)
+                       : 0;
+  if (!Base)
+    return 0;
+  // A move that fails may unmap its target, which can then be anyone's.
+  HasFailed = !movePages(Best->Base, Base, Bytes) ||
+              !protectPages(Base, Bytes, Protection::ReadWrite);
+  dropIfDonor(*Best);
+  return HasFailed ? 0 : Base;
 }
 
 static size_t mappingSize(size_t Front, size_t Size) {
@@ -139,8 +192,11 @@ Slot mapLarge(size_t Size, size_t Alignment, bool Zeroed) {
   Front = roundUp(Front, Alignment);
   size_t Bytes = mappingSize(Front, Size);
   bool Huge = mayUseHugePages(Bytes);
-  uintptr_t Base =
-      takeMapping(Bytes, max(Alignment, Huge ? HugePageSize : Granule));
+  Alignment = max(Alignment, Huge ? HugePageSize : Granule);
+  uintptr_t Base = Affordable ? mapInherited(Bytes, Alignment) : 0;
+  bool Inherited = Base;
+  if (!Inherited)
+    Base = takeMapping(Bytes, Alignment);
   // The addresses before a very strictly aligned block are not worth keeping.
   if (Base && Front > Granule) {
     unmapPages(Base, Front - Granule);
@@ -152,16 +208,18 @@ Slot mapLarge(size_t Size, size_t Alignment, bool Zeroed) {
     return {};
   Bytes = Added->Bytes;
   if (Affordable)
-    Added->Filled = Size <= LargestFilled ? Bytes : LargestFilled;
+    Added->Filled = Size <= LargestFilled || Inherited ? Bytes : LargestFilled;
   if (Huge) {
     Added->Huge = Bytes;
     preferHugePages(Base, Bytes);
   }
-  if (Added->Filled == Bytes && !Zeroed)
+  if (Added->Filled == Bytes && !Zeroed && !Inherited)
     populatePages(Base, Bytes);
   fillBytes(Base, Front, PadByte);
   if (!Zeroed)
     fillFresh(*Added, 0);
+  else if (Inherited)
+    fillBytes(Added->First, Size, 0);
   return finishBlock(*Added);
 }
 
@@ -271,6 +329,7 @@ static void evictDownTo(size_t Budget) {
                       QuarantinedCount <= MaxQuarantined))
         return;
       Quarantine.remove(*Oldest);
+      removeDonor(*Oldest);
       --QuarantinedCount;
       QuarantinedBytes -= Oldest->Held;
     }
@@ -296,7 +355,9 @@ void quarantineLarge(Slot Where, Status Dead) {
   fetchAdd(HugeBytes, -Owner.Huge);
   size_t Budget = quarantineBudget();
   bool Huge = Owner.LargeSize > Budget;
-  bool Guarded = !Owner.Lost && dropPages(Owner.Base, Owner.Bytes);
+  bool Donates = !Owner.Lost && isWorthDonating(Owner) &&
+                 protectPages(Owner.Base, Owner.Bytes, Protection::None);
+  bool Guarded = Donates || (!Owner.Lost && dropPages(Owner.Base, Owner.Bytes));
   Owner.Only.store(Dead);
   if (!Guarded || (Huge && isAddressSpaceLimited())) {
     forget(Owner);
@@ -308,6 +369,12 @@ void quarantineLarge(Slot Where, Status Dead) {
     Quarantine.pushBack(Owner);
     ++QuarantinedCount;
     QuarantinedBytes += Owner.Held;
+    if (Donates) {
+      Donors.push(&Owner);
+      DonorBytes += Owner.Bytes;
+    }
+    while (DonorBytes > DonorBudget)
+      dropIfDonor(*Donors[0]);
   }
   evictDownTo(Budget);
 }
@@ -329,6 +396,7 @@ bool restoreLargeAt(uintptr_t Address) {
   uintptr_t Begin = roundDown(Address, Granule);
   if (isReadable(Begin))
     return isFirstFaultAt(Address);
+  dropIfDonor(Owner);
   if (!protectPages(Begin, Granule, Protection::ReadWrite))
     return false;
   splitGranule(Owner, Begin,

@@ -83,6 +83,7 @@ void preferHugePages(uintptr_t Begin, size_t Size);
 void populatePages(uintptr_t Begin, size_t Size);
 /// Commits HugePageSize bytes, in whichever size of page is cheaper.
 void populateHugePage(uintptr_t Begin);
+bool isResident(uintptr_t Address);
 /// Whether the 8 bytes at an 8-aligned address can be read. A system call.
 bool isReadable(uintptr_t Address);
 

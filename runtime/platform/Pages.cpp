@@ -110,6 +110,12 @@ void populateHugePage(uintptr_t Begin) {
                    2);
 }
 
+bool isResident(uintptr_t Address) {
+  unsigned char State = 0;
+  systemCall(SYS_mincore, roundDown(Address, pageSize()), 1, &State);
+  return State & 1;
+}
+
 bool isReadable(uintptr_t Address) {
   // The kernel reads the new mask before it rejects the way to apply it.
   return Address &&

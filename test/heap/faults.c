@@ -25,6 +25,23 @@ CASE(read_after_free) {
   if (!Bug) free(Block);
 }
 
+// The pages of a big block go to the next one, which shows nothing of it.
+// CASE: read_after_pages_moved 2000000 9000000
+// read_after_pages_moved: deadbyte: use-after-free: read of 1 byte, 1500000 bytes into a freed [[#SIZE]]-byte block
+// read_after_pages_moved: read_after_pages_moved {{.*}}faults.c:[[@LINE+10]]
+CASE(read_after_pages_moved) {
+  char *volatile Old = memset(malloc(Size), 1, Size);
+  free(Old);
+  char *volatile Zeroed = calloc(Size, 1);
+  if (memchr(Zeroed, 1, Size)) abort();
+  memset(Zeroed, 2, Size);
+  free(Zeroed);
+  char *volatile Fresh = malloc(Size - 100000);
+  if (memchr(Fresh, 2, Size - 100000)) abort();
+  Sink = (Bug ? Old : Fresh)[1500000];
+  free(Fresh);
+}
+
 // CASE: dead_store_past_end 0 1 15 16 448 449 16384 1308672 1308673 5000000 3000000000
 // dead_store_past_end: deadbyte: overflow: write of 1 byte, 0 bytes after a [[#SIZE]]-byte block
 // dead_store_past_end: faults.c:[[@LINE+3]]
