@@ -33,6 +33,7 @@ add_custom_target(deadbyte-firmware ALL)
 
 # Builds a runtime for `triple`, which also serves the later cores that follow.
 # It is optimised for size as one module, and has a section for each function.
+# The passes that are turned off trade size for speed even at -Oz.
 function(deadbyte_add_firmware_runtime triple)
   set(name deadbyte-runtime-${triple})
   set(code --target=${triple} -Oz -g0 -ffunction-sections -fdata-sections
@@ -40,7 +41,8 @@ function(deadbyte_add_firmware_runtime triple)
   add_library(${name}-own OBJECT ${own_sources})
   add_library(${name}-shared OBJECT ${shared_sources})
   foreach(part ${name}-own ${name}-shared)
-    target_compile_options(${part} PRIVATE ${code} -flto -fshort-enums -fno-rtti
+    target_compile_options(${part} PRIVATE ${code} -flto
+      "SHELL:-Xclang -disable-llvm-passes" -fshort-enums -fno-rtti
       -fno-threadsafe-statics -fno-builtin -fno-stack-protector -nostdlibinc
       -ftls-model=local-exec -isystem${DEADBYTE_PICOLIBC_INCLUDE})
     set_target_properties(${part} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -62,13 +64,15 @@ function(deadbyte_add_firmware_runtime triple)
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-link ${objects} -o ${name}.bc
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/opt ${name}.bc -o ${name}.ll -S
       -internalize-public-api-list=${visible}
-      "-passes=internalize,lto<Oz>,default<Oz>,mergefunc"
+      "-passes=internalize,default<Oz>,default<Oz>,mergefunc"
+      -inline-threshold=15
+      -enable-pre=false -enable-load-pre=false
     # Strings that may be merged share one section, which is kept whole.
     COMMAND sed -i "s/private unnamed_addr constant/internal constant/"
       ${name}.ll
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/llc ${name}.ll -o ${name}.o -filetype=obj
       -function-sections -data-sections -machine-outliner-reruns=2
-      -enable-ipra
+      -enable-ipra -disable-machine-licm -enable-shrink-wrap=false
     ${copies}
     DEPENDS ${objects} ${name}-own ${name}-shared
     COMMAND_EXPAND_LISTS VERBATIM)

@@ -100,11 +100,13 @@ struct PoolRule {
   const char *Wrappers;
   /// Null unless the function frees, and can do that later just as well.
   PoolReplay Replay;
+  /// __deadbyte_pool_families if blocks are pools, or else null.
+  const struct PoolFamilies *Families;
   PoolRuleFacts Facts;
 };
 
 /// Room for what the runtime keeps from one hook to the next.
-constexpr unsigned PoolScratchWords = 22;
+constexpr unsigned PoolScratchWords = 21;
 
 /// An operand that the rule lacks is 0.
 struct PoolCall {

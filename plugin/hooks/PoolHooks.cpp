@@ -184,7 +184,8 @@ void Wrapper::wrap() {
   storeOperands(/*AtExit=*/false);
   Value *Unit = unitOf(Hooked.Size);
   Value *OldUnit = unitOf(Hooked.OldSize);
-  store(DEADBYTE_FIELD(Unit), Unit);
+  if (Hooked.allocates())
+    store(DEADBYTE_FIELD(Unit), Unit);
   store(DEADBYTE_FIELD(Result), ConstantInt::get(Word, 0));
   if (Delays)
     for (auto [Index, Saved] : enumerate(Hooked.savedArguments()))
@@ -255,6 +256,9 @@ static GlobalVariable &createRule(const PoolSite &Hooked, Function *Replay) {
            : Builder.CreateGlobalString(join(Hooked.Heap.Wrappers, ","), "", 0,
                                         &M),
        Replay ? Replay : Null,
+       Facts.Traits.BlocksArePools
+           ? M.getOrInsertGlobal("__deadbyte_pool_families", Builder.getPtrTy())
+           : Null,
        ConstantDataArray::get(
            M.getContext(), ArrayRef(reinterpret_cast<const uint8_t *>(&Facts),
                                     sizeof(Facts)))});

@@ -3,7 +3,9 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
+#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -48,10 +50,18 @@ static void registerText(Module &M, uint32_t Checks, StringRef Text) {
 }
 
 void registerModule(Module &M, const Bindings &Bound, uint32_t Checks) {
+  recordHome(M);
+  const bool IsHosted = Triple(M.getTargetTriple()).isOSLinux();
   std::string Shared;
   std::string Own;
   for (const std::string &Source : Bound.RuleSources)
-    Shared += "rules\t" + Source + '\n';
+    Shared += "rules\t" +
+              (IsHosted ? Source : sys::path::filename(Source).str()) + '\n';
+  // The rest is for a census, which firmware is never under.
+  if (!IsHosted) {
+    registerText(M, Checks, Shared);
+    return;
+  }
   for (const UserRule &Rule : Bound.UserRules) {
     std::string Fields = '\t' + Rule.Place + '\t' + Rule.Name + '\n';
     Shared += "rule" + Fields;
@@ -60,7 +70,6 @@ void registerModule(Module &M, const Bindings &Bound, uint32_t Checks) {
     else if (Rule.IsMacro)
       Own += "macro" + Fields;
   }
-  recordHome(M);
   registerText(M, Checks, Shared);
   if (!Own.empty())
     registerText(M, Checks, Own);

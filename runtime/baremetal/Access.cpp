@@ -76,7 +76,7 @@ check(uintptr_t Address, size_t Size, bool IsWrite, const uintptr_t *Frame) {
   if (Address < HighestEntry
           ? Address >= LowestEntry || Size > LowestEntry - Address
           : Address >= HighAddresses)
-    checkAccess({Address, Size, IsWrite}, {Frame[1], Frame[0], 0, false});
+    checkAccess({Address, Size, IsWrite}, {Frame[1], Frame[0]});
 }
 
 #define DEADBYTE_CHECK(Name, IsWrite, Size, ...)                               \

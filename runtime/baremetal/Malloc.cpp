@@ -29,7 +29,11 @@ using namespace deadbyte::pool;
 static constexpr size_t MallocAlignment = 8;
 
 // Filled in at run time, since a first value would take flash.
-static constinit Heap MallocHeap{};
+static constinit Heap MallocHeap = [] {
+  Heap Zero{};
+  Zero.Traits.BudgetBytes = Zero.Traits.BudgetBlocks = 0;
+  return Zero;
+}();
 static constinit Pool MallocPool{};
 
 /// Another malloc is also called from inside its own file, which --wrap does
@@ -52,8 +56,6 @@ bool bare::evictOldest() {
   Entry &Held = *Delayed.oldest().Held;
   const bool IsStillHeld = Held.is(Delayed.oldest().Serial);
   Delayed.pop();
-  if (!Delayed.size())
-    Delayed.clear();
   if (IsStillHeld)
     giveBack(Held);
   return true;
@@ -72,10 +74,10 @@ static void *allocate(size_t Size, unsigned char Fill, const Caller &From,
                       size_t Alignment = MallocAlignment) {
   Entry Wanted{.Owner = &MallocPool,
                .Serial = nextSerial(thisThread(), From),
-               .Size = static_cast<uint32_t>(Size),
-               .Allocated = captureSite(From),
-               .Tail = MinPadBytes,
                .State = Life::Live,
+               .Tail = MinPadBytes,
+               .Allocated = captureSite(From),
+               .Size = static_cast<uint32_t>(Size),
                .FrontLog = 1};
   // The slack for alignment is ahead of the extent, after a word that leads
   // back to the real block.

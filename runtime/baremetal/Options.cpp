@@ -1,6 +1,7 @@
 // The options that firmware has, as DEADBYTE_SET_OPTION sets them. The linker
-// keeps the trace only for a program that asks for it.
+// keeps the code of one only for a program that sets it.
 #include "runtime/base/Options.h"
+#include "runtime/block/Serial.h"
 #include "runtime/refs/Trace.h"
 
 using namespace deadbyte;
@@ -13,13 +14,17 @@ constinit Options deadbyte::Settings{.PoolQuarantineKB = 8};
   }
 DEADBYTE_SETTER(halt_on_error, uintptr_t, HaltOnError)
 DEADBYTE_SETTER(pool_quarantine_kb, uintptr_t, PoolQuarantineKB)
-DEADBYTE_SETTER(break_on_serial, uintptr_t, BreakOnSerial)
 DEADBYTE_SETTER(fail_on_serial, uintptr_t, FailOnSerial)
 DEADBYTE_SETTER(stack_depth, uintptr_t, StackDepth)
 DEADBYTE_SETTER(trace_address, uintptr_t, TraceAddress)
 DEADBYTE_SETTER(trace_serial, uintptr_t, TraceSerial)
 DEADBYTE_SETTER(trace_scheme, const char *, TraceScheme)
 DEADBYTE_SETTER(trace_min_count, uintptr_t, TraceMinCount)
+
+DEADBYTE_EXPORT void __deadbyte_option_break_on_serial(uintptr_t Value) {
+  Settings.BreakOnSerial = Value;
+  SerialObservers.Break = breakHere;
+}
 
 DEADBYTE_EXPORT void __deadbyte_option_trace(const char *Value) {
   Settings.Trace = Value;

@@ -22,7 +22,11 @@ void endProcess(int Status) {
 }
 
 void fatal(Text Message) {
-  ErrorOutput() << "deadbyte: error: " << Message << '\n';
+  static constexpr Text Prefix = "deadbyte: error: ";
+  static constexpr Text End = "\n";
+  writeError(Prefix);
+  writeError(Message);
+  writeError(End);
   endProcess(2);
 }
 

@@ -143,8 +143,7 @@ struct InHook : Guard {
 static __attribute__((noinline)) bool
 enter(Hook &This, PoolRule &Rule, RoleHook Enter, const uintptr_t *Frame) {
   const InHook Entered;
-  return !Entered ||
-         enterCall(Rule, This, {Frame[1], Frame[0], 0, false}, Enter);
+  return !Entered || enterCall(Rule, This, {Frame[1], Frame[0]}, Enter);
 }
 
 static __attribute__((noinline)) bool leave(Hook &This, RoleHook Leave) {

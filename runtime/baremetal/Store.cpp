@@ -16,7 +16,7 @@ static size_t Count;
 /// No slot before this one is free.
 static size_t FirstFree;
 
-static Entry &slotAt(size_t Index) {
+static __attribute__((noinline)) Entry &slotAt(size_t Index) {
   return Pages[Index / PageSlots][Index % PageSlots];
 }
 

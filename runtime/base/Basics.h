@@ -11,11 +11,12 @@
 #ifdef __linux__
 #define DEADBYTE_INLINE inline __attribute__((always_inline))
 #define DEADBYTE_OUTLINE_IF_BARE
+#define DEADBYTE_COLD __attribute__((noinline, cold))
 #else
 #define DEADBYTE_INLINE inline
 #define DEADBYTE_OUTLINE_IF_BARE __attribute__((noinline))
+#define DEADBYTE_COLD
 #endif
-#define DEADBYTE_COLD __attribute__((noinline, cold))
 
 namespace deadbyte {
 

@@ -70,8 +70,8 @@ private:
 /// An Output that carries its buffer.
 template <size_t Bytes> class FixedOutput : public Output {
 public:
-  explicit FixedOutput(Overflow WhenFull = nullptr)
-      : Output(Storage, Bytes, WhenFull) {}
+  DEADBYTE_OUTLINE_IF_BARE FixedOutput() : Output(Storage, Bytes) {}
+  explicit FixedOutput(Overflow WhenFull) : Output(Storage, Bytes, WhenFull) {}
 
 private:
   char Storage[Bytes];

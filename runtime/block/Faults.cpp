@@ -76,24 +76,38 @@ void reportBadAccess(const Access &Made, const Block &Blamed,
   reportFault(Which, Line.text(), Made.Address, &Blamed, From, Made.Function);
 }
 
-bool isFillPointer(uintptr_t Value, Kind &Which, const char *&Phrase) {
-  auto IsNear = [&](unsigned char Fill) {
-    constexpr uintptr_t Reach = uintptr_t{1} << (4 * sizeof(uintptr_t));
-    return Value - (UINTPTR_MAX / 0xFF * Fill) + Reach < 2 * Reach;
-  };
-  if (IsNear(FreshByte)) {
-    Which = Kind::UninitializedPointer;
-    Phrase = "a pointer that was never initialized";
-  } else if (IsNear(DeadByte)) {
-    Which = Kind::UseAfterFree;
-    Phrase = "a pointer that was read from a freed block";
-  } else if (IsNear(PadByte)) {
-    Which = Kind::Overflow;
-    Phrase = "a pointer that was read from outside a block";
-  } else {
-    return false;
-  }
-  return true;
+DEADBYTE_OUTLINE_IF_BARE bool isFillPointer(uintptr_t Value, Kind &Which,
+                                            const char *&Phrase) {
+  constexpr uintptr_t Reach = uintptr_t{1} << (4 * sizeof(uintptr_t));
+  static constexpr struct {
+    unsigned char Byte;
+    Kind Which;
+    const char *Phrase;
+  } Fills[] = {{FreshByte, Kind::UninitializedPointer,
+                "a pointer that was never initialized"},
+               {DeadByte, Kind::UseAfterFree,
+                "a pointer that was read from a freed block"},
+               {PadByte, Kind::Overflow,
+                "a pointer that was read from outside a block"}};
+  for (const auto &Fill : Fills)
+    if (Value - (UINTPTR_MAX / 0xFF * Fill.Byte) + Reach < 2 * Reach) {
+      Which = Fill.Which;
+      Phrase = Fill.Phrase;
+      return true;
+    }
+  return false;
+}
+
+void reportNotLive(uintptr_t Address, const Block &Near, const char *Function,
+                   const Caller &From) {
+  Headline Line;
+  Line << Function << " of ";
+  if (Address == Near.Address)
+    Line << "a " << Near.Size << "-byte block that is already freed";
+  else
+    describePlace(Line << "a pointer ", Address, Near);
+  reportFault(Address == Near.Address ? Kind::DoubleFree : Kind::InvalidFree,
+              Line.text(), Address, &Near, From, Function);
 }
 
 void reportBadFree(uintptr_t Address, const char *Function,
@@ -111,30 +125,29 @@ void reportBadFree(uintptr_t Address, const char *Function,
     reportWrongAllocator(Near, Function, From);
     return;
   }
+  if (InHeap) {
+    reportNotLive(Address, Near, Function, From);
+    return;
+  }
   Headline Line;
   Line << Function << " of ";
-  Kind Which = AtStart ? Kind::DoubleFree : Kind::InvalidFree;
+  Kind Which = Kind::InvalidFree;
   const char *Phrase = nullptr;
-  if (AtStart)
-    Line << "a " << Near.Size << "-byte block that is already freed";
-  else if (InHeap)
-    describePlace(Line << "a pointer ", Address, Near);
-  else if (isFillPointer(Address, Which, Phrase))
+  if (isFillPointer(Address, Which, Phrase))
     Line << Phrase;
   else if (const char *Other = loadRelaxed(OtherHeap))
     Line << Hex{Address} << ", which is not in the heap; " << Other
          << " has a heap of its own";
   else
     Line << Hex{Address} << ", which is not in the heap";
-  reportFault(Which, Line.text(), Address, InHeap ? &Near : nullptr, From,
-              Function);
+  reportFault(Which, Line.text(), Address, nullptr, From, Function);
 }
 
 void reportWrongAllocator(const Block &Subject, const char *Function,
-                          const Caller &From) {
+                          const Caller &From, bool IsOwnHeap) {
   Headline Line;
   Line << Function << " of a " << Subject.Size << "-byte block that came from "
-       << Subject.Heap;
+       << (IsOwnHeap ? "another pool of " : "") << Subject.Heap;
   reportFault(Kind::MismatchedFree, Line.text(), Subject.Address, &Subject,
               From, Function);
 }

@@ -28,8 +28,12 @@ inline constinit const char *OtherHeap = nullptr;
 /// live blocks. This finds out what it is instead: a double, mismatched or
 /// invalid free, or a pointer made of fill bytes.
 void reportBadFree(uintptr_t Address, const char *Function, const Caller &From);
+/// The same, for a pointer to a freed block or into the middle of any.
+void reportNotLive(uintptr_t Address, const Block &Near, const char *Function,
+                   const Caller &From);
+/// IsOwnHeap says that only the pool is wrong.
 void reportWrongAllocator(const Block &Subject, const char *Function,
-                          const Caller &From);
+                          const Caller &From, bool IsOwnHeap = false);
 /// What names the quantity that does not match: "size" or "alignment".
 void reportWrongMeasure(const Block &Subject, const char *Function,
                         const char *What, size_t Given, size_t Real,

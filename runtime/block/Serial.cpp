@@ -5,7 +5,7 @@ namespace deadbyte {
 
 static uintptr_t LastSerial;
 
-static DEADBYTE_COLD void breakHere(uintptr_t Serial, const Caller &From) {
+DEADBYTE_COLD void breakHere(uintptr_t Serial, const Caller &From) {
   if (stopInDebugger())
     return;
   Headline Line;
@@ -15,7 +15,7 @@ static DEADBYTE_COLD void breakHere(uintptr_t Serial, const Caller &From) {
 
 static uintptr_t applyOptions(uintptr_t Serial, const Caller &From) {
   if (Serial == Settings.BreakOnSerial)
-    breakHere(Serial, From);
+    (IsHosted ? breakHere : SerialObservers.Break)(Serial, From);
   return Serial == Settings.FailOnSerial ? 0 : Serial;
 }
 

@@ -9,6 +9,14 @@
 
 namespace deadbyte {
 
+/// Stops a debugger at an allocation, or else prints its stack.
+void breakHere(uintptr_t Serial, const Caller &From);
+/// Firmware reaches that through this, which is set with break_on_serial.
+struct SerialObserverTable {
+  decltype(breakHere) *Break;
+};
+inline constinit SerialObserverTable SerialObservers{};
+
 uintptr_t drawSerials(ThreadState &Thread, const Caller &From);
 
 /// Whether the thread may take its NextSerial with no more ado.

@@ -9,6 +9,14 @@
 
 namespace deadbyte {
 
+/// Moves the first Used bytes of an array of Old bytes to a larger one.
+__attribute__((noinline)) inline void *enlarge(void *Data, size_t Used, size_t Old, size_t New) {
+  void *Larger = allocateInternal(New);
+  copyBytes(Larger, Data, Used);
+  freeInternal(Data, Old);
+  return Larger;
+}
+
 template <typename T> class Vector {
 public:
   size_t size() const { return Size; }
@@ -18,21 +26,19 @@ public:
   T &operator[](size_t Index) const { return Data[Index]; }
   T &back() const { return Data[Size - 1]; }
 
-  T &push(T Element) {
-    if (Size == Capacity)
+  T &push(T Element) { return add() = Element; }
+  /// Leaves the new element to the caller.
+  T &add() {
+    if (Size == Capacity) [[unlikely]]
       reserve(max<size_t>(2 * Capacity, 4));
-    return Data[Size++] = Element;
+    return Data[Size++];
   }
   T pop() { return Data[--Size]; }
   void truncate(size_t NewSize) { Size = NewSize; }
   void reserve(size_t Wanted) {
     if (Wanted <= Capacity)
       return;
-    T *Larger = allocateZeroed<T>(Wanted);
-    copyBytes(static_cast<void *>(Larger), static_cast<void *>(Data),
-              Size * sizeof(T));
-    freeZeroed(Data, Capacity);
-    Data = Larger;
+    Data = static_cast<T *>(enlarge(static_cast<void *>(Data), Size * sizeof(T), Capacity * sizeof(T), Wanted * sizeof(T)));
     Capacity = Wanted;
   }
   void release() {

@@ -2,6 +2,7 @@
 #include "abi/Abi.h"
 #include "runtime/block/Serial.h"
 #include "runtime/pool/Blocks.h"
+#include "runtime/pool/Families.h"
 #include "runtime/pool/Fill.h"
 #include "runtime/pool/Hook.h"
 #include "runtime/pool/Surroundings.h"
@@ -13,7 +14,7 @@ static DEADBYTE_INLINE void choosePads(Hook &This, const Pool &In) {
   constexpr size_t LargestFront = KiB;
   const size_t Unit = This.Call.Unit;
   const size_t Align = This.Call.Align;
-  if (In.Mode != HeapMode::Wrap || In.Pads == HeapPads::None ||
+  if (In.Mode != HeapMode::Wrap || This.Of->Traits.Pads == HeapPads::None ||
       (This.RuleFlags & Needed) != Needed || Unit - 1 >= LargestPad)
     return;
   size_t Tail =
@@ -21,7 +22,7 @@ static DEADBYTE_INLINE void choosePads(Hook &This, const Pool &In) {
   unsigned FrontLog = 0;
   if (This.Next == Plan::Resize)
     FrontLog = This.FrontLog;
-  else if (In.Pads == HeapPads::Both && Tail <= LargestFront)
+  else if (This.Of->Traits.Pads == HeapPads::Both && Tail <= LargestFront)
     FrontLog = floorLog2(Tail) - 3;
   size_t Pads = bytesOfFront(FrontLog) + Tail;
   size_t Count = This.Size + Pads;
@@ -78,7 +79,7 @@ static DEADBYTE_COLD bool mustBorrow(Hook &This) {
   return wouldThrow(In, This.Size, This.Call.Align) && mayBorrow(In, This.Size);
 }
 
-static __attribute__((noinline)) const Pool &lookUpPool(const Hook &This) {
+static DEADBYTE_APART const Pool &lookUpPool(const Hook &This) {
   PoolLocked Hold(*This.Thread, nullptr);
   return poolOfCall(This);
 }
@@ -149,21 +150,18 @@ void noteUntracked(Hook &This) {
     return;
   if (!This.Size && !Of.isArena())
     ++Of.EmptyBlocks[Address];
-  // An empty block is the usual way to make a context for others.
-  if (Of.Traits.BlocksArePools && !This.Ptr)
-    setParent(poolOf(Of, Address), &poolOf(Of, This.Key));
+  if (Of.Families)
+    Of.Families->NoteUntracked(This, Address);
 }
 
 DEADBYTE_HOT Entry entryFor(const Hook &This, Pool &In) {
-  return {.Address = This.Call.Result,
-          .Owner = &In,
-          .Serial = This.Serial,
-          .Size = static_cast<uint32_t>(This.Size),
-          .Allocated = This.Where,
-          .Tail = This.Tail,
-          .Alignment = static_cast<uint8_t>(codeOfAlignment(This.Call.Align)),
-          .State = Life::Live,
-          .FrontLog = This.FrontLog};
+  Entry Made{This.Call.Result, &In, This.Serial, Life::Live};
+  Made.Size = This.Size;
+  Made.Allocated = This.Where;
+  Made.Tail = This.Tail;
+  Made.Alignment = codeOfAlignment(This.Call.Align);
+  Made.FrontLog = This.FrontLog;
+  return Made;
 }
 
 void recordResult(Hook &This, Pool &In, size_t Kept) {

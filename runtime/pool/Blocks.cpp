@@ -12,7 +12,7 @@ const char *nameOf(Ending How) {
   return Names[static_cast<unsigned>(How)];
 }
 
-__attribute__((noinline)) Block factsOf(const Entry &Subject) {
+DEADBYTE_APART Block factsOf(const Entry &Subject) {
   return {.Address = Subject.Address,
           .Size = Subject.Size,
           .Serial = Subject.Serial,
@@ -95,7 +95,7 @@ public:
 
 private:
   void blame(Entry &Inner) {
-    if (Asked != Inner.Owner->Of) {
+    if (!IsHosted || Asked != Inner.Owner->Of) {
       Asked = Inner.Owner->Of;
       const ActiveCall *Call = innermostCallOf(*Asked);
       Where = Call ? Call->Where : 0;
@@ -233,6 +233,8 @@ void prepareToRetire(Pool &Owner, Site Where, Ending How, const Caller &From) {
     if (Each.State != Life::Live || (Each.Flags & Untouchable))
       return;
     verify(Each, {"at free", &From});
+    if (!IsHosted)
+      return;
     if (Owner.keepsPoison()) {
       noteFreed(Each, Where, How);
       poison(Each, Life::Poisoned);
@@ -267,7 +269,7 @@ void retireBlocksOf(Pool &Owner, Site Where, Ending How) {
     if (Each.State != Life::Live || askLibraryAbout(Each) == Verdict::InUse)
       return;
     noteFreed(Each, Where, How);
-    bool CanRead = (MayPoison || NeedsProof) && canStillRead(Each);
+    bool CanRead = IsHosted && (MayPoison || NeedsProof) && canStillRead(Each);
     if (CanRead && MayPoison && Each.Tail && isUntouchedByReset(Each)) {
       poison(Each, Life::Poisoned);
       return;

@@ -3,6 +3,7 @@
 #include "runtime/pool/Blocks.h"
 #include "runtime/pool/Hook.h"
 #include "runtime/pool/Surroundings.h"
+#include "runtime/pool/Tree.h"
 
 namespace deadbyte::pool {
 
@@ -42,15 +43,11 @@ void beginClosing(Hook &This, Pool &Root) {
   forEachInTree(Root, [&](Pool &Each) { prepare(This, Each); });
 }
 
-void abandonClosing(Hook &This) {
-  Pool *&Root = This.Closing;
-  if (!Root)
-    return;
+static void abandon(Hook &This, Pool &Root) {
   PoolLocked Hold(*This.Thread);
-  if (!Root->IsKnown)
-    endPool(*Root);
-  release(*Root);
-  Root = nullptr;
+  if (!Root.IsKnown)
+    endPool(Root);
+  release(Root);
 }
 
 /// Served blocks are freed once the lock is gone, because the main heap tells
@@ -74,9 +71,12 @@ static void freeAll(Hook &This, Vector<ServedBlock> &Served) {
 }
 
 void finishClosing(Hook &This, Ending How) {
-  Pool *&Root = This.Closing;
-  if (!Root)
+  Pool *Root = This.Closing;
+  This.Closing = nullptr;
+  if (!This.isAccepted()) {
+    abandon(This, *Root);
     return;
+  }
   Vector<ServedBlock> Served;
   {
     PoolLocked Hold(*This.Thread, Root);
@@ -89,7 +89,6 @@ void finishClosing(Hook &This, Ending How) {
              How != Ending::Reset || (EndsChildren && &Each != Root), Served);
     });
     release(*Root);
-    Root = nullptr;
   }
   freeAll(This, Served);
 }
@@ -112,7 +111,8 @@ bool enterClose(Hook &This) {
     forEachNamedPool(This, [&](Pool &Each) { prepare(This, Each); });
     return true;
   }
-  if (const Pool *Root = findPoolOfCall(This); Root && !isSelfContained(*Root))
+  if (const Pool *Root = IsHosted ? findPoolOfCall(This) : nullptr;
+      Root && !isSelfContained(*Root))
     widen(*This.Thread);
   if (Pool *Root = findPoolOfCall(This))
     beginClosing(This, *Root);
@@ -121,16 +121,12 @@ bool enterClose(Hook &This) {
 
 bool leaveClose(Hook &This) {
   Ending How = endingOf(This.Role);
-  if (This.Next != Plan::Close)
-    return false;
-  if (!This.isAccepted()) {
-    abandonClosing(This);
-    return false;
-  }
   if (This.Closing) {
     finishClosing(This, How);
     return false;
   }
+  if (This.Next != Plan::Close || !This.isAccepted())
+    return false;
   // Cleanups may have made the pool's first blocks.
   Vector<ServedBlock> Served;
   {

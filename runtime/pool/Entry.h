@@ -7,11 +7,15 @@
 
 #include "runtime/block/Block.h"
 
-/// For the steps of an allocation or a free, which are inlined across files.
+/// For the steps of an allocation or a free, which are inlined across files,
+/// and for those that must stay out of their way. Firmware is built for size
+/// alone.
 #ifdef __linux__
 #define DEADBYTE_HOT __attribute__((always_inline))
+#define DEADBYTE_APART __attribute__((noinline))
 #else
 #define DEADBYTE_HOT
+#define DEADBYTE_APART
 #endif
 
 namespace deadbyte::pool {
@@ -34,7 +38,7 @@ enum class Ending : unsigned char { Free, Reset, Destroy };
 
 /// Larger blocks are left alone.
 constexpr size_t LargestBlock = IsHosted ? INT32_MAX : (16 * MiB) - 1;
-constexpr size_t LargestPad = 4095;
+constexpr size_t LargestPad = IsHosted ? 4095 : 1023;
 
 /// These share a byte with the BlockFlags.
 enum EntryFlag : unsigned char {
@@ -56,40 +60,42 @@ struct Entry {
   uintptr_t Address = 0;
   Pool *Owner = nullptr;
   uintptr_t Serial = 0;
+  Life State = Life::Gone;
+  /// Other threads may set one without the lock.
+  unsigned char Flags = 0;
 #ifdef __linux__
+  uint16_t Tail = 0;
   uint32_t Size = 0;
   Site Allocated = 0;
   Site Freed = 0;
-  uint16_t Tail = 0;
+  Ending FreedBy = Ending::Free;
   /// 0 if the allocation stated none, else see codeOfAlignment.
   unsigned char Alignment = 0;
-  /// Other threads may set one without the lock.
-  unsigned char Flags = 0;
-  Life State = Life::Gone;
-  Ending FreedBy = Ending::Free;
   /// See bytesOfFront.
   unsigned char FrontLog = 0;
 #else
   // The same, packed to leave room for two fields of the store's own.
-  uint32_t Size : 24 = 0;
-  unsigned char Flags = 0;
-  Site Allocated : SiteBits = 0;
-  Site Freed : SiteBits = 0;
-  uint32_t Tail : 12 = 0;
   uint16_t Sorted = 0;
-  bool IsInner : 1 = false;
-  unsigned char Alignment : 7 = 0;
-  Life State : 3 = Life::Gone;
+  uint32_t Tail : 10 = 0;
+  uint32_t Allocated : SiteBits = 0;
+  uint32_t Freed : SiteBits = 0;
   Ending FreedBy : 2 = Ending::Free;
-  unsigned char FrontLog : 3 = 0;
+  uint32_t Size : 24 = 0;
+  uint32_t IsInner : 1 = false;
+  uint32_t Alignment : 4 = 0;
+  uint32_t FrontLog : 3 = 0;
 #endif
 
   size_t front() const { return bytesOfFront(FrontLog); }
   uintptr_t end() const { return Address + Size; }
   /// The extent is what the allocator handed out: the block and its pads.
-  uintptr_t extentBegin() const { return Address - front(); }
-  uintptr_t extentEnd() const { return end() + Tail; }
-  size_t extentSize() const { return front() + Size + Tail; }
+  DEADBYTE_OUTLINE_IF_BARE uintptr_t extentBegin() const {
+    return Address - front();
+  }
+  DEADBYTE_OUTLINE_IF_BARE uintptr_t extentEnd() const { return end() + Tail; }
+  DEADBYTE_OUTLINE_IF_BARE size_t extentSize() const {
+    return extentEnd() - extentBegin();
+  }
   void flag(unsigned char Flag) {
     if constexpr (IsHosted)
       __atomic_fetch_or(&Flags, Flag, __ATOMIC_RELAXED);

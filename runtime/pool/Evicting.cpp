@@ -50,10 +50,12 @@ static DEADBYTE_INLINE bool prepare(DelayedFree &Oldest, DueFree &Due) {
 static void evict(const Hook &This, Pool &Owner, size_t Count) {
   DueFree Frees[Batch];
   DueFree *End = Frees;
-  for (Count = IsHosted ? Count : 1; Count; --Count) {
+  do {
     End += prepare(Owner.Delayed.oldest(), *End);
     Owner.Delayed.pop();
-  }
+  } while (Batch > 1 && --Count);
+  if (End == Frees)
+    return;
 #ifdef __linux__
   // What has waited in the quarantine has left the cache.
   Owner.Delayed.forOldest(Batch, [](const DelayedFree &Soon) {
@@ -65,12 +67,12 @@ static void evict(const Hook &This, Pool &Owner, size_t Count) {
   PoolThread &Thread = *This.Thread;
   const size_t Depth = Thread.Calls.size();
   const bool HadAll = holdsAll(Thread);
-  beginCall(This, PoolRole::Free, Owner.Key, 0);
+  beginCall(This, PoolRole::Free, Owner.Key, Frees->Ptr);
   unlockPools(Thread);
-  for (const DueFree *Each = Frees; Each != End; ++Each) {
-    Thread.Calls[Depth].Ptr = Each->Ptr;
-    Guard::suspend(
-        [&] { Each->Replay(Each->Ptr, Each->Size, Each->Arguments); });
+  for (const DueFree *Due = Frees;; Thread.Calls[Depth].Ptr = Due->Ptr) {
+    Guard::suspend([&] { Due->Replay(Due->Ptr, Due->Size, Due->Arguments); });
+    if (Batch == 1 || ++Due == End)
+      break;
   }
   lockPool(Thread, &Owner);
   if (HadAll)

@@ -5,6 +5,18 @@
 
 namespace deadbyte::pool {
 
+DEADBYTE_APART void
+forEachAroundKept(const Entry &Subject,
+                  FunctionRef<void(uintptr_t, uintptr_t)> Visit) {
+  const HeapTraits &Traits = Subject.Owner->Of->Traits;
+  const uintptr_t Address = Subject.Address;
+  const uint32_t Size = Subject.Size;
+  if (uint32_t Before = min(Traits.KeepBegin, Size))
+    Visit(Address, Address + Before);
+  if (Traits.KeepEnd < Size)
+    Visit(Address + Traits.KeepEnd, Address + Size);
+}
+
 static DEADBYTE_INLINE bool hasUsualPads(const Entry &Subject) {
   return IsHosted && Subject.Tail == sizeof(Lane) && !Subject.FrontLog;
 }
@@ -13,7 +25,7 @@ DEADBYTE_HOT void fillNew(const Entry &Fresh, size_t Skipped,
                           unsigned char Byte) {
   // Filling would commit memory that a sparse block may never touch.
   constexpr size_t LargestFilled = 16 * MiB;
-  if (Byte && Fresh.Size > LargestFilled) [[unlikely]]
+  if (IsHosted && Byte && Fresh.Size > LargestFilled) [[unlikely]]
     Skipped = Fresh.Size;
   forEachUnkept(Fresh, [&](uintptr_t Begin, uintptr_t End) {
     Begin = max(Begin, Fresh.Address + Skipped);
@@ -42,7 +54,7 @@ DEADBYTE_HOT void restoreBytes(const Entry &Subject, uintptr_t Copy) {
   });
 }
 
-static __attribute__((noinline)) bool hasIntactOddPads(const Entry &Subject) {
+static DEADBYTE_APART bool hasIntactOddPads(const Entry &Subject) {
   return holdsOnly(Subject.end(), Subject.Tail, PadByte) &&
          holdsOnly(Subject.extentBegin(), Subject.front(), PadByte);
 }

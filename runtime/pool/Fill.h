@@ -8,19 +8,16 @@
 
 namespace deadbyte::pool {
 
+void forEachAroundKept(const Entry &Subject,
+                       FunctionRef<void(uintptr_t, uintptr_t)> Visit);
 /// Calls Visit(Begin, End) with each part of a block that `keep` leaves to us.
 template <typename Visitor>
 DEADBYTE_INLINE void forEachUnkept(const Entry &Subject, Visitor Visit) {
   const HeapTraits &Traits = Subject.Owner->Of->Traits;
-  if (IsHosted && Traits.KeepBegin == Traits.KeepEnd) [[likely]] {
+  if (IsHosted && Traits.KeepBegin == Traits.KeepEnd) [[likely]]
     Visit(Subject.Address, Subject.end());
-    return;
-  }
-  const uint32_t Size = Subject.Size;
-  for (uint32_t Begin = 0, End = min(Traits.KeepBegin, Size), Left = 2; Left--;
-       Begin = Traits.KeepEnd, End = Size)
-    if (Begin < End)
-      Visit(Subject.Address + Begin, Subject.Address + End);
+  else
+    forEachAroundKept(Subject, Visitor(Visit));
 }
 
 /// Writes a new block's pads, and Byte over all but its first Skipped bytes.

@@ -1,5 +1,6 @@
 // The hooks of free.
 #include "runtime/pool/Blocks.h"
+#include "runtime/pool/Families.h"
 #include "runtime/pool/Fill.h"
 #include "runtime/pool/Hook.h"
 #include "runtime/pool/Lanes.h"
@@ -107,18 +108,19 @@ bool enterFree(Hook &This) {
   if (!This.Call.Ptr) [[unlikely]]
     return true;
   This.site();
-  auto [Is, Owner] = identify(This);
+  const Named Is = identify(This);
+  Pool *Owner = This.Owner;
   bool Runs = Is == Named::Unknown;
   if (Is == Named::Recorded) [[likely]]
     Runs = beginFree(This, *This.Old);
   else if (IsHosted && Is == Named::Served && Owner)
     unlistServed(*Owner, This.Ptr);
-  if (This.Of->Traits.BlocksArePools && Is != Named::Reported)
-    if (Pool *Children = findPool(*This.Of, This.Ptr))
-      beginClosing(This, *Children);
+  if (This.Of->Families && Is != Named::Reported)
+    This.Of->Families->BeginFree(This);
   unlockPools(*This.Thread);
   if (IsHosted && Is == Named::Served) {
-    finishClosing(This, Ending::Free);
+    if (This.Closing)
+      This.Of->Families->EndFree(This);
     freeServed({This.Ptr, This.OldSerial}, This.site(), This.From);
   }
   if (Block Stranger;
@@ -129,12 +131,10 @@ bool enterFree(Hook &This) {
 }
 
 bool leaveFree(Hook &This) {
-  if (!This.isAccepted()) [[unlikely]] {
-    abandonClosing(This);
+  if (This.Closing)
+    This.Of->Families->EndFree(This);
+  if (!This.isAccepted())
     return false;
-  }
-  if (This.Closing) [[unlikely]]
-    finishClosing(This, Ending::Free);
   if (!This.Old) {
     if (This.OldSerial)
       checkMallocBlock(This);

@@ -51,21 +51,23 @@ static DEADBYTE_COLD Heap &startRule(PoolRule &Rule, PoolThread &Thread,
 
 DEADBYTE_HOT void beginCall(const Hook &This, PoolRole Role, uintptr_t Key,
                             uintptr_t Ptr) {
-  bool Prebuilt = This.has(IsPrebuilt);
-  uintptr_t Frame = This.From.FramePointer;
-  This.Thread->Calls.push(
-      {// What prebuilt code calls back is the program's.
-       .HidesCalls = !Prebuilt && Role != PoolRole::Walker,
-       .HidesAccesses = !Prebuilt || endingOf(Role) == Ending::Free,
-       .Role = Role,
-       .Where = This.Where,
-       .Frame = Frame,
-       .ReturnAddress = pointerTo<const uintptr_t>(Frame)[1],
-       .Rule = This.Rule,
-       .Of = This.Of,
-       .Key = Key,
-       .Ptr = Ptr,
-       .Closing = This.Closing});
+  ActiveCall &Made = This.Thread->Calls.add();
+  Made.Role = Role;
+  Made.Key = Key;
+  Made.Ptr = Ptr;
+  Made.Where = This.Where;
+  Made.Rule = This.Rule;
+  Made.Of = This.Of;
+  Made.Closing = This.Closing;
+  Made.Frame = This.From.FramePointer;
+  Made.ReturnAddress = pointerTo<const uintptr_t>(Made.Frame)[1];
+  Made.HidesAccesses = true;
+  Made.HidesCalls = Role != PoolRole::Walker;
+  // What prebuilt code calls back is the program's.
+  if (This.has(IsPrebuilt)) {
+    Made.HidesCalls = false;
+    Made.HidesAccesses = endingOf(Role) == Ending::Free;
+  }
 }
 
 DEADBYTE_HOT bool startHook(PoolRule &Rule, Hook &This, const Caller &From) {
@@ -140,7 +142,7 @@ Pool *findPoolOfCall(const Hook &This) {
   return Found;
 }
 
-static __attribute__((noinline)) Pool &switchPool(const Hook &This) {
+static DEADBYTE_APART Pool &switchPool(const Hook &This) {
   PoolThread &Thread = *This.Thread;
   Pool *Found = findPoolOfCall(This);
   bool Moves = Found && !isSingleThreaded() && isCrowded(Thread, *Found);

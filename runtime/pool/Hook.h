@@ -46,6 +46,8 @@ struct Pending {
   /// The block that Ptr named, and its serial.
   Entry *Old;
   uintptr_t OldSerial;
+  /// The pool of the block that Ptr named, if that is known.
+  Pool *Owner;
   Pool *Closing;
   uintptr_t Serial;
   /// The operands as the program gave them.
@@ -131,15 +133,10 @@ void noteUntracked(Hook &This);
 // Identifying.cpp
 /// What the pointer of a free or a realloc turned out to be.
 enum class Named : unsigned char { Unknown, Recorded, Served, Reported };
-struct Identity {
-  Named Is;
-  /// Null if it is not known.
-  Pool *Owner = nullptr;
-};
 /// Reports a pointer that the call must not be given. A recorded block becomes
 /// Old, and a served one sets OldSerial and OldSize. Takes the zones that it
 /// needs to free the block, and keeps them.
-Identity identify(Hook &This);
+Named identify(Hook &This);
 /// Reports a block from malloc that the real free has kept.
 void checkMallocBlock(const Hook &This);
 
@@ -166,8 +163,8 @@ void drain(const Hook &This, Pool &Owner, size_t Keep);
 
 // Closing.cpp, for a block that is also a pool. The first needs all zones.
 void beginClosing(Hook &This, Pool &Root);
+/// Closing is not null.
 void finishClosing(Hook &This, Ending How);
-void abandonClosing(Hook &This);
 
 } // namespace deadbyte::pool
 

@@ -22,25 +22,8 @@ static bool canJudge(const Hook &This, const Pool *Owner) {
                                            Owner->Mode == HeapMode::Observe)));
 }
 
-static DEADBYTE_COLD void reportWrongPool(const Hook &This,
-                                          const Block &Subject) {
-  Headline Line;
-  Line << This.Rule->Function << " of a " << Subject.Size
-       << "-byte block that came from another pool of " << Subject.Heap;
-  reportFault(Kind::MismatchedFree, Line.text(), Subject.Address, &Subject,
-              This.From, This.Rule->Function);
-}
-
 static DEADBYTE_COLD void reportNotLive(const Hook &This, const Block &Near) {
-  uintptr_t Address = This.Call.Ptr;
-  Headline Line;
-  Line << This.Rule->Function << " of ";
-  if (Address == Near.Address)
-    Line << "a " << Near.Size << "-byte block that is already freed";
-  else
-    describePlace(Line << "a pointer ", Address, Near);
-  reportFault(Address == Near.Address ? Kind::DoubleFree : Kind::InvalidFree,
-              Line.text(), Address, &Near, This.From, This.Rule->Function);
+  reportNotLive(This.Ptr, Near, This.Rule->Function, This.From);
 }
 
 /// An arena's realloc is told how much to copy, which can be less.
@@ -49,26 +32,23 @@ static DEADBYTE_INLINE bool hasWrongSize(const Hook &This, size_t Size) {
          (This.Role == PoolRole::Free || !This.Of->isArena());
 }
 
-static DEADBYTE_COLD void reportWrongSize(const Hook &This,
-                                          const Block &Subject) {
-  reportWrongMeasure(Subject, This.Rule->Function, "size", This.Call.OldSize,
-                     Subject.Size, This.From);
+static DEADBYTE_COLD void reportMeasure(const Hook &This, const Entry &Subject,
+                                        const char *What, size_t Given,
+                                        size_t Real) {
+  if (canJudge(This, Subject.Owner))
+    reportWrongMeasure(factsOf(Subject), This.Rule->Function, What, Given, Real,
+                       This.From);
 }
 
 static DEADBYTE_INLINE void checkMeasures(const Hook &This,
                                           const Entry &Subject) {
-  unsigned Stated = codeOfAlignment(This.Call.Align);
+  const size_t Stated = This.Call.Align;
   if (hasWrongSize(This, Subject.Size) && !(Subject.Flags & Stretched))
-      [[unlikely]] {
-    if (canJudge(This, Subject.Owner))
-      reportWrongSize(This, factsOf(Subject));
-  } else if (Stated != Subject.Alignment && Stated && Subject.Alignment &&
-             This.Role == PoolRole::Free && canJudge(This, Subject.Owner))
-      [[unlikely]] {
-    reportWrongMeasure(factsOf(Subject), This.Rule->Function, "alignment",
-                       This.Call.Align, size_t{1} << (Subject.Alignment - 1),
-                       This.From);
-  }
+    reportMeasure(This, Subject, "size", This.OldSize, Subject.Size);
+  else if (Stated && Subject.Alignment && This.Role == PoolRole::Free &&
+           codeOfAlignment(Stated) != Subject.Alignment)
+    reportMeasure(This, Subject, "alignment", Stated,
+                  size_t{1} << (Subject.Alignment - 1));
 }
 
 static DEADBYTE_INLINE bool isBeingFreed(const Hook &This,
@@ -116,12 +96,9 @@ static DEADBYTE_COLD bool reportStranger(const Hook &This) {
     return false;
   if (!findBlock(Ptr, Near) || !Near.InPool)
     return false;
-  bool IsOwnHeap = Text(Near.Heap) == This.Of->Name;
+  bool IsOwnHeap = Near.Heap == This.Of->Name;
   if (Near.Address == Ptr && Near.Live) {
-    if (IsOwnHeap)
-      reportWrongPool(This, Near);
-    else
-      reportWrongAllocator(Near, This.Rule->Function, This.From);
+    reportWrongAllocator(Near, This.Rule->Function, This.From, IsOwnHeap);
     return true;
   }
   // A block that is not live may have been handed out again unseen, and one of
@@ -154,50 +131,54 @@ static Named identifyFreed(const Hook &This, const Entry &Freed) {
   return Named::Reported;
 }
 
-static Identity identifyServed(Hook &This, const Block &Facts, Pool *Owner) {
+static Named identifyServed(Hook &This, const Block &Facts, Pool *Owner) {
   if (!Facts.Live) {
     if (!Facts.FreedBy || This.Role == PoolRole::Realloc ||
         This.Of->Traits.NeedsFrees)
       reportNotLive(This, Facts);
-    return {Named::Reported};
+    return Named::Reported;
   }
   if (canJudge(This, Owner)) {
     if (isWrongPool(This, Owner))
-      reportWrongPool(This, Facts);
+      reportWrongAllocator(Facts, This.Rule->Function, This.From,
+                           /*IsOwnHeap=*/true);
     else if (hasWrongSize(This, Facts.Size))
-      reportWrongSize(This, Facts);
+      reportWrongMeasure(Facts, This.Rule->Function, "size", This.OldSize,
+                         Facts.Size, This.From);
   }
   This.OldSerial = Facts.Serial;
   This.OldSize = Facts.Size;
-  return {Named::Served, Owner};
+  This.Owner = Owner;
+  return Named::Served;
 }
 
-static DEADBYTE_INLINE Identity identifyLive(Hook &This, Entry &Found) {
+static DEADBYTE_INLINE Named identifyLive(Hook &This, Entry &Found) {
   checkMeasures(This, Found);
   This.name(Found);
-  return {Named::Recorded, Found.Owner};
+  This.Owner = Found.Owner;
+  return Named::Recorded;
 }
 
-static __attribute__((noinline)) Identity identifyAny(Hook &This) {
+static DEADBYTE_APART Named identifyAny(Hook &This) {
   widen(*This.Thread);
   if (takeEmptyBlock(This))
-    return {Named::Unknown};
+    return Named::Unknown;
   // Several nested entries can start at one address.
   Entry *Found = searchEntries(This.Ptr, This.Ptr + 1, [&](const Entry &Each) {
     return isOwn(This, Each);
   });
   if (Found && looksReplaced(*Found)) {
     forget(*Found);
-    return {Named::Unknown};
+    return Named::Unknown;
   }
   if (Found)
     return Found->State == Life::Live ? identifyLive(This, *Found)
-                                      : Identity{identifyFreed(This, *Found)};
+                                      : identifyFreed(This, *Found);
   Block Facts;
   Pool *Owner = nullptr;
   if (findServed(*This.Of, This.Ptr, Facts, Owner))
     return identifyServed(This, Facts, Owner ? Owner : findPoolOfCall(This));
-  return {reportStranger(This) ? Named::Reported : Named::Unknown};
+  return reportStranger(This) ? Named::Reported : Named::Unknown;
 }
 
 /// Whether the call surely is not about a block of no bytes, or one that is a
@@ -211,13 +192,12 @@ static DEADBYTE_INLINE bool isAboutPlainBlock(const Hook &This) {
 
 /// Settles with one zone what else is usual: a served block, and a free that
 /// the allocator passes on to itself.
-static __attribute__((noinline)) Identity identifyOther(Hook &This,
-                                                        const Entry *Found) {
+static DEADBYTE_APART Named identifyOther(Hook &This, const Entry *Found) {
   if (!isAboutPlainBlock(This))
     return identifyAny(This);
   if (Found && This.IsInner && Found->Owner->Key == This.Key &&
       Found->extentBegin() == This.Ptr && isBeingFreed(This, *Found))
-    return {Named::Unknown};
+    return Named::Unknown;
   Block Facts;
   Pool *Owner = nullptr;
   Pool *Own = Found ? nullptr : findPoolOfCall(This);
@@ -228,7 +208,7 @@ static __attribute__((noinline)) Identity identifyOther(Hook &This,
   return identifyServed(This, Facts, Owner ? Owner : Own);
 }
 
-Identity identify(Hook &This) {
+Named identify(Hook &This) {
   This.Ptr = This.Call.Ptr;
   This.OldSize = This.Call.OldSize;
   if (!IsHosted)

@@ -12,21 +12,26 @@ uintptr_t endOf(uintptr_t Address, size_t Size) {
 }
 
 bool isAtFault(const Entry &Subject, uintptr_t Begin, uintptr_t End) {
-  bool TouchesPad = (Subject.FrontLog && Begin < Subject.Address) ||
-                    (Subject.Tail && End > Subject.end());
   const Pool &Owner = *Subject.Owner;
+  const bool StartsBefore = Begin < Subject.Address;
+  const bool EndsAfter = End > Subject.end();
+  const bool TouchesPad =
+      (StartsBefore && Subject.FrontLog) || (EndsAfter && Subject.Tail);
   if (Subject.State == Life::Live) {
+    if (Owner.HasEnded || (Subject.Flags & Untouchable))
+      return false;
     // With no pad, only a range that starts inside shows an overflow.
-    bool RunsOver = Begin >= Subject.Address && End > Subject.end() &&
-                    !Owner.Of->IsPrebuilt && !(Subject.Flags & Stretched);
-    return (TouchesPad || RunsOver) && !Owner.HasEnded &&
-           !(Subject.Flags & Untouchable);
+    return TouchesPad || (EndsAfter && !StartsBefore && !Owner.Of->IsPrebuilt &&
+                          !(Subject.Flags & Stretched));
   }
+  if (TouchesPad && Subject.State == Life::Held)
+    return true;
   bool TouchesDead = false;
   forEachUnkept(Subject, [&](uintptr_t DeadBegin, uintptr_t DeadEnd) {
-    TouchesDead |= Begin < DeadEnd && DeadBegin < End;
+    if (Begin < DeadEnd && DeadBegin < End)
+      TouchesDead = true;
   });
-  return TouchesDead || (TouchesPad && Subject.State == Life::Held);
+  return TouchesDead;
 }
 
 bool isValidInEntries(uintptr_t Address, size_t Size) {
@@ -35,12 +40,13 @@ bool isValidInEntries(uintptr_t Address, size_t Size) {
   if (First && First->State == Life::Live && First->Address <= Address &&
       End <= First->end() && !(First->Flags & PoolMemory)) [[likely]]
     return true;
-  // The usual case: an allocator follows or makes a link in its free list.
-  if (First && First->State >= Life::Poisoned && First->Address <= Address &&
-      End <= First->extentEnd() && isInsideAllocator(*First->Owner->Of))
-    return true;
+  // An allocator follows or makes a link in its free list, or wipes a slot. A
+  // collector's write has to be noted.
   return !searchEntries(Address, End, [&](const Entry &Each) {
-    return isAtFault(Each, Address, End);
+    const Heap &Of = *Each.Owner->Of;
+    return isAtFault(Each, Address, End) &&
+           (!isInsideAllocator(Of) || (Each.State == Life::Live &&
+                                       innermostCallOf(Of)->Role == PoolRole::Walker));
   });
 }
 
@@ -156,7 +162,7 @@ void verifyEntries(const Occasion &When) {
       bool IsOurs = Each.State == Life::Held ||
                     (Each.State == Life::Live && !Owner.Of->IsPrebuilt);
       if (!IsOurs || ((Each.Flags & OnStack) && !When.From) ||
-          !canStillRead(Each) || !isDamaged(Each))
+          !canStillRead(Each) || (IsHosted && !isDamaged(Each)))
         return;
       // An allocator that is freeing a block may write all over it.
       if (Each.State == Life::Held || !isAnyCallActive())

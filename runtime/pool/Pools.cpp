@@ -1,6 +1,7 @@
 #include "runtime/pool/Pools.h"
-#include "runtime/pool/Blocks.h"
+#include "runtime/pool/Families.h"
 #include "runtime/pool/Surroundings.h"
+#include "runtime/pool/Tree.h"
 
 namespace deadbyte::pool {
 
@@ -21,11 +22,15 @@ Heap &heapOf(const PoolRule &Rule) {
     Known->Traits.HasFree |= Rule.Facts.Traits.HasFree;
     return *Known;
   }
-  // The module that has the rule can be unloaded.
-  char *Copy = allocateZeroed<char>(Name.size() + 1);
-  copyBytes(Copy, Name.data(), Name.size());
   Heap *Added = allocateZeroed<Heap>();
-  Added->Name = Copy;
+  Added->Name = Rule.Heap;
+  // The module that has the rule can be unloaded.
+  if (IsHosted) {
+    char *Copy = allocateZeroed<char>(Name.size() + 1);
+    copyBytes(Copy, Name.data(), Name.size());
+    Added->Name = Copy;
+  }
+  Added->Families = Rule.Families;
   Added->Traits = Rule.Facts.Traits;
   Added->Next = Heaps;
   return *(Heaps = Added);
@@ -35,8 +40,14 @@ Heap &heapOf(const PoolRule &Rule) {
 static uintptr_t mapKey(uintptr_t Key) { return max<uintptr_t>(Key + 1, 1); }
 
 Pool *findPool(Heap &Of, uintptr_t Key) {
-  Pool **Found = Of.Pools.find(mapKey(Key));
-  return Found ? *Found : nullptr;
+  if (IsHosted) {
+    Pool **Found = Of.Pools.find(mapKey(Key));
+    return Found ? *Found : nullptr;
+  }
+  Pool *Each = Of.AllPools;
+  while (Each && !(Each->IsKnown && Each->Key == Key))
+    Each = Each->NextOfAll;
+  return Each;
 }
 
 static Pool &unusedPool(Heap &Of) {
@@ -53,28 +64,25 @@ static Pool &unusedPool(Heap &Of) {
   return *Found;
 }
 
-static Pool *ownerOfBlock(const Heap &Of, uintptr_t Address) {
-  Pool *Owner = nullptr;
-  Block Served;
-  if (const Entry *Own = findEntryAt(Of, Address))
-    return Own->State == Life::Live ? Own->Owner : nullptr;
-  findServed(Of, Address, Served, Owner);
-  return Owner;
+static void giveKey(Pool &Unnamed, uintptr_t Key) {
+  Unnamed.Key = Key;
+  storeRelease(Unnamed.IsKnown, true);
+  if (IsHosted)
+    Unnamed.Of->Pools[mapKey(Key)] = &Unnamed;
+  watchPoolObject(Unnamed);
 }
 
-static __attribute__((noinline)) Pool &makePool(Heap &Of, uintptr_t Key,
-                                                bool WasCreated) {
+static DEADBYTE_APART Pool &makePool(Heap &Of, uintptr_t Key, bool WasCreated) {
   Pool &Made = unusedPool(Of);
   Made.Of = &Of;
   Made.Mode = Of.Traits.Mode;
-  Made.Pads = Of.Traits.Pads;
   // A pool that prebuilt code made is likely to be reset there too.
   Made.IsIgnored = Of.MakesPoolsUnseen && !WasCreated && Key != NoKey;
   startPool(Made);
-  setKey(Made, Key);
-  if (Of.Traits.BlocksArePools)
-    if (Pool *Owner = ownerOfBlock(Of, Key); Owner && !Owner->HasEnded)
-      setParent(Made, Owner);
+  retain(Made);
+  giveKey(Made, Key);
+  if (Of.Families)
+    Of.Families->Adopt(Made);
   adaptToLibrary(Made);
   return Made;
 }
@@ -95,57 +103,12 @@ void forEachPool(FunctionRef<void(Pool &)> Visit) {
         Visit(*Each);
 }
 
-void setParent(Pool &Child, Pool *Parent) {
-  // Only a pool with children can be an ancestor.
-  for (const Pool *Up = Parent; Up;
-       Up = Child.FirstChild ? Up->Parent : nullptr)
-    if (Up == &Child)
-      return;
-  if (Child.Parent) {
-    *Child.SiblingLink = Child.NextSibling;
-    if (Child.NextSibling)
-      Child.NextSibling->SiblingLink = Child.SiblingLink;
-  }
-  Child.Parent = Parent;
-  if (!Parent)
-    return;
-  Child.NextSibling = Parent->FirstChild;
-  Child.SiblingLink = &Parent->FirstChild;
-  if (Child.NextSibling)
-    Child.NextSibling->SiblingLink = &Child.NextSibling;
-  Parent->FirstChild = &Child;
-}
-
-void forEachInTree(Pool &Root, FunctionRef<void(Pool &)> Visit) {
-  if (!Root.FirstChild) {
-    Visit(Root);
-    return;
-  }
-  // A visit can end other pools than its own, whose objects lay in its blocks.
-  Vector<Pool *> Members;
-  Members.push(&Root);
-  for (size_t I = 0; I < Members.size(); ++I) {
-    retain(*Members[I]);
-    for (Pool *Each = Members[I]->FirstChild; Each; Each = Each->NextSibling)
-      Members.push(Each);
-  }
-  while (!Members.empty()) {
-    Pool &Each = *Members.pop();
-    Visit(Each);
-    release(Each);
-  }
-  Members.release();
-}
-
 void setKey(Pool &Moved, uintptr_t Key) {
   retain(Moved);
   forgetKey(Moved);
   if (Pool *Old = findPool(*Moved.Of, Key))
     endPool(*Old);
-  Moved.Key = Key;
-  storeRelease(Moved.IsKnown, true);
-  Moved.Of->Pools[mapKey(Key)] = &Moved;
-  watchPoolObject(Moved);
+  giveKey(Moved, Key);
 }
 
 void forgetKey(Pool &Old) {
@@ -153,16 +116,15 @@ void forgetKey(Pool &Old) {
     return;
   Old.IsKnown = false;
   unwatchPoolObject(Old);
-  Old.Of->Pools.erase(mapKey(Old.Key));
+  if (IsHosted)
+    Old.Of->Pools.erase(mapKey(Old.Key));
   release(Old);
 }
 
 void endPool(Pool &Old) {
   retain(Old);
   Old.HasEnded = true;
-  while (Old.FirstChild)
-    setParent(*Old.FirstChild, nullptr);
-  setParent(Old, nullptr);
+  leaveTree(Old);
   Old.Delayed.forEach([](DelayedFree &Each) {
     if (Each.Held->is(Each.Serial))
       Each.Held->State = Life::Poisoned;
@@ -174,9 +136,7 @@ void endPool(Pool &Old) {
 
 void discard(Pool &Unused) {
   // Its key may have gone during a call that then never returned.
-  while (Unused.FirstChild)
-    setParent(*Unused.FirstChild, nullptr);
-  setParent(Unused, nullptr);
+  leaveTree(Unused);
   Unused.Delayed.clear();
   releaseTablesOf(Unused);
   Unused.NextUnused = Unused.Of->UnusedPools;

@@ -1,4 +1,4 @@
-// The allocators that rules describe, and the tree of each one's pools.
+// The allocators that rules describe, and each one's pools.
 #ifndef DEADBYTE_RUNTIME_POOL_POOLS_H
 #define DEADBYTE_RUNTIME_POOL_POOLS_H
 
@@ -12,10 +12,21 @@ constexpr uintptr_t NoKey = UINTPTR_MAX - 1;
 
 /// All that the rules with one name describe, in whatever module.
 struct Heap {
-  const char *Name;
+  // What its calls have shown so far.
+  bool HasRules;
+  bool IsPrebuilt;
+  bool HasAlloc;
+  bool MakesPoolsUnseen;
+  bool HasTree;
+  /// Some block was all of a block from malloc.
+  bool PassesMallocOn;
+
   HeapTraits Traits;
+  const char *Name;
+  /// Null unless its blocks are pools.
+  const PoolFamilies *Families;
   Heap *Next;
-  /// By key plus one.
+  /// By key plus one. Firmware searches the list instead.
   Map<Pool *> Pools;
   /// A pool's memory is never used for anything else, so a look-up that races
   /// with its end reads nothing worse than another pool.
@@ -25,15 +36,6 @@ struct Heap {
   /// entry. This counts them at each address.
   Map<uint32_t> EmptyBlocks;
   uint32_t LargestSeen;
-
-  // What its calls have shown so far.
-  bool HasRules;
-  bool IsPrebuilt;
-  bool HasAlloc;
-  bool MakesPoolsUnseen;
-  bool HasTree;
-  /// Some block was all of a block from malloc.
-  bool PassesMallocOn;
 
 #ifdef __linux__
   /// Its functions and their wrappers, with commas between.
@@ -63,7 +65,6 @@ struct Pool {
   Heap *Of;
   uintptr_t Key;
   HeapMode Mode;
-  HeapPads Pads;
   /// Its calls pass through, and its blocks get no entries.
   bool IsIgnored;
   /// Its key still leads to it.
@@ -132,11 +133,6 @@ Pool *findPool(Heap &Of, uintptr_t Key);
 Pool &poolOf(Heap &Of, uintptr_t Key, bool WasCreated = false);
 /// Visits the pools that have ended too, while something still refers to them.
 void forEachPool(FunctionRef<void(Pool &)> Visit);
-
-/// Does nothing if that would close a ring.
-void setParent(Pool &Child, Pool *Parent);
-/// Visits children before their parents. Visit may end the pool it is given.
-void forEachInTree(Pool &Root, FunctionRef<void(Pool &)> Visit);
 
 void setKey(Pool &Moved, uintptr_t Key);
 void forgetKey(Pool &Old);

@@ -18,7 +18,7 @@ DEADBYTE_COLD bool Quarantine::grow(size_t Needed) {
   constexpr size_t Smallest = 32 * sizeof(uintptr_t);
   constexpr size_t Largest = 64 * KiB;
   Needed += sizeof(Segment);
-  Segment *Added = Spare;
+  Segment *Added = IsHosted ? Spare : nullptr;
   Spare = nullptr;
   if (!Added || Added->End - addressOf(Added) < Needed) {
     Segment::release(Added);
@@ -79,9 +79,11 @@ DEADBYTE_HOT DelayedFree &Quarantine::oldest() const {
 }
 
 void Quarantine::dropFirstSegment() {
-  Segment::release(Spare);
-  Spare = First;
+  Segment *Empty = First;
   First = First->Next;
+  Segment::release(IsHosted ? Spare : Empty);
+  if (IsHosted)
+    Spare = Empty;
   if (!First)
     Last = nullptr;
 }
@@ -115,7 +117,8 @@ Quarantine::forOldest(size_t Wanted,
 void Quarantine::clear() {
   while (Count)
     pop();
-  Segment::release(Spare);
+  if (IsHosted)
+    Segment::release(Spare);
   Spare = nullptr;
 }
 

@@ -84,7 +84,8 @@ bool enterRealloc(Hook &This) {
     return enterFree(This);
   This.Size = Call.Size;
   This.Next = Plan::Untracked;
-  auto [Is, Owner] = identify(This);
+  const Named Is = identify(This);
+  Pool *Owner = This.Owner;
   if (Owner && !Owner->HasEnded)
     This.Key = Owner->Key;
   if (Is == Named::Recorded)

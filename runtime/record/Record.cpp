@@ -15,11 +15,12 @@ Record::Record(Kind Which, Text Headline)
 
 void Record::begin(Text Type) {
   // With no sink to hold the record, its headline has to go out first.
+  const Text Title = IsFinding ? nameOf(Which) : Type;
   if (!IsHosted)
-    announce(Line, IsFinding ? nameOf(Which) : Type, Headline);
+    announce(Line, Title, Headline);
   beginObject().number("deadbyte", RecordVersion).text("type", Type);
   if (IsFinding)
-    text("kind", nameOf(Which));
+    text("kind", Title);
 #ifdef __linux__
   number("pid", processId()).text("program", programPath());
 #endif
@@ -80,8 +81,8 @@ Record &Record::endArray() {
 Record &Record::stack(Name Key, Frames Stack) {
   beginArray(Key);
   for (Frame Each : Stack) {
-    int Index = 0;
 #ifdef __linux__
+    int Index = 0;
     while (Index < ListedCount && Listed[Index] != Each.Module)
       ++Index;
     bool Known = Each.Module >= 0 && Index < MaxListed;
@@ -89,14 +90,16 @@ Record &Record::stack(Name Key, Frames Stack) {
       Listed[ListedCount++] = Each.Module;
     if (!Known)
       Index = -1;
-#endif
     value({}) << '[' << Index << ',' << uintptr_t{Each.Offset} << ']';
+#else
+    value({}) << "[0," << Each.Offset << ']';
+#endif
   }
   return endArray();
 }
 
 Record &Record::site(Site Where) {
-  if (threadOf(Where) != UnknownThread)
+  if (!IsHosted || threadOf(Where) != UnknownThread)
     number("thread", threadOf(Where));
   return stack("stack", framesOf(Where));
 }

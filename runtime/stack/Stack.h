@@ -11,9 +11,13 @@ namespace deadbyte {
 struct Caller {
   uintptr_t ReturnAddress;
   uintptr_t FramePointer;
+#ifdef __linux__
   uintptr_t StackPointer;
   /// Whether the caller may be prebuilt code, which keeps no frame pointer.
   bool Foreign;
+#else
+  static constexpr bool Foreign = false;
+#endif
 };
 
 #ifdef __aarch64__
@@ -22,10 +26,16 @@ struct Caller {
 #define DEADBYTE_STACK_ON_ENTRY                                                \
   (::deadbyte::addressOf(__builtin_frame_address(0)) + 2 * sizeof(void *))
 #endif
+#ifndef __linux__
+#define DEADBYTE_CALLER_OF_KIND(Foreign)                                       \
+  (::deadbyte::Caller{::deadbyte::addressOf(__builtin_return_address(0)),      \
+                      *static_cast<uintptr_t *>(__builtin_frame_address(0))})
+#else
 #define DEADBYTE_CALLER_OF_KIND(Foreign)                                       \
   (::deadbyte::Caller{::deadbyte::addressOf(__builtin_return_address(0)),      \
                       *static_cast<uintptr_t *>(__builtin_frame_address(0)),   \
                       DEADBYTE_STACK_ON_ENTRY, Foreign})
+#endif
 /// For an entry point that only instrumented code calls.
 #define DEADBYTE_CALLER DEADBYTE_CALLER_OF_KIND(false)
 /// For one that any code may call.

@@ -102,7 +102,7 @@ void moveHome(PoolThread &Thread, Pool &Moved) {
 
 void startPool(Pool &Made) {
   const HeapTraits &Traits = Made.Of->Traits;
-  Made.IsPlain = Made.Pads != HeapPads::Both &&
+  Made.IsPlain = Traits.Pads != HeapPads::Both &&
                  Traits.KeepBegin == Traits.KeepEnd && !Traits.BlocksArePools;
   moveHome(poolThreadOf(thisThread()), Made);
 }

@@ -1,0 +1,3 @@
+#include <deadbyte_firmware.h>
+
+DEADBYTE_SET_OPTION(trace, "refs")
