@@ -121,6 +121,18 @@ TEST(Policy, ReadsTheLargestFileAndRefusesADeepOne) {
                   .starts_with("p.yaml:1:"));
 }
 
+TEST(Policy, RefusesAPatternThatWouldTakeAllMemory) {
+  const auto IsRefused = [](const std::string &Pattern) {
+    return StringRef(
+               summary("require: {counters: [{name: a, min: 0, pattern: '" +
+                       Pattern + "'}]}"))
+        .starts_with("p.yaml:1:49: ");
+  };
+  EXPECT_TRUE(IsRefused("(((a{255}){255,}){1,255}){255}"));
+  EXPECT_TRUE(IsRefused(std::string(400'000, '(')));
+  EXPECT_FALSE(IsRefused("(a{40},){40}(b{40},){40}(c{40},){40}x{"));
+}
+
 TEST(Policy, NoTypoInAKeyGoesUnnoticed) {
   std::mt19937 Random(3);
   const Regex Key("([a-z_]+): ");

@@ -4,6 +4,7 @@
 #include "common/StrictYaml.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -84,10 +85,44 @@ void PolicyReader::readRequirements(Node &Value) {
         }}});
 }
 
+/// About how long a pattern is with its counted repeats written out, which is
+/// how it is compiled. A few nested ones would take all memory.
+static uint64_t expandedSize(StringRef Pattern) {
+  SmallVector<uint64_t> GroupStarts;
+  uint64_t Size = 0;
+  uint64_t LastAtom = 0;
+  for (auto [At, Next] : enumerate(Pattern)) {
+    uint64_t Times = 0;
+    const StringRef Bounds =
+        Pattern.substr(At + 1, sizeof("255,255")).split('}').first.rtrim(',');
+    if (Next == '{' &&
+        to_integer(Bounds.substr(Bounds.find(',') + 1), Times, 10)) {
+      Size = SaturatingMultiplyAdd(LastAtom, Times, Size);
+      continue;
+    }
+    if (Next == '(')
+      GroupStarts.push_back(Size);
+    Size = SaturatingAdd<uint64_t>(Size, 1);
+    LastAtom = Next == ')' && !GroupStarts.empty()
+                   ? Size - GroupStarts.pop_back_val()
+                   : 1;
+  }
+  return Size;
+}
+
 std::string PolicyReader::readRegex(Node &Value) {
+  // The compiler of patterns recurses at each parenthesis.
+  constexpr size_t MaxBytes = 4096;
+  constexpr uint64_t MaxExpandedSize = 1'000'000;
   std::string Pattern = Yaml.text(Value);
   std::string Cause;
-  if (!Regex(Pattern).isValid(Cause))
+  if (Pattern.size() > MaxBytes)
+    Yaml.fail(Value,
+              "a pattern may have at most " + Twine(MaxBytes) + " bytes");
+  else if (expandedSize(Pattern) > MaxExpandedSize)
+    Yaml.fail(Value, "the pattern's repeats expand to more than a million "
+                     "characters; use + or * for some of them");
+  else if (!Regex(Pattern).isValid(Cause))
     Yaml.fail(Value, "not a valid regular expression: " + Cause);
   // POSIX reads these as plain letters, so they would silently never match.
   for (StringRef Rest = Pattern; !(Rest = Rest.split('\\').second).empty();
