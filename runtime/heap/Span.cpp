@@ -1,36 +1,14 @@
 #include "runtime/heap/Span.h"
 #include "runtime/block/PoolObservers.h"
-#include "runtime/platform/Platform.h"
 
 namespace deadbyte {
 
-constinit Span **SpanMap[RootEntries];
-
-static Span **leafFor(uintptr_t Address) {
-  uintptr_t Root = Address >> (LeafBits + GranuleBits);
-  if (Root >= RootEntries)
-    return nullptr;
-  Span **Leaf = loadAcquire(SpanMap[Root]);
-  if (Leaf)
-    return Leaf;
-  constexpr size_t LeafBytes = LeafEntries * sizeof(uintptr_t);
-  void *Fresh = tryAllocateInternal(LeafBytes);
-  if (__atomic_compare_exchange_n(&SpanMap[Root], &Leaf,
-                                  static_cast<Span **>(Fresh), false,
-                                  __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-    return static_cast<Span **>(Fresh);
-  freeInternal(Fresh, LeafBytes);
-  return Leaf;
-}
-
 bool mapSpan(uintptr_t Begin, size_t Bytes, Span *Owner) {
   for (uintptr_t At = Begin; At < Begin + Bytes; At += Granule) {
-    Span **Leaf = leafFor(At);
-    if (!Leaf) {
+    if (!SpanMap.set(At, Owner)) {
       mapSpan(Begin, At - Begin, nullptr);
       return false;
     }
-    storeRelease(Leaf[(At >> GranuleBits) % LeafEntries], Owner);
   }
   return true;
 }

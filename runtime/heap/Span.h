@@ -6,12 +6,9 @@
 
 #include "runtime/block/Block.h"
 #include "runtime/heap/SizeClass.h"
+#include "runtime/platform/GranuleMap.h"
 
 namespace deadbyte {
-
-/// Spans start and end on multiples of this, which no page size exceeds.
-constexpr unsigned GranuleBits = 16;
-constexpr size_t Granule = size_t{1} << GranuleBits;
 
 constexpr unsigned MaxSlotsInSpan = Granule / slotOfClass(0);
 
@@ -109,18 +106,10 @@ struct Slot {
   void flag(BlockFlag Flag) const;
 };
 
-/// Two levels, over the 48 bits that Linux hands out unless asked for more.
-constexpr unsigned LeafBits = 16;
-constexpr size_t LeafEntries = size_t{1} << LeafBits;
-constexpr size_t RootEntries = size_t{1} << (48 - LeafBits - GranuleBits);
-extern constinit Span **SpanMap[RootEntries];
+/// Spans start and end on multiples of a granule.
+inline constinit GranuleMap<Span *> SpanMap;
 
-DEADBYTE_INLINE Span *spanAt(uintptr_t Address) {
-  uintptr_t Root = Address >> (LeafBits + GranuleBits);
-  Span **Leaf = Root < RootEntries ? loadAcquire(SpanMap[Root]) : nullptr;
-  return Leaf ? loadAcquire(Leaf[(Address >> GranuleBits) % LeafEntries])
-              : nullptr;
-}
+DEADBYTE_INLINE Span *spanAt(uintptr_t Address) { return SpanMap.at(Address); }
 
 DEADBYTE_INLINE Slot slotIn(Span &Owner, uintptr_t Address) {
   size_t Offset = Address - Owner.First;

@@ -171,13 +171,10 @@ static bool belongsToHeap(uintptr_t Address) {
 }
 
 static void splitAtHeap(Range Whole, FunctionRef<void(Range)> Visit) {
-  constexpr unsigned LeafSpanBits = LeafBits + GranuleBits;
   uintptr_t Begin = Whole.Begin;
-  for (uintptr_t At = Begin, Next = 0; At < Whole.End; At = Next) {
-    const uintptr_t Leaf = At >> LeafSpanBits;
-    if (Leaf >= RootEntries)
-      break;
-    Next = roundUp(At + 1, SpanMap[Leaf] ? Granule : size_t{1} << LeafSpanBits);
+  for (uintptr_t At = Begin, Next = 0; At < min(Whole.End, AddressLimit);
+       At = Next) {
+    Next = SpanMap.nextAfter(At);
     if (!belongsToHeap(At))
       continue;
     if (Begin < At)

@@ -80,11 +80,15 @@ void *tryAllocateInternal(size_t Size) {
   return Piece;
 }
 
+void runOutOfInternalMemory() {
+  fatal("out of memory for deadbyte's own tables; a lower quarantine_mb in "
+        "DEADBYTE_OPTIONS leaves more");
+}
+
 void *allocateInternal(size_t Size) {
   void *Memory = tryAllocateInternal(Size);
   if (!Memory)
-    fatal("out of memory for deadbyte's own tables; a lower quarantine_mb in "
-          "DEADBYTE_OPTIONS leaves more");
+    runOutOfInternalMemory();
   return Memory;
 }
 

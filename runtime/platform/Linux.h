@@ -92,6 +92,7 @@ bool isReadable(uintptr_t Address);
 void forEachInternalMapping(FunctionRef<void(uintptr_t, size_t)> Visit);
 /// The innermost lock of the runtime.
 extern constinit Mutex InternalMemoryLock;
+[[noreturn]] void runOutOfInternalMemory();
 
 /// An Output that grows in pages of its own. It takes no lock, so it can be
 /// used in a signal handler and while other threads are stopped.

@@ -4,14 +4,13 @@
 #ifndef DEADBYTE_RUNTIME_POOL_LINUX_PAGEMAP_H
 #define DEADBYTE_RUNTIME_POOL_LINUX_PAGEMAP_H
 
-#include "runtime/platform/Platform.h"
+#include "runtime/platform/GranuleMap.h"
+#include "runtime/platform/Linux.h"
 
 namespace deadbyte::pool {
 
 constexpr unsigned PageBits = 12;
 constexpr size_t PageBytes = size_t{1} << PageBits;
-/// Linux hands out no address from here on, unless it is asked to.
-constexpr uintptr_t AddressLimit = uintptr_t{1} << 48;
 
 template <typename Value, unsigned Bits = PageBits> class PageMap {
 public:
@@ -68,21 +67,10 @@ private:
   static constexpr unsigned MiddleShift = Bits + FanBits;
   static constexpr unsigned RootShift = MiddleShift + FanBits;
 
-  template <typename Element> static Element *tableAt(Element *&Place) {
-    Element *Known = loadAcquire(Place);
-    if (Known)
-      return Known;
-    Element *Made = allocateZeroed<Element>(Fan);
-    if (__atomic_compare_exchange_n(&Place, &Known, Made, false,
-                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-      return Made;
-    freeZeroed(Made, Fan);
-    return Known;
-  }
-
   DEADBYTE_COLD Value &make(uintptr_t Address) {
-    Value **Middle = tableAt(Root[Address >> RootShift]);
-    tableAt(Middle[(Address >> MiddleShift) % Fan]);
+    Value **Middle = tableAt(Root[Address >> RootShift], Fan);
+    if (!Middle || !tableAt(Middle[(Address >> MiddleShift) % Fan], Fan))
+      runOutOfInternalMemory();
     return *find(Address);
   }
 

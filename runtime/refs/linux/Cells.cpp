@@ -18,10 +18,8 @@ static DEADBYTE_COLD void refineLeaf(uintptr_t Key, unsigned Shift) {
   Leaf Old = leafOf(Key);
   if (Old.Bits && Old.shift() <= Shift)
     return;
-  if (!branchOf(Key))
-    storeRelease(branchOf(Key), allocateZeroed<uintptr_t>(BranchLeaves));
-  Leaf New{addressOf(allocateZeroed<uint32_t>(RegionBytes >> Shift)) + Shift};
-  for (uintptr_t At = 0; Old.Bits && At < RegionBytes;
+  Leaf New{addressOf(allocateZeroed<uint32_t>(Granule >> Shift)) + Shift};
+  for (uintptr_t At = 0; Old.Bits && At < Granule;
        At += size_t{1} << Old.shift()) {
     Entry Moved;
     for (unsigned Tries = 0;; waitForCell(++Tries)) {
@@ -32,7 +30,8 @@ static DEADBYTE_COLD void refineLeaf(uintptr_t Key, unsigned Shift) {
     if (Moved)
       *New.cellOf(keyIn(At, Moved)) = wordOf(Moved);
   }
-  storeRelease(branchOf(Key)[(Key >> RegionBits) % BranchLeaves], New.Bits);
+  if (!Leaves.set(Key % AddressLimit, New.Bits))
+    runOutOfInternalMemory();
 }
 
 /// Whether a dead object's memory has since been put to another use.
@@ -112,15 +111,14 @@ Entry findEntry(uintptr_t Key) {
 template <typename Visitor>
 static DEADBYTE_INLINE void forEachCell(uintptr_t Begin, uintptr_t End,
                                         Visitor Visit) {
-  constexpr size_t BranchBytes = RegionBytes * BranchLeaves;
-  End = min(End, BranchBytes * BranchCount);
+  End = min(End, AddressLimit);
   for (uintptr_t At = Begin; At < End;) {
     Leaf Cells = leafOf(At);
     if (!Cells.Bits) {
-      At = roundUp(At + 1, branchOf(At) ? RegionBytes : BranchBytes);
+      At = Leaves.nextAfter(At);
       continue;
     }
-    uintptr_t Stop = min(End, roundUp(At + 1, RegionBytes));
+    uintptr_t Stop = min(End, roundUp(At + 1, Granule));
     size_t CellBytes = size_t{1} << Cells.shift();
     for (At = roundDown(At, CellBytes); At < Stop; At += CellBytes)
       Visit(At, *Cells.cellOf(At));

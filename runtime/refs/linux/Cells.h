@@ -1,19 +1,15 @@
-// The directory as a sparse shadow of memory. Each 64 KiB with a counted object
-// in it has a leaf of cells, one word each. A cell covers 64 bytes, or as few
-// as it takes for no two objects to share one, so an object costs about four
-// bytes.
+// The directory as a sparse shadow of memory. Each granule with a counted
+// object in it has a leaf of cells, one word each. A cell covers 64 bytes, or
+// as few as it takes for no two objects to share one, so an object costs about
+// four bytes.
 #ifndef DEADBYTE_RUNTIME_REFS_LINUX_CELLS_H
 #define DEADBYTE_RUNTIME_REFS_LINUX_CELLS_H
 
+#include "runtime/platform/GranuleMap.h"
 #include "runtime/refs/Directory.h"
 #include "runtime/refs/Trails.h"
 
 namespace deadbyte::refs {
-
-constexpr unsigned RegionBits = 16;
-constexpr size_t RegionBytes = size_t{1} << RegionBits;
-constexpr size_t BranchLeaves = size_t{1} << 16;
-constexpr size_t BranchCount = size_t{1} << 16;
 
 /// The address of the cells, plus the logarithm of the bytes that each covers.
 struct Leaf {
@@ -21,19 +17,15 @@ struct Leaf {
 
   unsigned shift() const { return Bits % 16; }
   uint32_t *cellOf(uintptr_t Key) const {
-    return pointerTo<uint32_t>(Bits - shift()) +
-           ((Key % RegionBytes) >> shift());
+    return pointerTo<uint32_t>(Bits - shift()) + ((Key % Granule) >> shift());
   }
 };
 
-inline constinit uintptr_t *Branches[BranchCount];
+inline constinit GranuleMap<uintptr_t> Leaves;
 
-DEADBYTE_INLINE uintptr_t *&branchOf(uintptr_t Key) {
-  return Branches[(Key >> RegionBits) / BranchLeaves % BranchCount];
-}
+/// A pointer's tag is no part of its key.
 DEADBYTE_INLINE Leaf leafOf(uintptr_t Key) {
-  uintptr_t *Branch = loadAcquire(branchOf(Key));
-  return {Branch ? loadAcquire(Branch[(Key >> RegionBits) % BranchLeaves]) : 0};
+  return {Leaves.at(Key % AddressLimit)};
 }
 
 DEADBYTE_INLINE Entry entryIn(uint32_t Word) {

@@ -55,7 +55,7 @@ OriginId originOfBirth(const Event &Made, Site Where, int32_t References) {
 
 /// Whether the cells of a block are few, and all in one leaf.
 static DEADBYTE_INLINE bool isSmall(uintptr_t Begin, size_t Size) {
-  return Size - 1 < 256 && (Begin ^ (Begin + Size - 1)) < RegionBytes;
+  return Size - 1 < 256 && (Begin ^ (Begin + Size - 1)) < Granule;
 }
 
 bool beginQuickly(const RefRule &Rule, uintptr_t Object) {
