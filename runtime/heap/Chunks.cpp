@@ -60,14 +60,22 @@ static Chunk *reserveChunk() {
   return Added;
 }
 
-static bool commit(uintptr_t Begin, size_t Bytes, bool Huge) {
+static bool commit(uintptr_t Begin, size_t Bytes) {
   if (!protectPages(Begin, Bytes, Protection::ReadWrite))
     return false;
-  if (Huge)
-    populateHugePage(Begin);
-  else
-    populatePages(Begin, Bytes);
+  populatePages(Begin, Bytes);
   fillBytes(Begin, Bytes, PadByte);
+  return true;
+}
+
+/// Gives a new chunk all of its memory, unless it has inherited some.
+static bool commitWhole(Chunk &Fresh, bool NeedsHugePage) {
+  if (!protectPages(Fresh.Base, ChunkBytes, Protection::ReadWrite))
+    return false;
+  if (!Fresh.Inherited) {
+    Fresh.InSmallPages = !populateHugePage(Fresh.Base, NeedsHugePage);
+    fillBytes(Fresh.Base, ChunkBytes, PadByte);
+  }
   return true;
 }
 
@@ -102,8 +110,10 @@ static void giveBack(Chunk &Home, Chunk *Heir = nullptr) {
   Home.HasCountedBlocks = Flags & CountedBlock;
   bool Moved =
       Heir && Home.Huge && movePages(Home.Base, Heir->Base, ChunkBytes);
-  if (Moved)
+  if (Moved) {
     Heir->Inherited = true;
+    Heir->InSmallPages = Home.InSmallPages;
+  }
   bool Gone = Moved || dropPages(Home.Base, ChunkBytes) ||
               !protectPages(Home.Base, ChunkBytes, Protection::ReadWrite);
   Packer Packing;
@@ -147,17 +157,17 @@ static bool openChunk(bool ForBigSlots) {
     MovedCount += !Fresh->Moved;
     Fresh->Moved = true;
   }
+  // Small pages cost more at every move, so in time a dear huge one pays.
+  static unsigned SmallMoves;
+  bool Replaces = Donor && Donor->InSmallPages && ++SmallMoves % 16 == 0;
 
   ChunkLock.unlock();
   if (Spans)
     forgetSpans(*Fresh, Spans, WasRestored);
   if (Donor)
-    giveBack(*Donor, Fresh);
-  bool Ready = !Fresh->Huge ||
-               ((Fresh->Inherited ? protectPages(Fresh->Base, ChunkBytes,
-                                                 Protection::ReadWrite)
-                                  : commit(Fresh->Base, ChunkBytes, true)) &&
-                mapSpan(Fresh->Base, ChunkBytes, &Uncut));
+    giveBack(*Donor, Replaces ? nullptr : Fresh);
+  bool Ready = !Fresh->Huge || (commitWhole(*Fresh, Replaces) &&
+                                mapSpan(Fresh->Base, ChunkBytes, &Uncut));
   ChunkLock.lock();
   (Ready ? OpenChunks[ForBigSlots] : SpareChunks).pushBack(*Fresh);
   return Ready;
@@ -195,7 +205,7 @@ static bool cutSpan(Chunk &Home, unsigned Class, size_t Front, size_t Bytes) {
         .SlotCount = Count,
         .Bytes = Bytes,
         .Packed = nullptr};
-  if (!Metas || !Added || (!Home.Huge && !commit(Base, Bytes, false)) ||
+  if (!Metas || !Added || (!Home.Huge && !commit(Base, Bytes)) ||
       !mapSpan(Base, Bytes, Added)) {
     freeInternal(Metas, Count * sizeof(Meta));
     freeZeroed(Added);
@@ -280,7 +290,7 @@ bool restoreChunkAt(uintptr_t Address) {
   for (SlottedSpan *Each = Home.Spans; Each; Each = Each->NextInChunk)
     if (!unpackMetas(*Each))
       return false;
-  if (!commit(Home.Base, ChunkBytes, false))
+  if (!commit(Home.Base, ChunkBytes))
     return false;
   for (SlottedSpan *Each = Home.Spans; Each; Each = Each->NextInChunk)
     for (size_t I = 0; I < Each->SlotCount; ++I)

@@ -48,7 +48,9 @@ struct Chunk {
   uint32_t Out;
   uint32_t Quarantined;
   Phase Now;
+  /// Its memory came all at once, and maybe in small pages even so.
   bool Huge;
+  bool InSmallPages;
   bool Moved;
   /// What is not cut yet holds another chunk's poison, and not only pad bytes.
   bool Inherited;

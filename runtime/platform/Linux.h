@@ -82,7 +82,8 @@ void preferHugePages(uintptr_t Begin, size_t Size);
 /// Faults writable pages in with one call, where the kernel can.
 void populatePages(uintptr_t Begin, size_t Size);
 /// Commits HugePageSize bytes, in whichever size of page is cheaper.
-void populateHugePage(uintptr_t Begin);
+/// Says whether it asked for a huge one.
+bool populateHugePage(uintptr_t Begin, bool AtAnyPrice = false);
 bool isResident(uintptr_t Address);
 /// Whether the 8 bytes at an 8-aligned address can be read. A system call.
 bool isReadable(uintptr_t Address);

@@ -97,10 +97,10 @@ void populatePages(uintptr_t Begin, size_t Size) {
   systemCall(SYS_madvise, Begin, Size, MADV_POPULATE_WRITE);
 }
 
-void populateHugePage(uintptr_t Begin) {
+bool populateHugePage(uintptr_t Begin, bool AtAnyPrice) {
   // The price changes, so now and then it is asked again.
   static unsigned Calls;
-  bool Huge = hugePagesPay() || fetchAdd(Calls, 1) % 16 == 15;
+  bool Huge = AtAnyPrice || hugePagesPay() || fetchAdd(Calls, 1) % 16 == 15;
   systemCall(SYS_madvise, Begin, HugePageSize,
              Huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   int64_t Start = threadNanoseconds();
@@ -108,6 +108,7 @@ void populateHugePage(uintptr_t Begin) {
   storeRelaxed(CommitCosts[Huge],
                (loadRelaxed(CommitCosts[Huge]) + threadNanoseconds() - Start) /
                    2);
+  return Huge;
 }
 
 bool isResident(uintptr_t Address) {
