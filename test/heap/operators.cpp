@@ -87,6 +87,7 @@ static int HandlerCalls;
 CASE(out_of_memory) {
   assert(!new (std::nothrow) char[Size]);
   std::set_new_handler([] {
+    delete[] new char[5000000];
     if (++HandlerCalls == 3)
       std::set_new_handler(nullptr);
   });

@@ -4,6 +4,8 @@
 // RUN: grep -o 'break_on_serial=[0-9]*' %t.report | cut -d= -f2 > %t.serial
 // RUN: xargs -a %t.serial -I @ env DEADBYTE_OPTIONS=break_on_serial=@ %run %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=BREAK
+// RUN: xargs -a %t.serial -I @ env DEADBYTE_OPTIONS=quarantine_mb=0:stack_depth=5:trace=refs:break_on_serial=@ \
+// RUN:   %run %t 2>&1 | FileCheck %s --check-prefix=BREAK
 // RUN: xargs -a %t.serial -I @ env DEADBYTE_OPTIONS=fail_on_serial=@ %run %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=FAIL
 // RUN: %run %t 2>&1 | count 0
