@@ -1,6 +1,7 @@
 #include "plugin/Instrument.h"
 #include "plugin/access/AccessChecks.h"
 #include "plugin/heap/AllocatorCalls.h"
+#include "plugin/heap/DistinctCalls.h"
 #include "plugin/heap/Roots.h"
 #include "plugin/heap/TailCalls.h"
 #include "plugin/hooks/Exemptions.h"
@@ -107,6 +108,7 @@ bool instrumentLate(Module &M, ModuleAnalysisManager &Analyses) {
       PerFunction.invalidate(F, PreservedAnalyses::none());
   }
   watchVariables(M);
+  keepCallsDistinct(M);
   return true;
 }
 
