@@ -15,6 +15,9 @@ refs:
       - {function: json_object_setn_new_nocheck, object: $3}
       - {function: json_object_iter_set_new, object: $2}
     returns:
+      - {function: json_array_get, reference: borrowed}
+      - {function: "json_object_get*", reference: borrowed}
+      - {function: json_object_iter_value, reference: borrowed}
       - {function: json_array, reference: new}
       - {function: json_copy, reference: new}
       - {function: json_deep_copy, reference: new}

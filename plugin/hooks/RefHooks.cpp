@@ -4,7 +4,7 @@
 #include "plugin/hooks/RefReturns.h"
 #include "plugin/hooks/RefTable.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/IR/PatternMatch.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -28,17 +28,6 @@ static Value *nullUnless(IRBuilderBase &Builder, Value *Holds, Value *Object) {
                               Constant::getNullValue(Object->getType()));
 }
 
-/// Whether a stolen reference leaves our sight. An instrumented library's later
-/// release of it will be seen, but CPython's inline setters store into prebuilt
-/// containers.
-static bool isHandOver(const HookSite &Site, const BoundScheme &Scheme) {
-  return Site.isThunk() || Scheme.Settings.Runtime == "cpython";
-}
-
-static Value *fieldWrittenBy(Instruction &Write) {
-  return Write.getOperand(isa<StoreInst>(Write) ? 1 : 0);
-}
-
 static Value *valueStoredBy(Instruction &Write) {
   auto *Atomic = dyn_cast<AtomicRMWInst>(&Write);
   if (Atomic && Atomic->getOperation() != AtomicRMWInst::Xchg)
@@ -47,29 +36,15 @@ static Value *valueStoredBy(Instruction &Write) {
   return Stored->getType()->isIntegerTy() ? Stored : nullptr;
 }
 
-namespace {
-struct Addition {
-  Value *Amount = nullptr;
-  bool IsNegated = false;
-};
-} // namespace
-
-/// What an increment, a decrement or a compound assignment adds, if it is one.
-static Addition additionBy(Instruction &Write) {
-  using namespace PatternMatch;
-  if (auto *Atomic = dyn_cast<AtomicRMWInst>(&Write)) {
-    bool IsNegated = Atomic->getOperation() == AtomicRMWInst::Sub;
-    if (IsNegated || Atomic->getOperation() == AtomicRMWInst::Add)
-      return {Atomic->getValOperand(), IsNegated};
-    return {};
-  }
-  auto Old = m_Load(m_Specific(Write.getOperand(1)));
-  Value *Amount = nullptr;
-  if (match(Write.getOperand(0), m_Add(Old, m_Value(Amount))))
-    return {Amount, false};
-  if (match(Write.getOperand(0), m_Sub(Old, m_Value(Amount))))
-    return {Amount, true};
-  return {};
+/// The objects of an audited scheme are noted from their first count on, when
+/// their type may not be set yet.
+static bool isBirthBeforeType(const StoreInst &Store, const BoundWatch &Watch,
+                              const BoundScheme &Scheme) {
+  const auto *Count = dyn_cast<ConstantInt>(Store.getValueOperand());
+  const SchemeSettings &Settings = Scheme.Settings;
+  return Count && !Watch.Object.TypeName.empty() && Scheme.isAudited() &&
+         Settings.Initial > 0 &&
+         Count->getSExtValue() == Settings.Initial - Settings.Bias;
 }
 
 namespace {
@@ -169,6 +144,16 @@ public:
         Builder.SetCurrentDebugLocation(Write.getDebugLoc());
       }
       Runtime.change(Builder, Rule, Object(), Change);
+    } else if (Store && isBirthBeforeType(*Store, Watch, Scheme)) {
+      // By then the constructor has filled in the other fields.
+      Instruction *End = Store->getNextNode();
+      while (!End->isTerminator() &&
+             (!isa<CallBase>(End) || isa<IntrinsicInst>(End)))
+        End = End->getNextNode();
+      Builder.SetInsertPoint(End);
+      Builder.SetCurrentDebugLocation(Write.getDebugLoc());
+      Runtime.call(Builder, "mark",
+                   {Runtime.describe(Subject, RefAction::Create), Object()});
     } else if (Value *Stored = valueStoredBy(Write)) {
       Runtime.call(Builder, "store",
                    {Rule, Object(),
@@ -237,49 +222,6 @@ private:
 };
 
 } // namespace
-
-/// A shared_ptr names its holder as it runs, lacks no retain, and lies in the
-/// system's headers.
-static bool needsEvidence(const BoundScheme &Scheme) {
-  return Scheme.Settings.Runtime != "shared_ptr";
-}
-
-static void addUse(RefUses &Uses, const HookSite &Site,
-                   const BoundScheme &Scheme) {
-  const BoundRule &Rule = Site.rule();
-  if (Rule.Plays == Role::Returns && Rule.Flags.Borrowed)
-    Uses.Lenders.insert(&Site.function());
-  if (!Site.has(Key::Object) || !needsEvidence(Scheme))
-    return;
-  BoundTerm Term = Rule.Operands.at(Key::Object).front();
-  bool IsByAddress = Term.Steps.size() == 1 && Term.Steps[0].IsPointer &&
-                     Term.Steps[0].Field.Offset == 0;
-  if (IsByAddress)
-    Term.Steps.clear();
-  const Argument *Object = Site.argumentOf(Term);
-  if (Object && (Rule.Plays == Role::Retain || Rule.Plays == Role::Release))
-    Uses.Parameters.push_back(
-        {Object,
-         {Scheme.Settings.Name, Rule.Plays == Role::Retain, IsByAddress}});
-  else if (Object && Rule.Plays == Role::Steals && !isHandOver(Site, Scheme))
-    Uses.Stealers[&Site.function()] = Object->getArgNo();
-}
-
-static RefUses usesOf(const Bindings &Bound, ArrayRef<HookSite> Sites,
-                      ArrayRef<WatchedWrite> Writes) {
-  RefUses Uses;
-  for (const HookSite &Site : Sites)
-    if (sectionOf(Site.rule().Plays) == Section::Refs)
-      addUse(Uses, Site, Bound.Schemes[Site.rule().Owner]);
-  for (const WatchedWrite &Watched : Writes)
-    if (Addition Made = additionBy(*Watched.Write);
-        auto *Amount = dyn_cast_if_present<ConstantInt>(Made.Amount))
-      Uses.Writes.push_back({Watched.Write,
-                             fieldWrittenBy(*Watched.Write),
-                             {Bound.Schemes[Watched.Watch->Owner].Settings.Name,
-                              Amount->isNegative() == Made.IsNegated}});
-  return Uses;
-}
 
 void insertRefHooks(Module &M, const Bindings &Bound, ArrayRef<HookSite> Sites,
                     ArrayRef<WatchedWrite> Writes) {

@@ -91,10 +91,9 @@ Constant *RefRuntime::describe(const RefSubject &Subject, RefAction Action,
   Rule.Action = Action;
   Rule.Bias = static_cast<int32_t>(Scheme.Bias);
   Rule.Initial = static_cast<int32_t>(Scheme.Initial);
-  bool IsAudited = Scheme.HasTeardown || !Subject.Scheme.WeakLinks.empty();
   Rule.Traits = (IsLate ? RefRule::IsLate : 0) |
                 (Subject.IsPrebuilt ? RefRule::IsPrebuilt : 0) |
-                (IsAudited ? RefRule::IsAudited : 0) |
+                (Subject.Scheme.isAudited() ? RefRule::IsAudited : 0) |
                 (Scheme.HasCollect ? RefRule::HasCollector : 0) |
                 (Subject.Scheme.FirstLinkIsList ? RefRule::HasList : 0);
   Rule.Library = StringSwitch<RefLibrary>(Scheme.Runtime)

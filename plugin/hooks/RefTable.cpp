@@ -31,6 +31,8 @@ struct HolderRow {
   bool IsContainer = false;
   bool IsGiven = false;
   std::set<Line> Stores;
+  /// Those that put a pointer into the container that it leads to.
+  std::set<Line> Insertions;
   std::set<Line> Mentions;
 };
 
@@ -48,6 +50,7 @@ struct Keeping {
   const Instruction *At;
   const Value *Pointer;
   SmallSetVector<Holder, 4> Into;
+  SmallSetVector<Holder, 2> Containers;
   /// The line of the retain that it has been paired with, or 0.
   unsigned RetainLine = 0;
 };
@@ -121,7 +124,8 @@ std::vector<Keeping> &Tabulator::keepingsIn(const Function &F) {
     for (const Value *Pointer : Pointers)
       if (Next.getDebugLoc() && !Target.Holders.empty() &&
           Pointer->getType()->isPointerTy() && !isa<Constant>(Pointer))
-        Known->second.push_back({&Next, Pointer, Target.Holders});
+        Known->second.push_back(
+            {&Next, Pointer, Target.Holders, Target.Containers});
   }
   return Known->second;
 }
@@ -270,13 +274,14 @@ void Tabulator::addUses(const Function &F) {
         HasAny = true;
       }
     }
-  if (HasAny)
-    for (const Keeping &Next : keepingsIn(F))
-      for (Holder Kept : Next.Into)
-        if (auto *Row = Holders.find(Kept);
-            Row != Holders.end() &&
-            (Row->second.IsContainer || isa<StoreInst>(Next.At)))
-          Row->second.Stores.insert(lineOf(*Next.At));
+  if (!HasAny)
+    return;
+  for (const Keeping &Next : keepingsIn(F))
+    for (Holder Kept : Next.Into)
+      if (auto *Row = Holders.find(Kept); Row != Holders.end())
+        (Next.Containers.contains(Kept) ? Row->second.Insertions
+                                        : Row->second.Stores)
+            .insert(lineOf(*Next.At));
 }
 
 static std::string textOf(StringRef Bytes) {
@@ -312,7 +317,9 @@ void Tabulator::write(json::OStream &Out, Holder Kept,
     Out.attribute("container", true);
   if (Row.IsGiven)
     Out.attribute("given", true);
-  Out.attribute("stores", linesOf(Row.Stores));
+  Out.attribute("stores", linesOf(Row.IsContainer && !Row.Insertions.empty()
+                                      ? Row.Insertions
+                                      : Row.Stores));
   Out.attribute("mentions", linesOf(Row.Mentions));
 }
 

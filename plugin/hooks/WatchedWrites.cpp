@@ -5,6 +5,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -153,6 +154,27 @@ std::vector<WatchedWrite> takeWatchedWrites(Module &M, const Bindings &Bound,
   }
   dropTemporaries(Writes);
   return Writes;
+}
+
+Value *fieldWrittenBy(Instruction &Write) {
+  return Write.getOperand(isa<StoreInst>(Write) ? 1 : 0);
+}
+
+Addition additionBy(Instruction &Write) {
+  using namespace PatternMatch;
+  if (auto *Atomic = dyn_cast<AtomicRMWInst>(&Write)) {
+    bool IsNegated = Atomic->getOperation() == AtomicRMWInst::Sub;
+    if (IsNegated || Atomic->getOperation() == AtomicRMWInst::Add)
+      return {Atomic->getValOperand(), IsNegated};
+    return {};
+  }
+  auto Old = m_Load(m_Specific(Write.getOperand(1)));
+  Value *Amount = nullptr;
+  if (match(Write.getOperand(0), m_Add(Old, m_Value(Amount))))
+    return {Amount, false};
+  if (match(Write.getOperand(0), m_Sub(Old, m_Value(Amount))))
+    return {Amount, true};
+  return {};
 }
 
 } // namespace deadbyte

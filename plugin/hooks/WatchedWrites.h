@@ -14,6 +14,15 @@ struct WatchedWrite {
   const BoundWatch *Watch;
 };
 
+llvm::Value *fieldWrittenBy(llvm::Instruction &Write);
+
+struct Addition {
+  llvm::Value *Amount = nullptr;
+  bool IsNegated = false;
+};
+/// What an increment, a decrement or a compound assignment adds, if it is one.
+Addition additionBy(llvm::Instruction &Write);
+
 /// Also removes the front end's marks. The members of std::atomic and the like
 /// are inlined where they are called on a watched field. Writes made by a
 /// function with the same scheme's retain, release or ignore role are left out.

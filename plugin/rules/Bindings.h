@@ -130,6 +130,8 @@ struct BoundScheme {
   /// Whether the first has "next" in its name, and so lists all the objects.
   bool FirstLinkIsList = false;
 
+  /// Whether objects are judged by their counts.
+  bool isAudited() const { return Settings.HasTeardown || !WeakLinks.empty(); }
   auto members() { return std::tie(Settings, WeakLinks, FirstLinkIsList); }
 };
 

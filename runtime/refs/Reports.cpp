@@ -2,6 +2,7 @@
 #include "runtime/block/Faults.h"
 #include "runtime/record/Sink.h"
 #include "runtime/refs/System.h"
+#include "runtime/stack/Depot.h"
 
 namespace deadbyte::refs {
 
@@ -119,10 +120,28 @@ bool reportFreeOfStatic(uintptr_t Address, const Caller &From) {
   return true;
 }
 
+uint64_t hashOfRetains(History Of) {
+  uint64_t Lines = 0;
+  forEachTally(Of, [&](OriginId From, uintptr_t) {
+    uint64_t Hash = 0;
+    Frames Stack = Origins[From].frames();
+    for (unsigned I = 0; I < min(Stack.Size, 2U); ++I)
+      Hash = mixHash(Hash, Stack.Data[I].Offset);
+    if (Origins[From].Change > 0)
+      Lines |= uint64_t{1} << (Hash >> 58);
+  });
+  return Lines | 1;
+}
+
 void reportCountedAtTeardown(uintptr_t Key, intptr_t Count,
                              const Block *Owner) {
+  uintptr_t Alike = Owner ? Owner->Allocated : Key;
+  // One place may allocate all of an interpreter's objects, those that were
+  // retained too often and those that they merely hold.
+  if (IsHosted)
+    Alike = mixHash(Alike, hashOfRetains(findEntry(Key).history()));
   if (!Settings.DetectLeaks || (Owner && (Owner->Flags & IgnoredBlock)) ||
-      !isNewFault(Kind::Leak, Owner ? Owner->Allocated : Key))
+      !isNewFault(Kind::Leak, Alike))
     return;
   Headline Line;
   nameObject(Line, Key) << " still has " << Count

@@ -26,6 +26,8 @@ void reportBorrowedReturn(const Event &Returned);
 /// counted object that has just lost its last reference. Says whether it was.
 bool reportFreeOfStatic(uintptr_t Address, const Caller &From);
 
+/// Equal for objects that the same lines have retained.
+uint64_t hashOfRetains(History Of);
 /// A leak, so the program goes on.
 void reportCountedAtTeardown(uintptr_t Key, intptr_t Count, const Block *Owner);
 

@@ -4,6 +4,7 @@
 // DEFINE: %{fails} = not
 // DEFINE: %{check} = %run %t %{name} 2>&1 | count 0 && \
 // DEFINE:   %{fails} %run %t %{name} bug 2>&1 | FileCheck %s --check-prefix=%{name}
+#include "Inputs/cases.h"
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,8 +23,6 @@ struct builtin {
 
 static const struct type list = {"list"};
 static struct value *all, *global;
-static int bug;
-#define CASE(name) if (bug = argc > 2, !strcmp(argv[1], #name))
 
 static struct value *value_new(void) {
   struct value *v = calloc(1, sizeof *v);

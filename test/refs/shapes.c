@@ -9,6 +9,7 @@
 // DEFINE:   %run %t2 %{name} 2>&1 | count 0 && \
 // DEFINE:   not %run %t0 %{name} bug 2>&1 | FileCheck %s --check-prefix=%{name} && \
 // DEFINE:   not %run %t2 %{name} bug 2>&1 | FileCheck %s --check-prefix=%{name}
+#include "Inputs/cases.h"
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,9 +41,7 @@ void handle_unref(struct handle *h) {
 void library_drop(struct cell *c) { c->uses--; }
 #else
 
-static int bug;
 static volatile int sink;
-#define CASE(name) if (bug = argc > 2, !strcmp(argv[1], #name))
 #define HOLD(c) ((c)->uses++)
 #define DROP(c) (--(c)->uses ? (void)0 : free(c))
 

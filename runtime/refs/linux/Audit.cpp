@@ -199,20 +199,6 @@ void Auditor::discountListHead() {
     --Head->Pointers;
 }
 
-/// Equal for objects that the same lines have retained.
-static uint64_t hashOfRetains(History Of) {
-  uint64_t Lines = 0;
-  forEachTally(Of, [&](OriginId From, uint64_t) {
-    uint64_t Hash = 0;
-    Frames Stack = Origins[From].frames();
-    for (unsigned I = 0; I < min(Stack.Size, 2U); ++I)
-      Hash = mixHash(Hash, Stack.Data[I].Offset);
-    if (Origins[From].Change > 0)
-      Lines |= uint64_t{1} << (Hash >> 58);
-  });
-  return Lines | 1;
-}
-
 void Auditor::judge(const Candidate &Object) {
   // In a crash the stack is full of borrowed pointers.
   int64_t Owners = Object.Pointers + (Asked.isCrash() ? 0 : Object.Temporaries);

@@ -30,6 +30,8 @@ OriginId originOfEvent(const Event &Made) {
 static uint64_t typeKeyOf(const RefRule &Rule, uintptr_t Object) {
   if (Rule.Library == RefLibrary::Duktape)
     return addressOf(libraryTypeName(Rule, Object).data());
+  if (Rule.Library == RefLibrary::GLib)
+    return *pointerTo<const uintptr_t>(Object);
   if (Rule.Type == RefRule::NoType)
     return 0;
   uintptr_t Field = Object + Rule.TypeSteps[0].Offset;

@@ -1,8 +1,8 @@
 // A counted object whose retain and release are annotated static functions.
+#include "cases.h"
 #include <deadbyte.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct obj {
   int rc;
@@ -30,7 +30,3 @@ static struct obj *obj_new(void) {
   o->rc = 1;
   return o;
 }
-
-// The first argument names a case, and a second one puts its bug in.
-static int bug;
-#define CASE(name) if (bug = argc > 2, !strcmp(argv[1], #name))

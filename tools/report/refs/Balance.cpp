@@ -169,7 +169,10 @@ private:
     for (size_t Index : openSites())
       for (const Holder *Kept : Object.Sites[Index].Holders)
         Holders[Kept].push_back(Index);
-    for (const Group &Sites : make_second_range(Holders)) {
+    for (const auto &[Kept, Sites] : Holders) {
+      if (Object.firstTaker() && Object.firstTaker()->isStoredIn(*Kept) &&
+          isAmbiguous(Sites, Object.firstTaker()->function()))
+        continue;
       auto Taker = find_if(Sites, [&](size_t At) { return open(At) > 0; });
       auto Dropper = find_if(Sites, [&](size_t At) { return open(At) < 0; });
       if (Taker != Sites.end() && Dropper != Sites.end())
@@ -242,6 +245,15 @@ private:
 };
 
 } // namespace
+
+int64_t Balance::referencesIn(const Holder &Kept, const Counted &Object) const {
+  int64_t Held = 0;
+  for (auto [Index, Site] : enumerate(Object.Sites))
+    if (!Site.IsRefused && Site.change() != 0 && !isSettled(Index) &&
+        (Site.touches(Kept) || Site.isStoredIn(Kept)))
+      Held += Site.change();
+  return Held;
+}
 
 Balance balance(const Counted &Object) { return Balancer(Object).run(); }
 

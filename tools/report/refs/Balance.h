@@ -31,6 +31,14 @@ struct Balance {
     size_t FoldIndex = 0;
   };
 
+  /// Whether there is no doubt that a site is cancelled.
+  bool isSettled(size_t Index) const {
+    return Entries[Index].Open == 0 &&
+           Folds[Entries[Index].FoldIndex].Because <= Evidence::Function;
+  }
+  /// The references that were put in such holders and not taken out.
+  int64_t referencesIn(const Holder &Kept, const Counted &Object) const;
+
   std::vector<Entry> Entries; ///< One for each site of the object.
   std::vector<Fold> Folds;
 };

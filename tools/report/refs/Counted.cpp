@@ -1,5 +1,6 @@
 #include "tools/report/refs/Counted.h"
 #include "tools/report/Names.h"
+#include "tools/report/refs/Blame.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -128,85 +129,6 @@ std::optional<Counted::Operation> operationNamed(StringRef Name) {
       .Default(std::nullopt);
 }
 
-bool isSmartPointerMember(StringRef Function,
-                          ArrayRef<const HolderTable *> Tables) {
-  auto [Class, Member] = Function.rsplit("::");
-  auto EndsIn = [Class](StringRef End) {
-    return Class.ends_with_insensitive(End);
-  };
-  return !Member.empty() &&
-         (any_of(ArrayRef<StringRef>({"ptr", "pointer", "ref", "handle"}),
-                 EndsIn) ||
-          any_of(Tables, [Class](const HolderTable *Table) {
-            return Table->isSmartPointer(Class);
-          }));
-}
-
-bool isNamedLikeConstructor(StringRef Function) {
-  return any_of(
-      ArrayRef<StringRef>({"new", "create", "make", "alloc"}),
-      [&](StringRef Word) { return Function.contains_insensitive(Word); });
-}
-
-bool isAllocator(const Frame *At) {
-  return !At->IsUser || StringRef(At->Function).contains_insensitive("alloc");
-}
-
-void dropAllocators(Stack &Frames) {
-  if (auto Maker = find_if_not(Frames, isAllocator); Maker != Frames.end())
-    Frames.erase(Frames.begin(), Maker);
-}
-
-/// Makes Blamed the responsible line, and names what it called.
-void blameFrame(Counted::Site &Site, Stack::iterator Blamed) {
-  if (Blamed != Site.Frames.begin() && !Blamed[-1]->Function.empty())
-    Site.Callee = Blamed[-1]->Function;
-  Site.Inner.insert(Site.Inner.end(), Site.Frames.begin(), Blamed);
-  Site.Frames.erase(Site.Frames.begin(), Blamed);
-}
-
-/// Leaves off the hooked function and its wrappers.
-void blame(Counted::Site &Site, const Counted &Object) {
-  // A release function may also call itself, for the objects that it holds.
-  auto IsHooked = [&](const Frame *At) {
-    auto Member = [](StringRef Name) {
-      return Name.substr(Name.rfind(':') + 1);
-    };
-    return At == Site.Frames[0] && Member(At->Function) == Member(Site.Callee);
-  };
-  Stack &Frames = Site.Frames;
-  auto Blamed = find_if(Frames, [&](const Frame *At) {
-    return !IsHooked(At) && Object.isResponsible(*At);
-  });
-  if (Blamed == Frames.end())
-    Blamed = find_if(Frames, [](const Frame *At) { return At->IsUser; });
-  if (Blamed != Frames.end())
-    blameFrame(Site, Blamed);
-}
-
-/// The first reference belongs to whoever called the constructor: a function
-/// that is named like one, or that had returned before anything else happened.
-void blameConstructorsCaller(Counted::Site &Birth, const Counted &Object) {
-  Stack &Frames = Birth.Frames;
-  if (Frames.size() < 2 || !Birth.Inner.empty())
-    return;
-  auto IsInCall = [&](const Counted::Site &Other) {
-    return &Other != &Birth && any_of(Other.Frames, [&](const Frame *At) {
-      return At->Function == Frames[0]->Function;
-    });
-  };
-  auto Caller = find_if_not(Frames, isAllocator);
-  if (Caller == Frames.begin() &&
-      (isNamedLikeConstructor(Frames[0]->Function) ||
-       none_of(Object.Sites, IsInCall)))
-    ++Caller;
-  else if (Caller != Frames.begin() && Caller != Frames.end() &&
-           isNamedLikeConstructor((*Caller)->Function))
-    ++Caller;
-  if (Caller != Frames.end() && Object.isResponsible(**Caller))
-    blameFrame(Birth, Caller);
-}
-
 void addSourceFacts(Counted::Site &Site, const HolderTable &Table,
                     const Counted &Object) {
   for (const HolderTable::Change *Row :
@@ -316,27 +238,20 @@ bool Counted::Site::isStoredIn(const Holder &Kept) const {
          });
 }
 
-bool Counted::isResponsible(const Frame &At) const {
-  return At.IsUser && !StringRef(At.Function).contains("virtual thunk to ") &&
-         !isSmartPointerMember(At.Function, Tables) &&
-         none_of(Wrappers, [&](const GlobPattern &Wrapper) {
-           return Wrapper.match(At.Function);
-         });
-}
-
 bool Counted::isTelling(const Holder &Kept) const {
   return !Kept.isCommon() &&
          (Kept.Stores.empty() || any_of(Kept.Stores, [&](const Frame *At) {
-            return isResponsible(*At);
+            return isResponsible(*At, *this);
           }));
 }
 
-int64_t Counted::referencesIn(const Holder &Kept) const {
-  int64_t Held = 0;
+int64_t Counted::timesFilled(const Holder &Kept) const {
+  int64_t Filled = 0;
   for (const Site &Each : Sites)
-    if (!Each.IsRefused && (Each.touches(Kept) || Each.isStoredIn(Kept)))
-      Held += Each.change();
-  return Held;
+    if (Each.Each > 0 && !Each.IsRefused &&
+        (Each.touches(Kept) || Each.isStoredIn(Kept)))
+      Filled += Each.change();
+  return Filled;
 }
 
 const Counted::Site *Counted::firstTaker() const {

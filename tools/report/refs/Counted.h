@@ -97,13 +97,11 @@ struct Counted {
   /// One for each module of the record.
   std::vector<const HolderTable *> Tables;
 
-  /// Whether a line is the user's own, and not a wrapper's.
-  bool isResponsible(const Frame &At) const;
   /// Whether it matters that a reference is kept there. Every one passes
   /// through a smart pointer's own field.
   bool isTelling(const Holder &Kept) const;
-  /// The references that were put in such holders and not taken out.
-  int64_t referencesIn(const Holder &Kept) const;
+  /// How many references were put in such holders.
+  int64_t timesFilled(const Holder &Kept) const;
   /// The site that took the first reference, or null.
   const Site *firstTaker() const;
   int64_t countAfter(const Step &Made) const;

@@ -1,4 +1,5 @@
 #include "tools/report/refs/Pending.h"
+#include "tools/report/refs/Blame.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
@@ -72,9 +73,20 @@ double weighUse(const Holder &Kept, const HolderTable::Change &Release,
   return 0;
 }
 
-std::string reasonFor(const Frame &Release, const Holder &Kept) {
+bool hasRun(const Frame &Release, const Counted &Object) {
+  return any_of(Object.Sites, [&](const Counted::Site &Site) {
+    return Site.at() && Site.Each < 0 && isSameLine(Site.at(), &Release);
+  });
+}
+
+std::string reasonFor(const Frame &Release, const Holder &Kept,
+                      int64_t Pointers, const Counted &Object) {
+  bool WasRetained = Object.timesFilled(Kept) >= std::max<int64_t>(Pointers, 1);
+  if (WasRetained && Pointers != 0 && hasRun(Release, Object))
+    return Release.Function +
+           " drops the reference of a pointer that is still kept";
   std::string Keepers = Kept.keepers();
-  if (Keepers.empty())
+  if (WasRetained || Keepers.empty())
     return Release.Function + " has yet to drop a reference, and none is left";
   return formatv("{0} keeps the pointer without a retain, and {1} has yet to "
                  "release it",
@@ -82,9 +94,10 @@ std::string reasonFor(const Frame &Release, const Holder &Kept) {
 }
 
 std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
-                                    const Counted &Object, const Stack &Use) {
+                                    const Counted &Object,
+                                    const Balance &Folded, const Stack &Use) {
   auto Blamed = find_if(Release.Frames, [&](const Frame *At) {
-    return Object.isResponsible(*At);
+    return isResponsible(*At, Object);
   });
   if (Release.Takes || Release.Scheme != Object.Scheme ||
       Blamed == Release.Frames.end())
@@ -95,20 +108,19 @@ std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
       continue;
     auto [Pointers, IsFromFiller] = sightingOf(*Kept, Object);
     // The holder has its reference, so another release has taken it away.
-    if (Object.referencesIn(*Kept) >= std::max<int64_t>(Pointers, 1))
+    if (Folded.referencesIn(*Kept, Object) >= std::max<int64_t>(Pointers, 1))
       return std::nullopt;
     double Score = (Pointers ? StillPoints : 0) +
                    (IsFromFiller ? FromFiller : 0) +
                    weighUse(*Kept, Release, Use) -
                    (std::log2(double(Kept->Releases.size())) / 4);
     if (Score > Best.Score)
-      Best = {*Blamed, reasonFor(**Blamed, *Kept), Score, Pointers != 0};
+      Best = {*Blamed, reasonFor(**Blamed, *Kept, Pointers, Object), Score,
+              Pointers != 0};
   }
   if (!Best.At)
     return std::nullopt;
-  if (any_of(Object.Sites, [&](const Counted::Site &Site) {
-        return Site.at() && Site.Each < 0 && isSameLine(Site.at(), Best.At);
-      }))
+  if (hasRun(*Best.At, Object))
     Best.Score += HasRunBefore;
   return Best;
 }
@@ -116,12 +128,14 @@ std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
 } // namespace
 
 std::vector<PendingRelease> pendingReleases(const Counted &Object,
+                                            const Balance &Folded,
                                             const Stack &Use) {
   const Stack Own = firstOfUser(Use, UseFrames);
   std::vector<PendingRelease> All;
   for (const HolderTable *Table : Object.Tables)
     for (const HolderTable::Change &Release : Table->changes())
-      if (std::optional<PendingRelease> Found = weigh(Release, Object, Own))
+      if (std::optional<PendingRelease> Found =
+              weigh(Release, Object, Folded, Own))
         All.push_back(std::move(*Found));
   sort(All, [](const PendingRelease &A, const PendingRelease &B) {
     return std::tie(B.Score, A.At->File, A.At->Line) <

@@ -3,7 +3,7 @@
 #ifndef DEADBYTE_TOOLS_REPORT_REFS_PENDING_H
 #define DEADBYTE_TOOLS_REPORT_REFS_PENDING_H
 
-#include "tools/report/refs/Counted.h"
+#include "tools/report/refs/Balance.h"
 
 namespace deadbyte {
 
@@ -16,8 +16,8 @@ struct PendingRelease {
 };
 
 /// Likeliest first. Use is the stack that met the dead object.
-std::vector<PendingRelease> pendingReleases(const Counted &Object,
-                                            const Stack &Use);
+std::vector<PendingRelease>
+pendingReleases(const Counted &Object, const Balance &Folded, const Stack &Use);
 
 } // namespace deadbyte
 

@@ -33,6 +33,7 @@ constexpr double FunctionOwnsOne = -1.5;
 constexpr double IsAnswered = -2;
 constexpr double BelowSurplus = -2;
 constexpr double IsTeardown = -1;
+constexpr double IsHandOver = -1;
 constexpr double IsFirstOrLast = -0.5;
 constexpr double IsPrebuilt = -4;
 constexpr double SurelyPaired = -5;
@@ -230,8 +231,8 @@ private:
   /// A field that was filled and emptied, though not equally often.
   void weighHolders() {
     auto IsOff = [&](const Holder *Kept) {
-      int64_t Held =
-          Object.referencesIn(*Kept) + (First.IsRefused ? First.Each : 0);
+      int64_t Held = Folded.referencesIn(*Kept, Object) +
+                     (First.IsRefused ? First.Each : 0);
       return (Sign > 0 || !Kept->isLocal()) && !Kept->IsGiven &&
              !Kept->Releases.empty() && Held * Sign > 0;
     };
@@ -239,16 +240,11 @@ private:
     if (Off != First.Holders.end() && (*Off)->IsRetained)
       add(HolderIsOff);
     if (Off != First.Holders.end() && Sign < 0 && !(*Off)->keepers().empty() &&
-        none_of(
-            Object.Sites,
-            [&](const Counted::Site &Site) {
-              return Site.Each > 0 &&
-                     (Site.touches(**Off) || Site.isStoredIn(**Off));
-            }))
+        Object.timesFilled(**Off) == 0)
       Line.Reason +=
           " (" + (*Off)->keepers() + " keeps the pointer without a retain)";
     if (const Holder *Kept = destinationOf(First);
-        Kept && Object.referencesIn(*Kept) <= 0)
+        Kept && Folded.referencesIn(*Kept, Object) <= 0)
       add(IsAnswered);
     // Had its smart pointer been destroyed, the two would have been paired.
     if (Sign > 0 && any_of(Object.Latest, [&](const Counted::Step &Step) {
@@ -259,6 +255,9 @@ private:
   }
 
   std::string oneSidedReason() const {
+    if (!First.at()->IsUser)
+      return formatv("prebuilt code {0} a reference through {1}", verb(),
+                     First.Callee);
     switch (First.Op) {
     case Counted::Operation::Create:
       return Function + " creates the object and never drops its reference";
@@ -302,10 +301,9 @@ private:
       return;
     double Weight = IsNeverClean ? ProbablyPaired : SurelyPaired;
     for (size_t Index : Line.Sites) {
-      const Balance::Entry &Entry = Folded.Entries[Index];
-      if (Entry.Open != 0)
+      if (Folded.Entries[Index].Open != 0)
         return;
-      if (Folded.Folds[Entry.FoldIndex].Because > Balance::Evidence::Function)
+      if (!Folded.isSettled(Index))
         Weight = ProbablyPaired;
     }
     add(Weight);
@@ -324,7 +322,10 @@ private:
         add(IsFirstOrLast);
       return;
     }
-    if (any_of(Object.Latest, [&](const Counted::Step &Step) {
+    if (First.Op == Counted::Operation::HandOver)
+      add(IsHandOver);
+    if (First.IsRefused ||
+        any_of(Object.Latest, [&](const Counted::Step &Step) {
           return isOurs(Step) && Object.countAfter(Step) <= 0;
         }))
       add(IsFirstOrLast);
@@ -371,11 +372,7 @@ Diagnosis diagnose(const Counted &Object, const Balance &Folded,
   auto IsWithin = [&](const SuspectLine &Line, double Margin) {
     return Line.Score + Margin >= Suspects.front().Score;
   };
-  auto IsOpen = [&](size_t Index) {
-    const Balance::Entry &Entry = Folded.Entries[Index];
-    return Entry.Open != 0 ||
-           Folded.Folds[Entry.FoldIndex].Because > Balance::Evidence::Function;
-  };
+  auto IsOpen = [&](size_t Index) { return !Folded.isSettled(Index); };
   // What is known for sure needs no alternatives.
   if (!Suspects.empty() && Suspects.front().Score > Certain / 2)
     Suspects.resize(1);

@@ -93,9 +93,11 @@ std::string heading(const Counted &Object, ArrayRef<Row> Unseen) {
     Add(Site.IsRefused ? 0 : Site.change());
   for (const Row &Gap : Unseen)
     Add(Gap.Change);
-  std::string Text =
-      formatv("references ({0}{1}): {2} taken, {3} dropped", Object.Scheme,
-              Object.Type.empty() ? "" : " " + Object.Type, Taken, Dropped);
+  std::string Text = formatv(
+      "references ({0}{1}): {2} taken, {3} dropped", Object.Scheme,
+      Object.Type.empty() || Object.Type == Object.Scheme ? ""
+                                                          : " " + Object.Type,
+      Taken, Dropped);
   if (Object.IsSinceCheckpoint)
     Text += " since the checkpoint";
   if (Object.Owners)
@@ -140,8 +142,8 @@ void appendPointers(std::vector<std::string> &Lines, const Counted &Object) {
        ArrayRef(Pointers).take_front(MaxPointers))
     if (const Frame *At = blamedFrame(Each.Allocated))
       Lines.push_back(formatv(
-          "still pointed to from offset {0} of a {1}-byte block, "
-          "allocated by {2}{3}",
+          "still pointed to from offset {0} of the {1}-byte block allocated by "
+          "{2}{3}",
           Each.Offset, Each.Size, At->str(),
           Each.Times > 1 ? ", and " + itostr(Each.Times - 1) + " more" : ""));
 }

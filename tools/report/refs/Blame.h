@@ -1,0 +1,25 @@
+// Picks, in the stack of a retain, a release or a birth, the line that the user
+// would call responsible.
+#ifndef DEADBYTE_TOOLS_REPORT_REFS_BLAME_H
+#define DEADBYTE_TOOLS_REPORT_REFS_BLAME_H
+
+#include "tools/report/refs/Counted.h"
+
+namespace deadbyte {
+
+/// Whether a line is the user's own, and not a wrapper's or a smart pointer's.
+bool isResponsible(const Frame &At, const Counted &Object);
+
+/// Leaves off the hooked function and its wrappers.
+void blame(Counted::Site &Site, const Counted &Object);
+/// The first reference belongs to whoever called the constructor: a function
+/// that is named like one, or that had returned before anything else happened.
+/// Needs all the sites blamed.
+void blameConstructorsCaller(Counted::Site &Birth, const Counted &Object);
+
+/// Leaves off the innermost functions, as long as they are named like malloc.
+void dropAllocators(Stack &Frames);
+
+} // namespace deadbyte
+
+#endif
