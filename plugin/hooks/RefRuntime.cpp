@@ -147,6 +147,8 @@ CallInst *RefRuntime::call(IRBuilderBase &Builder, StringRef Suffix,
   // Its return address is what names the line.
   Call->setCannotMerge();
   Call->setTailCallKind(CallInst::TCK_NoTail);
+  // What is inlined without hooks is inlined with them.
+  Call->addFnAttr(Attribute::get(M.getContext(), "call-inline-cost", "0"));
   return Call;
 }
 
