@@ -56,6 +56,7 @@ static uint32_t newLog(uint32_t Trail, bool Wide) {
   if (!Id)
     return 0;
   Logs[Id].Trail = Trail;
+  Logs[Id].Used = 0;
   Logs[Id].Capacity = Wide ? WideSteps : Log::NarrowSteps;
   if (Wide)
     storeRelaxed(WideLogs, WideLogs + 1);

@@ -64,6 +64,8 @@ DEADBYTE_INLINE bool tryAppend(uint32_t &Cell, Entry Now, bool Drains,
       return false;
     if (!Drains)
       return true;
+    // A signal handler's event may have moved the log.
+    Now = entryIn(loadRelaxed(Cell));
   } else if (Now.Id = followTrail(Now.Id, Made); !Now.Id) [[unlikely]] {
     return false;
   }

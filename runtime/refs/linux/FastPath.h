@@ -1,5 +1,5 @@
-// The common event, in a few dozen instructions: a live object that is known
-// already, changed from a call stack that has been seen before.
+// The common event, in about a hundred instructions: a live object that is
+// known already, changed from a call stack that has been seen before.
 #ifndef DEADBYTE_RUNTIME_REFS_LINUX_FASTPATH_H
 #define DEADBYTE_RUNTIME_REFS_LINUX_FASTPATH_H
 
