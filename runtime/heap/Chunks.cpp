@@ -86,12 +86,9 @@ static void forgetSpans(Chunk &Spare, SlottedSpan *Spans, bool WasRestored) {
   mapSpan(Spare.Base, ChunkBytes, nullptr);
   while (SlottedSpan *Each = Spans) {
     Spans = Each->NextInChunk;
-    for (size_t I = 0; Spare.HasCountedBlocks && I < Each->SlotCount; I += 64)
-      forgetCountedBlocks(*Each, I, maskFrom(*Each, I));
     freeMetas(*Each);
     freeZeroed(Each);
   }
-  Spare.HasCountedBlocks = false;
 }
 
 static Chunk &takeIdle(Chunk &Taken) {
@@ -104,10 +101,8 @@ static Chunk &takeIdle(Chunk &Taken) {
 /// Verifies a leaving chunk, and moves its pages to Heir or else drops them.
 /// Called without the lock.
 static void giveBack(Chunk &Home, Chunk *Heir = nullptr) {
-  unsigned Flags = 0;
   for (SlottedSpan *Each = Home.Spans; Each; Each = Each->NextInChunk)
-    Flags |= verifySpan(*Each, AtEviction);
-  Home.HasCountedBlocks = Flags & CountedBlock;
+    verifySpan(*Each, AtEviction);
   bool Moved =
       Heir && Home.Huge && movePages(Home.Base, Heir->Base, ChunkBytes);
   if (Moved) {

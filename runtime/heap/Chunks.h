@@ -54,7 +54,6 @@ struct Chunk {
   bool Moved;
   /// What is not cut yet holds another chunk's poison, and not only pad bytes.
   bool Inherited;
-  bool HasCountedBlocks;
   Chunk *Next;
   Chunk *Previous;
   Chunk *NextOfAll;

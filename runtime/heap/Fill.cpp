@@ -16,16 +16,14 @@ static bool isIntact(Slot Where, Status Now) {
           holdsOnly(End, Where.end(), PadByte));
 }
 
-/// Whether the slots hold what their metadata says. Adds their flags to Flags.
-static bool areIntact(Span &Owner, size_t Index, uint64_t Mask,
-                      unsigned &Flags) {
+/// Whether the slots hold what their metadata says.
+static bool areIntact(Span &Owner, size_t Index, uint64_t Mask) {
   size_t SlotSize = Owner.SlotSize;
   Lane Differences{};
   bool Intact = true;
   const Meta *Metas = Owner.Metas + Index;
   uintptr_t First = Slot{&Owner, Index}.begin();
   uint64_t Others = SlotSize > LargestTinySlot ? Mask : 0;
-  unsigned Seen = 0;
   for (Mask ^= Others; Mask; Mask &= Mask - 1) {
     size_t Bit = __builtin_ctzll(Mask);
     Status Now = Metas[Bit].load();
@@ -33,7 +31,6 @@ static bool areIntact(Span &Owner, size_t Index, uint64_t Mask,
       Others |= uint64_t{1} << Bit;
       continue;
     }
-    Seen |= Now.Flags;
     // An unused slot looks like a dead block of no bytes.
     uintptr_t Begin = First + (Bit * SlotSize);
     uintptr_t Image = DeadImage.forSize(Now.Size);
@@ -44,12 +41,10 @@ static bool areIntact(Span &Owner, size_t Index, uint64_t Mask,
   for (; Others; Others &= Others - 1) {
     Slot Each{&Owner, Index + __builtin_ctzll(Others)};
     Status Now = Each.meta().load();
-    Seen |= Now.Flags;
     Intact &= SlotSize <= LargestTinySlot && !Now.AlignmentLog
                   ? hasIntactTinyPads(Each.begin(), SlotSize, Now.Size)
                   : isIntact(Each, Now);
   }
-  Flags |= Seen;
   return Intact && isZero(Differences);
 }
 
@@ -103,22 +98,18 @@ void verifySlot(Slot Where, const Occasion &When) {
   verifyPads(Where, Now, When);
 }
 
-unsigned verifySlots(Span &Owner, size_t Index, uint64_t Mask,
-                     const Occasion &When) {
-  unsigned Flags = 0;
-  if (!areIntact(Owner, Index, Mask, Flags))
+void verifySlots(Span &Owner, size_t Index, uint64_t Mask,
+                 const Occasion &When) {
+  if (!areIntact(Owner, Index, Mask))
     for (; Mask; Mask &= Mask - 1)
       verifySlot({&Owner, Index + __builtin_ctzll(Mask)}, When);
-  return Flags;
 }
 
-unsigned verifySpan(Span &Owner, const Occasion &When) {
-  unsigned Flags = 0;
+void verifySpan(Span &Owner, const Occasion &When) {
   if (findOtherByte(Owner.Base, Owner.First, PadByte) != Owner.First)
     verifySlot({&Owner, 0}, When);
   for (size_t I = 0; I < Owner.SlotCount; I += 64)
-    Flags |= verifySlots(Owner, I, maskFrom(Owner, I), When);
-  return Flags;
+    verifySlots(Owner, I, maskFrom(Owner, I), When);
 }
 
 void refillSlot(Slot Where) {

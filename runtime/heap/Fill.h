@@ -76,11 +76,10 @@ void verifyPads(Slot Where, Status Now, const Occasion &When);
 
 constexpr Occasion AtEviction{"at eviction"};
 
-/// Verifies the slots from Index on that are set in Mask. Returns the flags of
-/// their blocks.
-unsigned verifySlots(Span &Owner, size_t Index, uint64_t Mask,
-                     const Occasion &When);
-unsigned verifySpan(Span &Owner, const Occasion &When);
+/// Verifies the slots from Index on that are set in Mask.
+void verifySlots(Span &Owner, size_t Index, uint64_t Mask,
+                 const Occasion &When);
+void verifySpan(Span &Owner, const Occasion &When);
 
 /// Checks a slot's pads and any poison, and reports damage. Another thread may
 /// be allocating or freeing the slot.

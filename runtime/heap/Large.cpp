@@ -1,5 +1,4 @@
 #include "runtime/heap/Large.h"
-#include "runtime/block/RefObservers.h"
 #include "runtime/heap/Fill.h"
 #include "runtime/heap/Limits.h"
 #include "runtime/heap/List.h"
@@ -299,11 +298,7 @@ void verifyLarge(Span &Owner, const Occasion &When) {
 
 /// Called without the lock, on a span that is in no list.
 static void forget(LargeSpan &Old) {
-  Slot Where{&Old, 0};
-  Status Now = Old.Only.load();
   verifyLarge(Old, AtEviction);
-  if ((Now.Flags & CountedBlock) && RefObservers.Forgotten)
-    RefObservers.Forgotten(Where.block(Now));
   Vector<uintptr_t> *Kept = keptOfSize(Old.Bytes);
   if (!Old.Lost) {
     mapSpan(Old.Base, Old.Bytes, nullptr);

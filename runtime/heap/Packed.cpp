@@ -1,6 +1,5 @@
 #include "runtime/heap/Packed.h"
 #include "runtime/base/Bytes.h"
-#include "runtime/block/RefObservers.h"
 
 namespace deadbyte {
 
@@ -131,14 +130,6 @@ bool blockIn(Slot Where, Block &Found) {
     return false;
   Found = Where.block(Now, Of);
   return true;
-}
-
-void forgetCountedBlocks(Span &Owner, size_t Index, uint64_t Mask) {
-  Block Old;
-  for (; Mask && RefObservers.Forgotten; Mask &= Mask - 1)
-    if (blockIn({&Owner, Index + __builtin_ctzll(Mask)}, Old) &&
-        (Old.Flags & CountedBlock))
-      RefObservers.Forgotten(Old);
 }
 
 } // namespace deadbyte

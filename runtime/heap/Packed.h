@@ -27,9 +27,6 @@ void freeMetas(Span &Owner);
 
 /// What a slot holds or held, packed or not. False if it was never used.
 bool blockIn(Slot Where, Block &Found);
-/// Tells the layer of reference counts that the dead blocks in the slots from
-/// Index on that are set in Mask are about to be forgotten.
-void forgetCountedBlocks(Span &Owner, size_t Index, uint64_t Mask);
 
 } // namespace deadbyte
 

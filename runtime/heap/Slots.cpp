@@ -2,7 +2,6 @@
 #include "runtime/heap/Chunks.h"
 #include "runtime/heap/Fill.h"
 #include "runtime/heap/Limits.h"
-#include "runtime/heap/Packed.h"
 
 namespace deadbyte {
 
@@ -54,8 +53,8 @@ bool reserveSlots(unsigned Class, unsigned Limit, Reservation &Into) {
   ChunkLock.unlock();
   if (!From)
     return false;
-  if (Reused && (verifySlots(*From, Index, Mask, AtEviction) & CountedBlock))
-    forgetCountedBlocks(*From, Index, Mask);
+  if (Reused)
+    verifySlots(*From, Index, Mask, AtEviction);
   Into = {Mask, Slot{From, Index}.begin(), From->Metas + Index, From->SlotSize};
   return true;
 }
