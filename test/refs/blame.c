@@ -52,6 +52,20 @@ static void table(void) {
   obj_release(o);
 }
 
+// The two releases in a row are both the function's own.
+// REDEFINE: %{name} = TWICE
+// RUN: %{check}
+// TWICE: references (obj)
+// TWICE-NOT: suspect:
+// TWICE: suspect: notify drops a reference that it never took
+static void twice(void) {
+  struct obj *o = obj_new();
+  obj_retain(o);
+  notify(o);
+  obj_release(o);
+  obj_release(o);
+}
+
 static struct obj *current;
 DEADBYTE_RETURNS(obj, reference=borrowed)
 static struct obj *get_current(void) { return current; }
@@ -157,6 +171,7 @@ APART void run(const char *code) {
 int main(int argc, char **argv) {
   CASE(MAKER) maker();
   CASE(TABLE) table();
+  CASE(TWICE) twice();
   CASE(GIVEN) given();
   CASE(BORROWED) borrowed();
   CASE(FREED) freed();

@@ -59,14 +59,13 @@ void addMissingRetains(const Counted &Object, const Balance &Folded,
   std::vector<RefStory::Suspect> &Suspects = Story.Suspects;
   std::vector<PendingRelease> Pending = pendingReleases(Object, Folded, Use);
   const Frame *At = blamedFrame(Use);
-  if (Pending.empty() && At && At->IsUser && !Verdict.HasEvidence)
+  if (Pending.empty() && At && At->IsUser && Verdict.Accused == 0)
     Suspects.push_back(
         {At->Function + " uses a pointer that may lack its retain", At});
 
   // The first goes ahead of the releases that nothing speaks against, and never
   // far down. Another is only an alternative.
-  size_t Accused = count_if(
-      Verdict.Suspects, [](const SuspectLine &Line) { return Line.Score > 0; });
+  const size_t Accused = Verdict.Accused;
   size_t Place = 0;
   for (const PendingRelease &Each : Pending) {
     if (&Each != Pending.data())
@@ -91,21 +90,25 @@ void addMissingRetains(const Counted &Object, const Balance &Folded,
 
 /// No release ended an object that was freed while it was still counted.
 void addEarlyFree(const Counted &Object, const Finding &Found,
-                  RefStory &Story) {
-  if (!Found.Block || Found.Block->Live || !Object.IsDead ||
-      Object.Count.value_or(0) <= 0)
+                  const Diagnosis &Verdict, RefStory &Story) {
+  int64_t Left = Object.IsDead ? Object.Count.value_or(0) : 0;
+  if (Left <= 0 || !Found.Block || Found.Block->Freed.Frames.empty())
     return;
-  const Frame *At = blamedFrame(Found.Block->Freed.Frames);
-  if (!At || !At->IsUser || imbalanceOf(Object, Found) != Imbalance::TooLow ||
-      any_of(Object.Sites, [&](const Counted::Site &Site) {
+  const Stack &Freed = Found.Block->Freed.Frames;
+  if (!Freed[0]->IsUser || any_of(Object.Sites, [&](const Counted::Site &Site) {
         return Site.Each < 0 && !Site.IsRefused && Site.at() &&
-               hasLine(Found.Block->Freed.Frames, Site.at());
+               hasLine(Freed, Site.at());
       }))
     return;
-  Story.Suspects = {{formatv("{0} frees the object while it has {1}",
-                             At->Function, counted(*Object.Count, "reference")),
-                     At}};
-  Story.Caveat.clear();
+  // Some schemes free at a count of 1, and never store the 0.
+  size_t Place = Left == 1 ? Verdict.Accused : 0;
+  Story.Suspects.insert(
+      Story.Suspects.begin() + Place,
+      {formatv("{0} frees the object while it has {1}", Freed[0]->Function,
+               counted(Left, "reference")),
+       Freed[0]});
+  if (Place == 0)
+    Story.Caveat.clear();
 }
 
 } // namespace
@@ -143,7 +146,8 @@ Expected<RefStory> explainRefs(const Record &From, Finding &Found,
     if (Found.Kind == nameOf(Kind::UseAfterFree) ||
         Found.Kind == nameOf(Kind::RetainAfterFree))
       addMissingRetains(*Object, Folded, Found.At.Frames, Verdict, Story);
-    addEarlyFree(*Object, Found, Story);
+    if (*Wrong == Imbalance::TooLow)
+      addEarlyFree(*Object, Found, Verdict, Story);
     // A leak that no allocation explains is shown at its suspect.
     if (Found.At.Frames.empty() && !Found.Leak && !Blamed.empty() &&
         (!Found.Block || Found.Block->Live))

@@ -110,6 +110,10 @@ std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
     // The holder has its reference, so another release has taken it away.
     if (Folded.referencesIn(*Kept, Object) >= std::max<int64_t>(Pointers, 1))
       return std::nullopt;
+    // That release is in the history, and nothing shows that it will run again.
+    if (Pointers == 0 && Object.timesFilled(*Kept) != 0 &&
+        hasRun(**Blamed, Object))
+      continue;
     double Score = (Pointers ? StillPoints : 0) +
                    (IsFromFiller ? FromFiller : 0) +
                    weighUse(*Kept, Release, Use) -

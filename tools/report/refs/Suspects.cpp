@@ -1,8 +1,8 @@
 #include "tools/report/refs/Suspects.h"
-#include "tools/report/SourceFile.h"
+#include "tools/report/refs/Repetition.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
 #include <map>
@@ -25,6 +25,7 @@ constexpr double NearlyPaired = 3;
 constexpr double MatchesSurplus = 3;
 constexpr double NeverClean = 2.5;
 constexpr double FunctionIsOff = 2;
+constexpr double RepeatsInBalance = 1.5;
 constexpr double HolderIsOff = 1.5;
 constexpr double FunctionIsOneSided = 1;
 constexpr double SmartPointerIsLost = 0.5;
@@ -39,24 +40,77 @@ constexpr double IsPrebuilt = -4;
 constexpr double SurelyPaired = -5;
 constexpr double ProbablyPaired = -2.5;
 
-/// Weighs the evidence on one line. Amounts are signed so that positive ones go
-/// the way of the fault.
+/// The holder that a call's new reference went to, if a release in the history
+/// reads from it.
+const Holder *destinationOf(const Counted::Site &Taker, const Counted &Object) {
+  for (const Counted::Site &Site : Object.Sites)
+    for (const Holder *Kept : Site.Holders)
+      if (Site.Each < 0 && Taker.isStoredIn(*Kept))
+        return Kept;
+  return nullptr;
+}
+
+// Amounts below are signed so that positive ones go the way of the fault.
+
+struct FunctionTotals {
+  int64_t With = 0;
+  int64_t Against = 0;
+  bool Retains = false;
+};
+
+/// What is the same for every line.
+struct Survey {
+  StringMap<FunctionTotals> Functions;
+  /// For each line that goes against the fault, its amount and its function.
+  std::map<std::string, std::pair<int64_t, std::string>> Partners;
+};
+
+Survey survey(const Counted &Object, const Balance &Folded, int Sign) {
+  Survey Found;
+  for (auto [Site, Entry] : zip(Object.Sites, Folded.Entries)) {
+    if (Site.at() && Site.Each * Sign < 0 && Entry.Open != 0) {
+      auto &[Amount, Name] = Found.Partners[Site.at()->place()];
+      Amount -= Site.change() * Sign;
+      Name = Site.function();
+    }
+    // What a field holds is no longer the function's.
+    if (Site.change() == 0 || (Site.IsRefused && Site.Each > 0) ||
+        (Entry.Open == 0 &&
+         Folded.Folds[Entry.FoldIndex].Because == Balance::Evidence::Field))
+      continue;
+    auto Count = [&](StringRef Function) {
+      FunctionTotals &Totals = Found.Functions[Function];
+      (Site.Each * Sign > 0 ? Totals.With : Totals.Against) +=
+          std::abs(Site.change());
+      Totals.Retains |= Site.Op == Counted::Operation::Retain;
+    };
+    Count(Site.function());
+    // A function also has the references that its calls return.
+    if (const Holder *Kept = destinationOf(Site, Object);
+        Kept && Kept->isLocal() && Kept->Stores[0]->Function != Site.function())
+      Count(Kept->Stores[0]->Function);
+  }
+  return Found;
+}
+
+/// Weighs the evidence on one line.
 class Judge {
 public:
-  Judge(const Counted &Object, const Balance &Folded, Imbalance Wrong,
-        SuspectLine &Line)
-      : Object(Object), Folded(Folded), Sign(static_cast<int>(Wrong)),
-        Line(Line), First(Object.Sites[Line.Sites.front()]),
-        Function(First.function()) {}
+  Judge(const Counted &Object, const Balance &Folded, const Survey &Known,
+        Imbalance Wrong, SuspectLine &Line)
+      : Object(Object), Folded(Folded), Known(Known),
+        Sign(static_cast<int>(Wrong)), Line(Line),
+        First(Object.Sites[Line.Sites.front()]), Function(First.function()) {}
 
   void run() {
     if (any_of(Line.Sites,
                [&](size_t Index) { return Object.Sites[Index].IsCulprit; }))
       add(Certain, Function + " returns a reference that it never took");
-    weighRepetition();
+    const FunctionTotals Totals = Known.Functions.lookup(Function);
+    weighRepetition(Totals.With <= Totals.Against);
     weighNearPair();
     weighSurplus();
-    weighFunction();
+    weighFunction(Totals);
     weighHolders();
     weighOtherObjects();
     weighFolding();
@@ -85,76 +139,22 @@ private:
     return Total;
   }
 
-  /// Whether B is a second statement that does what A did, on the same line or
-  /// the next, for the same caller.
-  static bool repeats(const Counted::Site &A, const Counted::Site &B) {
-    if (!A.at() || !B.at() || A.Each != B.Each || A.Op != B.Op ||
-        A.Context != B.Context || A.at()->File != B.at()->File ||
-        B.at()->Line - A.at()->Line > 1 || A.at()->Offset == B.at()->Offset ||
-        A.function() != B.function())
-      return false;
-    if (SourceFile *Source = A.at()->Source) {
-      StringRef Earlier = Source->line(A.at()->Line).value_or("").trim();
-      StringRef Later = Source->line(B.at()->Line).value_or("").trim();
-      if (!Earlier.contains(Later) && !Later.contains(Earlier))
-        return false;
-    }
-    // Inlined callers have a frame of their own for each address.
-    return std::equal(A.Frames.begin() + 1, A.Frames.end(),
-                      B.Frames.begin() + 1, B.Frames.end(), isSameLine);
-  }
-
-  /// Whether the step is directly followed by one from the site at Next.
-  bool isFollowedBy(size_t Step, size_t Next) const {
-    return Object.Latest[Step + 1].SiteIndex == Next &&
-           Object.Latest[Step + 1].Holder == Object.Latest[Step].Holder;
-  }
-
-  /// Two statements that always act one after the other. More than two are the
-  /// copies of an unrolled loop.
-  void weighRepetition() {
-    for (size_t Second : Line.Sites) {
-      const Counted::Site &Ours = Object.Sites[Second];
-      SmallVector<size_t> Twins;
-      for (auto [Index, Site] : enumerate(Object.Sites))
-        if (!Site.IsRefused && repeats(Site, Ours))
-          Twins.push_back(Index);
-      auto IsOnOurLine = [&](size_t Index) {
-        return Object.Sites[Index].at()->Line == Ours.at()->Line;
-      };
-      if (any_of(Twins, IsOnOurLine))
-        erase_if(Twins, std::not_fn(IsOnOurLine));
-      if (Twins.size() != 1 ||
-          (std::abs(Object.Sites[Twins[0]].Times - Ours.Times) > 1 &&
-           !Ours.IsRefused))
-        continue;
-      // Of two lines, the one that other objects have survived is innocent.
-      if (!IsOnOurLine(Twins[0]) && Ours.Clean > Object.Sites[Twins[0]].Clean)
-        continue;
-      if (all_of(seq(Object.Latest.size()), [&](size_t Step) {
-            return Object.Latest[Step].SiteIndex != Twins[0] ||
-                   Ours.IsRefused || Step + 1 == Object.Latest.size() ||
-                   isFollowedBy(Step, Second);
-          })) {
-        IsRepeated = true;
-        add(IsOnOurLine(Twins[0]) ? Repeats + 1 : Repeats,
-            formatv("{0} {1} a reference twice in a row", Function, verb()));
-        return;
-      }
-    }
+  /// Two statements that always act one after the other.
+  void weighRepetition(bool IsBalanced) {
+    Repetition Found = findRepetition(Object, Line.Sites);
+    if (Found == Repetition::None)
+      return;
+    // A function that holds two references may well drop them in a row.
+    double NextLine = IsBalanced ? RepeatsInBalance : Repeats;
+    IsRepeated = true;
+    add(Found == Repetition::SameLine ? Repeats + 1 : NextLine,
+        formatv("{0} {1} a reference twice in a row", Function, verb()));
   }
 
   /// A line that ran a little more often than its likely partner.
   void weighNearPair() {
-    std::map<std::string, std::pair<int64_t, std::string>> Partners;
-    for (auto [Site, Entry] : zip(Object.Sites, Folded.Entries))
-      if (Site.at() && Site.Each * Sign < 0 && Entry.Open != 0) {
-        auto &[Amount, Name] = Partners[Site.at()->place()];
-        Amount -= Site.change() * Sign;
-        Name = Site.function();
-      }
     int64_t Total = total();
-    for (const auto &[Amount, Name] : make_second_range(Partners))
+    for (const auto &[Amount, Name] : make_second_range(Known.Partners))
       if (Amount < Total && (Total - Amount) * 8 <= Amount) {
         add(NearlyPaired,
             formatv("{0} {1} {2} references but {3}{4} only {5}", Function,
@@ -162,25 +162,6 @@ private:
                     opposite(), Amount));
         return;
       }
-  }
-
-  /// The holder that a call's new reference went to, if a release in the
-  /// history reads from it.
-  const Holder *destinationOf(const Counted::Site &Taker) const {
-    for (const Counted::Site &Site : Object.Sites)
-      for (const Holder *Kept : Site.Holders)
-        if (Site.Each < 0 && Taker.isStoredIn(*Kept))
-          return Kept;
-    return nullptr;
-  }
-
-  /// Whether a change is the function's own, or made by a call whose result the
-  /// function releases.
-  bool isOwn(const Counted::Site &Site) const {
-    if (Site.function() == Function)
-      return true;
-    const Holder *Kept = destinationOf(Site);
-    return Kept && Kept->isLocal() && Kept->Stores[0]->Function == Function;
   }
 
   /// A line whose unanswered runs are just as many as the spare references.
@@ -199,15 +180,8 @@ private:
                   Function, Open));
   }
 
-  void weighFunction() {
-    int64_t With = 0;
-    int64_t Against = 0;
-    for (const Counted::Site &Site : Object.Sites)
-      if (isOwn(Site) && !(Site.IsRefused && Site.Each > 0))
-        (Site.Each * Sign > 0 ? With : Against) += std::abs(Site.change());
-    bool Retains = any_of(Object.Sites, [&](const Counted::Site &Site) {
-      return Site.Op == Counted::Operation::Retain && isOwn(Site);
-    });
+  void weighFunction(const FunctionTotals &Totals) {
+    const auto [With, Against, Retains] = Totals;
     bool IsGiven = any_of(First.Holders, std::mem_fn(&Holder::IsGiven));
     if (!First.Stealer.empty() && With >= Against)
       add(FunctionIsOff,
@@ -243,7 +217,7 @@ private:
         Object.timesFilled(**Off) == 0)
       Line.Reason +=
           " (" + (*Off)->keepers() + " keeps the pointer without a retain)";
-    if (const Holder *Kept = destinationOf(First);
+    if (const Holder *Kept = destinationOf(First, Object);
         Kept && Folded.referencesIn(*Kept, Object) <= 0)
       add(IsAnswered);
     // Had its smart pointer been destroyed, the two would have been paired.
@@ -340,6 +314,7 @@ private:
 
   const Counted &Object;
   const Balance &Folded;
+  const Survey &Known;
   const int Sign;
   SuspectLine &Line;
   const Counted::Site &First;
@@ -359,10 +334,11 @@ Diagnosis diagnose(const Counted &Object, const Balance &Folded,
         Site.change() * static_cast<int>(Wrong) > 0)
       Lines[{Site.at()->place(), Site.Context}].Sites.push_back(Index);
 
+  const Survey Known = survey(Object, Folded, static_cast<int>(Wrong));
   Diagnosis Result;
   std::vector<SuspectLine> &Suspects = Result.Suspects;
   for (SuspectLine &Line : make_second_range(Lines)) {
-    Judge(Object, Folded, Wrong, Line).run();
+    Judge(Object, Folded, Known, Wrong, Line).run();
     Suspects.push_back(std::move(Line));
   }
   sort(Suspects, [](const SuspectLine &A, const SuspectLine &B) {
@@ -385,7 +361,8 @@ Diagnosis diagnose(const Counted &Object, const Balance &Folded,
   Result.Tied = count_if(Named, [&](const SuspectLine &Line) {
     return IsWithin(Line, TieMargin);
   });
-  Result.HasEvidence = !Named.empty() && Named.front().Score > 0;
+  Result.Accused =
+      count_if(Named, [](const SuspectLine &Line) { return Line.Score > 0; });
   Suspects = std::move(Named);
   return Result;
 }

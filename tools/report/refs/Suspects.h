@@ -20,8 +20,8 @@ struct Diagnosis {
   std::vector<SuspectLine> Suspects; ///< Likeliest first.
   /// How many of the first suspects the evidence cannot tell apart.
   size_t Tied = 0;
-  /// Whether anything speaks against the first, beyond its being a candidate.
-  bool HasEvidence = false;
+  /// How many have something against them, beyond being candidates.
+  size_t Accused = 0;
 };
 
 Diagnosis diagnose(const Counted &Object, const Balance &Folded,
