@@ -5,7 +5,7 @@
 
 namespace deadbyte {
 
-void addBlock(Record &Into, const Block &Subject) {
+void addBareBlock(Record &Into, const Block &Subject) {
   Into.beginObject("block")
       .number("address", Subject.Address)
       .number("size", Subject.Size)
@@ -22,7 +22,11 @@ void addBlock(Record &Into, const Block &Subject) {
     Into.text("wrappers", PoolObservers.WrappersOf(Subject.Heap));
 #endif
   Into.endObject();
-  if ((Subject.Flags & CountedBlock) && RefObservers.Describe)
+}
+
+void addBlock(Record &Into, const Block &Subject) {
+  addBareBlock(Into, Subject);
+  if (RefObservers.Describe)
     RefObservers.Describe(Into, Subject);
 }
 

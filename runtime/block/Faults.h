@@ -8,7 +8,9 @@
 
 namespace deadbyte {
 
-/// Adds the "block" object, and the history of a counted block.
+/// Adds the "block" object.
+void addBareBlock(Record &Into, const Block &Subject);
+/// The same, and what the layer of reference counts knows of the block.
 void addBlock(Record &Into, const Block &Subject);
 /// Prints "a freed 24-byte block".
 Output &nameBlock(Output &Out, const Block &Subject);

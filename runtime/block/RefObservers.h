@@ -16,7 +16,8 @@ struct RefObserverTable {
   void (*Freed)(const Block &Dying);
   /// A freed CountedBlock has left the quarantine, and its address is reused.
   void (*Forgotten)(const Block &Old);
-  /// Adds the history of a CountedBlock to a record that is about it.
+  /// Adds the history of a CountedBlock to a record that is about it, or the
+  /// pointers to another block that is freed.
   void (*Describe)(Record &Into, const Block &Subject);
   /// Address is in no heap and is being freed. True if that has been reported
   /// as the end of a counted object.

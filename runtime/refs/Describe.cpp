@@ -119,7 +119,8 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
 #ifdef __linux__
   if (Found.IsDead && Known.Drift <= 0 &&
       Rule->Library != RefLibrary::SharedPtr)
-    addPointersTo(Into, objectOf(*Rule, Key));
+    // The low bits of a pointer may be a tag.
+    addPointersTo(Into, objectOf(*Rule, Key), sizeof(void *));
 #endif
 
   Vector<Tally> Sites;
@@ -159,6 +160,31 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
   Into.endArray();
   Sites.release();
 }
+
+#ifdef __linux__
+void addUnseen(Record &Into, const Block &Freed, OriginId Refused) {
+  OriginId Known = Refused;
+  for (OriginId Id = 1; !Known && Id < Origins.end(); ++Id)
+    if (Origins[Id].Rule && Origins[Id].Rule->Library != RefLibrary::SharedPtr)
+      Known = Id;
+  if (!Known)
+    return;
+  const RefRule &Rule = *Origins[Known].Rule;
+  Into.beginObject("refs")
+      .flag("unseen", true)
+      .text("scheme", Refused ? lineOf(Rule, RefRule::SchemeName) : Text())
+      .text("wrappers", lineOf(Rule, RefRule::Wrappers))
+      .number("address", Freed.Address)
+      .flag("dead", true);
+  addPointersTo(Into, Freed.Address, Freed.Size);
+  Into.beginArray("sites");
+  if (Refused) {
+    addSite(Into.beginObject().flag("refused", true), {Refused, 1});
+    Into.endObject();
+  }
+  Into.endArray().endObject();
+}
+#endif
 
 uintptr_t keyInBlock(const Block &Owner) {
   uintptr_t First = 0;

@@ -31,6 +31,10 @@ struct Judgement {
 /// Adds the fields of the object at Key to the record's open JSON object.
 void addHistory(Record &Into, uintptr_t Key, const Judgement &Known = {});
 
+/// Adds "refs" for a freed block that no hook has seen, if it may have held an
+/// object that only prebuilt code has counted. Needs an operating system.
+void addUnseen(Record &Into, const Block &Freed, OriginId Refused = 0);
+
 /// The key of the block's counted object, or of its first. 0 if it has none.
 uintptr_t keyInBlock(const Block &Owner);
 

@@ -11,20 +11,23 @@ void addObject(Record &Into, uintptr_t Key, const Block *Owner,
   Entry Found = findEntry(Key);
   const RefRule *Rule = ruleOf(Found.history());
   Into.number("address", Rule ? objectOf(*Rule, Key) : Key);
-  if (Owner) {
-    // The block may hold other counted objects too.
-    Block Plain = *Owner;
-    Plain.Flags &= ~CountedBlock;
-    addBlock(Into, Plain);
+  // The block may hold other counted objects too.
+  if (Owner)
+    addBareBlock(Into, *Owner);
+  if (Owner && !Owner->Live && !(Owner->Flags & CountedBlock)) {
+    if (IsHosted)
+      addUnseen(Into, *Owner, Known.Refused);
+  } else if (Found) {
+    addHistory(Into.beginObject("refs"), Key, Known);
+    Into.endObject();
   }
-  if (!Found || (Owner && !Owner->Live && !(Owner->Flags & CountedBlock)))
-    return;
-  addHistory(Into.beginObject("refs"), Key, Known);
-  Into.endObject();
 }
 
 void describeBlock(Record &Into, const Block &Subject) {
-  if (uintptr_t Key = keyInBlock(Subject)) {
+  if (!(Subject.Flags & CountedBlock)) {
+    if (IsHosted && !Subject.Live)
+      addUnseen(Into, Subject);
+  } else if (uintptr_t Key = keyInBlock(Subject)) {
     addHistory(Into.beginObject("refs"), Key);
     Into.endObject();
   }

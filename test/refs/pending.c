@@ -176,6 +176,39 @@ static void local(void) {
   obj_release(kept);
 }
 
+// A library that is not checked frees the object, so it has no history. The
+// struct that holds it lies behind a header.
+// REDEFINE: %{name} = UNSEEN
+// RUN: %{check}
+// UNSEEN: references: checked code took and dropped none while it lived
+// UNSEEN: suspect: {{.*}} keeps the pointer without a retain, and view_close has yet to release it
+static void unseen(void) {
+  struct obj *other = obj_new(), *text = obj_new();
+  obj_release(other);
+  char *block = calloc(1, 16 + sizeof(struct view));
+  struct view *volatile v = (struct view *)(block + 16);
+  memcpy(&v->text, &text, sizeof text);
+  if (bug)
+    free(text);
+  sink = v->text->len;
+  free(text), free(block);
+}
+
+// A block that was never counted gets no word about references.
+// REDEFINE: %{name} = PLAIN
+// RUN: %{check}
+// PLAIN: deadbyte: use-after-free:
+// PLAIN-NOT: {{references|suspect}}
+static void plain(void) {
+  obj_release(obj_new());
+  int *volatile *lookalike = calloc(4, sizeof *lookalike);
+  lookalike[2] = calloc(1, sizeof(int));
+  if (bug)
+    free(lookalike[2]);
+  sink = *lookalike[2];
+  free(lookalike[2]), free((void *)lookalike);
+}
+
 int main(int argc, char **argv) {
   CASE(FIELD) field();
   CASE(INNOCENT) innocent();
@@ -185,4 +218,6 @@ int main(int argc, char **argv) {
   CASE(CALLBACK) callback();
   CASE(GLOBAL) global();
   CASE(LOCAL) local();
+  CASE(UNSEEN) unseen();
+  CASE(PLAIN) plain();
 }

@@ -179,7 +179,8 @@ Expected<Finding> FindingReader::read() {
     Expected<RefStory> Story = explainRefs(From, Found, Symbols);
     if (!Story)
       return Story.takeError();
-    Found.Refs = std::move(*Story);
+    if (!Story->History.empty())
+      Found.Refs = std::move(*Story);
   }
   for (const Module &Mod : From.Modules)
     if (StringRef Problem = Symbols.problem(Mod); !Problem.empty())

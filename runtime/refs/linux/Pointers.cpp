@@ -16,7 +16,7 @@ struct Pointer {
 
 class Search {
 public:
-  explicit Search(uintptr_t Object) : Object(Object) {}
+  Search(uintptr_t Object, size_t Bytes) : Object(Object), Bytes(Bytes) {}
   void scan(Span &Owner);
   void describe(Record &Into) const;
 
@@ -30,6 +30,7 @@ private:
   static constexpr size_t MostOfOneBlock = 4 * MiB;
 
   const uintptr_t Object;
+  const size_t Bytes;
   /// Bounds the time that a report takes.
   intptr_t BytesLeft = 512 * MiB;
   Pointer Found[MostFound] = {};
@@ -62,8 +63,7 @@ void Search::scan(uintptr_t Begin, size_t Size) {
     // The program may have protected a whole page of its own.
     if (Size >= Page && (At & (Page - 1)) == 0 && !isReadable(At))
       At += Page - Word;
-    // The low bits of a pointer may be a tag.
-    else if (*pointerTo<const uintptr_t>(At) - Object < Word)
+    else if (*pointerTo<const uintptr_t>(At) - Object < Bytes)
       add(At);
   }
 }
@@ -88,7 +88,7 @@ void Search::describe(Record &Into) const {
   Into.endArray();
 }
 
-void addPointersTo(Record &Into, uintptr_t Object) {
+void addPointersTo(Record &Into, uintptr_t Object, size_t Bytes) {
   // A thread that has the heap locked may be waiting for its turn to report.
   constexpr int Tries = 1000;
   for (int Tried = 0; !tryLockHeap(); ++Tried) {
@@ -96,7 +96,7 @@ void addPointersTo(Record &Into, uintptr_t Object) {
       return;
     systemCall(SYS_sched_yield);
   }
-  Search Pointers(Object);
+  Search Pointers(Object, Bytes);
   forEachSpan([&](Span &Each) { Pointers.scan(Each); });
   unlockHeap();
   Pointers.describe(Into);

@@ -7,8 +7,9 @@
 
 namespace deadbyte::refs {
 
-/// Adds "pointers" to the open object, unless the heap stays locked.
-void addPointersTo(Record &Into, uintptr_t Object);
+/// Adds "pointers", those into the Bytes at Object, unless the heap stays
+/// locked.
+void addPointersTo(Record &Into, uintptr_t Object, size_t Bytes);
 
 } // namespace deadbyte::refs
 

@@ -83,6 +83,7 @@ bool readFields(const json::Value &Value, Counted &Object, RawObject &Raw,
          Map.mapOptional("type", Object.Type) &&
          Map.mapOptional("static_type", Raw.StaticType) &&
          Map.mapOptional("dead", Object.IsDead) &&
+         Map.mapOptional("unseen", Object.IsUnseen) &&
          Map.mapOptional("threads", Object.HasThreads) &&
          Map.mapOptional("since_checkpoint", Object.IsSinceCheckpoint) &&
          Map.mapOptional("count_size", Raw.CountBytes) &&

@@ -76,6 +76,9 @@ struct Counted {
   std::string Type;
   uint64_t Address = 0;
   bool IsDead = false;
+  /// No hook saw it while it lived. Without a Scheme it may not be counted at
+  /// all.
+  bool IsUnseen = false;
   /// Whether the process has started a thread.
   bool HasThreads = false;
   /// Whether the sites cover only the time since a checkpoint.

@@ -59,7 +59,8 @@ void addMissingRetains(const Counted &Object, const Balance &Folded,
   std::vector<RefStory::Suspect> &Suspects = Story.Suspects;
   std::vector<PendingRelease> Pending = pendingReleases(Object, Folded, Use);
   const Frame *At = blamedFrame(Use);
-  if (Pending.empty() && At && At->IsUser && Verdict.Accused == 0)
+  if (Pending.empty() && !Object.Scheme.empty() && At && At->IsUser &&
+      Verdict.Accused == 0)
     Suspects.push_back(
         {At->Function + " uses a pointer that may lack its retain", At});
 
@@ -153,6 +154,8 @@ Expected<RefStory> explainRefs(const Record &From, Finding &Found,
         (!Found.Block || Found.Block->Live))
       Found.At.Frames = Object->Sites[Blamed.front()].Frames;
   }
+  if (Object->Scheme.empty() && Object->IsUnseen && Story.Suspects.empty())
+    return RefStory();
   Story.History = historyLines(*Object, Folded, Blamed);
   Story.Plot = countPlot(*Object, Blamed);
   Story.Tree = balanceTree(*Object, Blamed);

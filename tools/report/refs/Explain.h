@@ -8,6 +8,7 @@ namespace deadbyte {
 
 /// Reads the "refs" field, which From must have. Found is the same record; if
 /// it was made inside a retain or release, its stack is cut back to the caller.
+/// The story has no history if there is nothing to tell.
 llvm::Expected<RefStory> explainRefs(const Record &From, Finding &Found,
                                      Symbolizer &Symbols);
 

@@ -19,6 +19,7 @@ constexpr double StillPoints = 3;
 constexpr double FromFiller = 1.5;
 constexpr double ReadByUse = 2;
 constexpr double HasRunBefore = 1;
+constexpr double IsInSetter = -0.25;
 constexpr double EachFrameOut = -0.5;
 constexpr double IsBehindUse = -1;
 /// A second release this far behind the first is not worth naming.
@@ -40,12 +41,23 @@ struct Sighting {
   bool IsFromFiller = false;
 };
 
-Sighting sightingOf(const Holder &Kept, const Counted &Object) {
+/// A library may put a header before a struct, or a private part. So a struct
+/// that is known to be in use may lie at either end of a larger block.
+bool isField(const Counted::Pointer &Found, const Holder &Kept, bool IsInUse) {
+  auto IsAt = [&](uint64_t Start) {
+    return Found.Offset - Start - Kept.Offset < Kept.Bytes;
+  };
+  if (Found.Size == Kept.StructSize)
+    return IsAt(0);
+  return IsInUse && Found.Size > Kept.StructSize &&
+         (IsAt(0) || IsAt(Found.Size - Kept.StructSize));
+}
+
+Sighting sightingOf(const Holder &Kept, const Counted &Object, bool IsInUse) {
   Sighting Found;
   for (const Counted::Pointer &Each : Object.Pointers) {
     const Stack Makers = firstOfUser(Each.Allocated, AllocationFrames);
-    if (Kept.StructSize == Each.Size &&
-        Each.Offset - Kept.Offset < Kept.Bytes) {
+    if (isField(Each, Kept, IsInUse)) {
       Found.Pointers += Each.Times;
       Found.IsFromFiller |= any_of(Makers, [&](const Frame *At) {
         return any_of(Kept.Stores, [&](const Frame *Store) {
@@ -99,14 +111,20 @@ std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
   auto Blamed = find_if(Release.Frames, [&](const Frame *At) {
     return isResponsible(*At, Object);
   });
-  if (Release.Takes || Release.Scheme != Object.Scheme ||
+  if (Release.Takes ||
+      (!Object.Scheme.empty() && Release.Scheme != Object.Scheme) ||
       Blamed == Release.Frames.end())
     return std::nullopt;
   PendingRelease Best;
   for (const Holder *Kept : Release.Holders) {
     if (!Object.isTelling(*Kept) || Kept->IsGiven)
       continue;
-    auto [Pointers, IsFromFiller] = sightingOf(*Kept, Object);
+    double ByUse = weighUse(*Kept, Release, Use);
+    auto [Pointers, IsFromFiller] = sightingOf(*Kept, Object, ByUse > 0);
+    // Only the two together make it likely that an unseen block was counted.
+    if (Object.Scheme.empty() &&
+        (Pointers == 0 || (ByUse <= 0 && !IsFromFiller)))
+      continue;
     // The holder has its reference, so another release has taken it away.
     if (Folded.referencesIn(*Kept, Object) >= std::max<int64_t>(Pointers, 1))
       return std::nullopt;
@@ -115,9 +133,13 @@ std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
         hasRun(**Blamed, Object))
       continue;
     double Score = (Pointers ? StillPoints : 0) +
-                   (IsFromFiller ? FromFiller : 0) +
-                   weighUse(*Kept, Release, Use) -
+                   (IsFromFiller ? FromFiller : 0) + ByUse -
                    (std::log2(double(Kept->Releases.size())) / 4);
+    // A setter releases only when it is called again, and a destructor always.
+    if (!Kept->isLocal() && any_of(Kept->Stores, [&](const Frame *At) {
+          return At->Function == (*Blamed)->Function;
+        }))
+      Score += IsInSetter;
     if (Score > Best.Score)
       Best = {*Blamed, reasonFor(**Blamed, *Kept, Pointers, Object), Score,
               Pointers != 0};

@@ -23,6 +23,7 @@ constexpr double Certain = 100;
 constexpr double Repeats = 8;
 constexpr double NearlyPaired = 3;
 constexpr double MatchesSurplus = 3;
+constexpr double IsNotItsOwn = 3;
 constexpr double NeverClean = 2.5;
 constexpr double FunctionIsOff = 2;
 constexpr double RepeatsInBalance = 1.5;
@@ -184,11 +185,10 @@ private:
     const auto [With, Against, Retains] = Totals;
     bool IsGiven = any_of(First.Holders, std::mem_fn(&Holder::IsGiven));
     if (!First.Stealer.empty() && With >= Against)
-      add(FunctionIsOff,
-          formatv("{0} drops a reference that it has given to {1}", Function,
-                  First.Stealer));
+      add(IsNotItsOwn, formatv("{0} drops a reference that it has given to {1}",
+                               Function, First.Stealer));
     else if (!First.Lender.empty() && !Retains)
-      add(FunctionIsOff,
+      add(IsNotItsOwn,
           formatv("{0} drops a reference that it only borrowed from {1}",
                   Function, First.Lender));
     else if (Against == 0 && !(IsGiven && Sign < 0))

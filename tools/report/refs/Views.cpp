@@ -84,6 +84,8 @@ std::vector<Row> mergeRows(ArrayRef<Row> Rows) {
 }
 
 std::string heading(const Counted &Object, ArrayRef<Row> Unseen) {
+  if (Object.IsUnseen)
+    return "references: checked code took and dropped none while it lived";
   int64_t Taken = 0;
   int64_t Dropped = 0;
   auto Add = [&](int64_t Change) {
