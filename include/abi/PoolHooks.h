@@ -79,12 +79,12 @@ constexpr unsigned MaxSavedArguments = 6;
 struct PoolRuleFacts {
   HeapTraits Traits;
   uint32_t Flags = 0;
+  /// The most that the size parameter holds, or that the function accepts.
+  uint32_t LargestCount = 0;
   PoolRole Role = PoolRole::Alloc;
-  /// The size parameter holds values below 1 << SizeBits.
-  uint8_t SizeBits = 0;
   uint8_t SavedArguments = 0;
   /// A bit for each saved argument that is a pointer, but not the pool.
-  uint8_t SavedPointers = 0;
+  uint16_t SavedPointers = 0;
 };
 
 /// Makes the real free that a call put off. Saved has its other arguments.

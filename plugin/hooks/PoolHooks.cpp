@@ -48,6 +48,7 @@ private:
                  Value *Unit);
   void callHook(StringRef Name, ArrayRef<Value *> Arguments, BasicBlock *IfTrue,
                 BasicBlock *IfFalse, BasicBlock *IfNotCounted);
+  void retryAt(Use &Failure, BasicBlock *Body, BasicBlock *Done);
   Value *statusOfSuccess();
   void deliverResult(ReturnInst &Return, BasicBlock *Skipped);
 
@@ -120,6 +121,21 @@ void Wrapper::callHook(StringRef Name, ArrayRef<Value *> Arguments,
   // The runtime knows a rule by the address of this call.
   Hook->setCannotDuplicate();
   Builder.CreateCondBr(Hook, IfTrue, IfFalse);
+}
+
+/// Treats a way out that never returns as a null result, which the runtime may
+/// be able to mend: our pads or our quarantine may be why.
+void Wrapper::retryAt(Use &Failure, BasicBlock *Body, BasicBlock *Done) {
+  auto *Doomed = cast<BasicBlock>(Failure.get());
+  BasicBlock *Failed = BasicBlock::Create(F.getContext(), "", &F, Doomed);
+  BasicBlock *Final = BasicBlock::Create(F.getContext(), "", &F, Doomed);
+  Failure.set(Failed);
+  Builder.SetInsertPoint(Failed);
+  store(DEADBYTE_FIELD(Result), ConstantInt::get(Word, 0));
+  callHook("leave", Call, Body, Final, Doomed);
+  Builder.SetInsertPoint(Final);
+  Builder.CreateCondBr(Builder.CreateIsNull(load(DEADBYTE_FIELD(Result))),
+                       Doomed, Done);
 }
 
 /// What a function that did not run returns, if that is not its block.
@@ -231,6 +247,8 @@ void Wrapper::wrap() {
   Builder.SetInsertPoint(Tail);
   Builder.SetCurrentDebugLocation(Start);
   callHook("leave", Call, Hooked.allocates() ? Body : Done, Done, Done);
+  for (Use *Failure : Hooked.EarlyFailures)
+    retryAt(*Failure, Body, Done);
   IRBuilder<>(Skipped).CreateBr(Done);
   Builder.SetInsertPoint(&Return);
   deliverResult(Return, Skipped);

@@ -1,5 +1,6 @@
 #include "plugin/hooks/PoolSite.h"
 #include "plugin/access/Accesses.h"
+#include "plugin/hooks/PoolBody.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -130,11 +131,14 @@ PoolSite::PoolSite(const HookSite &Site, const HeapSettings &Heap)
   if (allocates())
     Size = parameterOf(Site, Key::Size);
   if (Size.Count && Size.Count->getType()->isIntegerTy())
-    Facts.SizeBits =
-        std::min(Size.Count->getType()->getIntegerBitWidth() - Size.IsSigned,
-                 wordOf(*Site.function().getParent())->getBitWidth() - 1);
+    Facts.LargestCount = std::min(
+        {uint64_t{UINT32_MAX},
+         maxUIntN(Size.Count->getType()->getIntegerBitWidth() - Size.IsSigned),
+         largestAccepted(*Size.Count)});
   if (allocates() || Facts.Role == PoolRole::SizeOf)
     findResult(*this);
+  if (allocates() && ReturnsResult && Facts.Traits.Mode != HeapMode::Observe)
+    EarlyFailures = earlyFailuresOf(Site.function());
 
   const std::pair<PoolRuleFlag, bool> Flags[] = {
       {HasPool, Site.has(Key::Pool)},
@@ -171,7 +175,7 @@ SmallVector<Argument *> PoolSite::savedArguments() const {
 }
 
 bool PoolSite::canDelay() const {
-  const Function &F = Site.function();
+  Function &F = Site.function();
   // A status cannot be made up, but null is what a realloc that frees returns.
   bool NeedsAnswer =
       !F.getReturnType()->isVoidTy() && !F.getReturnType()->isPointerTy();
@@ -182,10 +186,12 @@ bool PoolSite::canDelay() const {
          !has(CanRefuse) && !F.isVarArg() &&
          (!OldSize.Count || OldSize.Unit.empty()) &&
          savedArguments().size() <= MaxSavedArguments &&
-         all_of(F.args(), [&](const Argument &Each) {
-           return fitsWord(Each.getType(), *F.getParent()) &&
-                  !Each.hasPointeeInMemoryValueAttr();
-         });
+         all_of(F.args(),
+                [&](const Argument &Each) {
+                  return fitsWord(Each.getType(), *F.getParent()) &&
+                         !Each.hasPointeeInMemoryValueAttr();
+                }) &&
+         !onlyMovesMarks(F, Pool);
 }
 
 static Function *copyOf(Function &F) {

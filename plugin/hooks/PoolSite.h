@@ -46,6 +46,8 @@ struct PoolSite {
   BoundOperand ResultPlace;
   /// Whether the function returns its block, or that block's size.
   bool ReturnsResult = false;
+  /// The branches on which it aborts or throws, but could be tried again.
+  llvm::SmallVector<llvm::Use *> EarlyFailures;
 };
 
 /// Makes an unhooked copy of a free, and a function that calls it as a

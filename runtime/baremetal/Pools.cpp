@@ -93,7 +93,7 @@ void forEachPoolObjectIn(uintptr_t Begin, uintptr_t End,
 }
 
 bool findMallocBlock(uintptr_t Address, Block &Found) {
-  return findBlock(Address, Found) && !Found.InPool && Found.Live &&
+  return findNearestBlock(Address, Found) && !Found.InPool && Found.Live &&
          Found.Address == Address;
 }
 

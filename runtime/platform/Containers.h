@@ -10,7 +10,8 @@
 namespace deadbyte {
 
 /// Moves the first Used bytes of an array of Old bytes to a larger one.
-__attribute__((noinline)) inline void *enlarge(void *Data, size_t Used, size_t Old, size_t New) {
+__attribute__((noinline)) inline void *enlarge(void *Data, size_t Used,
+                                               size_t Old, size_t New) {
   void *Larger = allocateInternal(New);
   copyBytes(Larger, Data, Used);
   freeInternal(Data, Old);
@@ -26,19 +27,24 @@ public:
   T &operator[](size_t Index) const { return Data[Index]; }
   T &back() const { return Data[Size - 1]; }
 
-  T &push(T Element) { return add() = Element; }
-  /// Leaves the new element to the caller.
-  T &add() {
+  T &push(T Element) {
+    T &Added = next() = Element;
+    ++Size;
+    return Added;
+  }
+  /// Makes room for one more element, which does not count yet.
+  T &next() {
     if (Size == Capacity) [[unlikely]]
       reserve(max<size_t>(2 * Capacity, 4));
-    return Data[Size++];
+    return Data[Size];
   }
   T pop() { return Data[--Size]; }
   void truncate(size_t NewSize) { Size = NewSize; }
   void reserve(size_t Wanted) {
     if (Wanted <= Capacity)
       return;
-    Data = static_cast<T *>(enlarge(static_cast<void *>(Data), Size * sizeof(T), Capacity * sizeof(T), Wanted * sizeof(T)));
+    Data = static_cast<T *>(enlarge(static_cast<void *>(Data), Size * sizeof(T),
+                                    Capacity * sizeof(T), Wanted * sizeof(T)));
     Capacity = Wanted;
   }
   void release() {

@@ -3,6 +3,8 @@
 #include "runtime/base/Bytes.h"
 #include "runtime/platform/Linux.h"
 
+#include <sys/mman.h>
+
 namespace deadbyte {
 
 constinit Mutex InternalMemoryLock;
@@ -35,7 +37,13 @@ static uintptr_t addMapping(size_t Size, bool Huge) {
       mapPages(Size, Protection::ReadWrite, Huge ? HugePageSize : 1);
   if (!Begin)
     return 0;
-  if (Huge && Size == HugePageSize)
+  // Tables are read at random for as long as the program runs, which repays
+  // the first few huge pages at any price.
+  static unsigned AtAnyPrice = 16;
+  if (Huge && Size == HugePageSize && AtAnyPrice) {
+    --AtAnyPrice;
+    systemCall(SYS_madvise, Begin, Size, MADV_HUGEPAGE);
+  } else if (Huge && Size == HugePageSize)
     populateHugePage(Begin);
   else if (Huge)
     preferHugePages(Begin, Size);

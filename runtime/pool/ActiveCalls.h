@@ -58,7 +58,8 @@ namespace pool {
 
 PoolThread &startPoolThread(ThreadState &Thread);
 DEADBYTE_INLINE PoolThread &poolThreadOf(ThreadState &Thread) {
-  return Thread.Pools ? *Thread.Pools : startPoolThread(Thread);
+  // On bare metal each hook has set it.
+  return !IsHosted || Thread.Pools ? *Thread.Pools : startPoolThread(Thread);
 }
 
 /// Drops the calls that were left without a return, now that the function with

@@ -31,7 +31,7 @@ static DEADBYTE_INLINE void choosePads(Hook &This, const Pool &In) {
     Tail += Rest;
     Count = (Count + Rest) / Unit;
   }
-  if (Tail > LargestPad || Count >> This.Rule->Facts.SizeBits) [[unlikely]]
+  if (Tail > LargestPad || Count > This.Rule->Facts.LargestCount) [[unlikely]]
     return;
   This.Tail = Tail;
   This.FrontLog = FrontLog;
@@ -125,6 +125,8 @@ DEADBYTE_COLD bool recover(Hook &This) {
         askFor(This, true);
       return true;
     }
+    if (Full && hasRoomSince(This, *Full))
+      return true;
     if (!Full || This.Next != Plan::Allocate || !Of.isArena() ||
         Of.IsPrebuilt || !This.has(CanSetResult) || This.has(CanRefuse) ||
         !mayBorrow(*Full, This.Size))
@@ -174,8 +176,9 @@ void recordResult(Hook &This, Pool &In, size_t Kept) {
   Entry Wanted = entryFor(This, In);
   if (In.Mode != HeapMode::Observe)
     fillNew(Wanted, Kept, This.has(IsZeroed) ? 0 : FreshByte);
-  if (!claim(*This.Thread, In, Wanted.extentBegin(), Wanted.extentEnd()))
-      [[unlikely]] {
+  const size_t Around = This.Of->Traits.HasFree ? HeaderBytes : 0;
+  if (!claim(*This.Thread, In, Wanted.extentBegin() - Around,
+             Wanted.extentEnd() + Around)) [[unlikely]] {
     widen(*This.Thread);
     Wanted.Owner = &poolOfCall(This);
   }

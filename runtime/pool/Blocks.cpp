@@ -37,7 +37,7 @@ DEADBYTE_HOT void unmark(const Entry &Subject) {
 }
 
 static DEADBYTE_INLINE void tellForgotten(const Entry &Old) {
-  if ((Old.Flags & CountedBlock) && RefObservers.Forgotten)
+  if (IsHosted && (Old.Flags & CountedBlock) && RefObservers.Forgotten)
     RefObservers.Forgotten(factsOf(Old));
 }
 
@@ -147,9 +147,9 @@ DEADBYTE_HOT void forget(Entry &Stale) {
   remove(Stale);
 }
 
-void forgetFreed(uintptr_t Begin, uintptr_t End) {
-  searchEntries(Begin, End, [](Entry &Each) {
-    if (Each.State != Life::Live)
+void forgetFreed(uintptr_t Begin, uintptr_t End, Life From) {
+  searchEntries(Begin, End, [From](Entry &Each) {
+    if (Each.State >= From)
       forget(Each);
     return false;
   });
@@ -174,9 +174,15 @@ Entry *admit(const Entry &Wanted) {
     if (Each.State == Life::Live && Each.Owner != &Owner &&
         !Each.Owner->HasEnded && Each.Address <= Begin && End <= Each.end())
       return true;
+    if (Each.Owner == &Owner && Each.Address != Wanted.Address &&
+        Owner.Of->Traits.HasFree)
+      storeRelaxed(Owner.Of->Recuts, true);
     forget(Each);
     return false;
   });
+  // Code with no rule may read a header that lies where a freed block was.
+  if (loadRelaxed(Owner.Of->Recuts))
+    forgetFreed(Begin - HeaderBytes, End + HeaderBytes, Life::Poisoned);
   Entry *Added = addEntry(Wanted, Host);
   // Without its entry, its free could not step back over the front pad.
   if (!IsHosted && !Added && Wanted.FrontLog)

@@ -15,9 +15,12 @@ const char *nameOf(Ending How);
 /// The innermost of a heap's entries that starts at Address.
 Entry *findEntryAt(const Heap &Of, uintptr_t Address);
 
+/// An allocator that splits and merges writes headers this near a new block.
+constexpr size_t HeaderBytes = 64;
+
 /// Records a block that its allocator has just handed out, in place of whatever
 /// was recorded there. Returns null if there is no room for the record. A claim
-/// of its extent will do.
+/// of its extent, and of HeaderBytes around it, will do.
 Entry *admit(const Entry &Wanted);
 /// Notes that something is recorded inside a live block.
 void makeHost(Entry &Around);
@@ -44,8 +47,8 @@ void prepareToRetire(Pool &Owner, Site Where, Ending How, const Caller &From);
 void forget(Entry &Stale);
 /// The same for a freed block. A live one stays, but is no longer guarded.
 void distrust(Entry &Doubtful);
-/// Forgets the freed blocks in a range.
-void forgetFreed(uintptr_t Begin, uintptr_t End);
+/// Forgets the freed blocks in a range that have reached a state.
+void forgetFreed(uintptr_t Begin, uintptr_t End, Life From = Life::Held);
 /// Ends the blocks and pools in memory that goes away. Around is the block that
 /// held it, if any.
 void forgetMemory(uintptr_t Begin, uintptr_t End, const Block *Around);

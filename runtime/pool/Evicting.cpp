@@ -5,6 +5,12 @@
 #include "runtime/pool/Hook.h"
 #include "runtime/pool/Surroundings.h"
 
+#ifdef __linux__
+#include "runtime/platform/Linux.h"
+
+#include <time.h>
+#endif
+
 namespace deadbyte::pool {
 
 namespace {
@@ -68,6 +74,9 @@ static void evict(const Hook &This, Pool &Owner, size_t Count) {
   const size_t Depth = Thread.Calls.size();
   const bool HadAll = holdsAll(Thread);
   beginCall(This, PoolRole::Free, Owner.Key, Frees->Ptr);
+#ifdef __linux__
+  ++Owner.EvictionsBegun;
+#endif
   unlockPools(Thread);
   for (const DueFree *Due = Frees;; Thread.Calls[Depth].Ptr = Due->Ptr) {
     Guard::suspend([&] { Due->Replay(Due->Ptr, Due->Size, Due->Arguments); });
@@ -78,10 +87,13 @@ static void evict(const Hook &This, Pool &Owner, size_t Count) {
   if (HadAll)
     widen(Thread);
   Thread.Calls.truncate(Depth);
-  if (IsHosted && This.Of->IsPrebuilt)
+#ifdef __linux__
+  ++Owner.EvictionsDone;
+  if (This.Of->IsPrebuilt)
     for (const DueFree *Each = Frees; Each != End; ++Each)
       if (Each->Freed->is(Each->Serial) && canStillRead(*Each->Freed))
         rememberBytes(*Each->Freed, Each->Freed->Size);
+#endif
 }
 
 DEADBYTE_HOT bool isOverBudget(const Pool &Owner, size_t MoreBlocks,
@@ -107,5 +119,31 @@ void drain(const Hook &This, Pool &Owner, size_t Keep) {
     widen(*This.Thread);
   release(Owner);
 }
+
+#ifdef __linux__
+bool hasRoomSince(Hook &This, Pool &Full) {
+  // The other thread may never come back: this can be a forked child.
+  constexpr unsigned MostWaits = 10'000;
+  if (isSingleThreaded())
+    return false;
+  if (This.EvictionsSeen != Full.EvictionsDone) {
+    This.EvictionsSeen = Full.EvictionsDone;
+    return true;
+  }
+  if (static_cast<int32_t>(Full.EvictionsBegun - Full.EvictionsDone) <= 0)
+    return false;
+  if (++This.Waits > MostWaits) {
+    Full.EvictionsBegun = Full.EvictionsDone;
+    return false;
+  }
+  unlockPools(*This.Thread);
+  constexpr timespec Pause = {0, 50'000};
+  systemCall(SYS_nanosleep, &Pause, nullptr);
+  lockPools(*This.Thread);
+  return true;
+}
+#else
+bool hasRoomSince(Hook & /*This*/, Pool & /*Full*/) { return false; }
+#endif
 
 } // namespace deadbyte::pool

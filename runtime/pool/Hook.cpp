@@ -51,7 +51,8 @@ static DEADBYTE_COLD Heap &startRule(PoolRule &Rule, PoolThread &Thread,
 
 DEADBYTE_HOT void beginCall(const Hook &This, PoolRole Role, uintptr_t Key,
                             uintptr_t Ptr) {
-  ActiveCall &Made = This.Thread->Calls.add();
+  Vector<ActiveCall> &Calls = This.Thread->Calls;
+  ActiveCall &Made = Calls.next();
   Made.Role = Role;
   Made.Key = Key;
   Made.Ptr = Ptr;
@@ -68,6 +69,9 @@ DEADBYTE_HOT void beginCall(const Hook &This, PoolRole Role, uintptr_t Key,
     Made.HidesCalls = false;
     Made.HidesAccesses = endingOf(Role) == Ending::Free;
   }
+  // A signal handler's access check must not find it half made.
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  Calls.truncate(Calls.size() + 1);
 }
 
 DEADBYTE_HOT bool startHook(PoolRule &Rule, Hook &This, const Caller &From) {
@@ -98,7 +102,9 @@ DEADBYTE_HOT bool startHook(PoolRule &Rule, Hook &This, const Caller &From) {
 
 DEADBYTE_HOT void startBody(Hook &This) {
   This.IsActive = true;
+  setBusy(*This.Thread, true);
   beginCall(This, This.Role, This.Key, This.Call.Ptr);
+  setBusy(*This.Thread, false);
 }
 
 bool enterCall(PoolRule &Rule, Hook &This, const Caller &From, RoleHook Enter) {

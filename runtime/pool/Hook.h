@@ -57,6 +57,11 @@ struct Pending {
   uintptr_t OldSize;
   /// The call of the first hook.
   Caller From;
+#ifdef __linux__
+  /// The pool's EvictionsDone when the call last failed, and its waits so far.
+  uint32_t EvictionsSeen;
+  uint32_t Waits;
+#endif
 };
 
 struct Hook : Pending {
@@ -155,11 +160,14 @@ void finishFree(Hook &This, Entry &Freed);
 /// that is no longer live.
 Entry *holdOld(const Hook &This);
 
-// Evicting.cpp. Both need the pool's zone.
+// Evicting.cpp. All need the pool's zone.
 bool isOverBudget(const Pool &Owner, size_t MoreBlocks, size_t MoreBytes);
 /// Makes a pool's oldest delayed frees, until it is within its budget and has
 /// at most Keep left. It unlocks in between.
 void drain(const Hook &This, Pool &Owner, size_t Keep);
+/// Whether another thread's delayed frees may have made room since the call
+/// failed. It waits for those that are under way, and unlocks to do so.
+bool hasRoomSince(Hook &This, Pool &Full);
 
 // Closing.cpp, for a block that is also a pool. The first needs all zones.
 void beginClosing(Hook &This, Pool &Root);

@@ -234,7 +234,7 @@ DEADBYTE_COLD void checkMallocBlock(const Hook &This) {
     return;
   {
     PoolLocked Hold(*This.Thread);
-    if (This.Key != NoKey && poolOf(*This.Of, This.Key).IsIgnored)
+    if (poolOf(*This.Of, This.Key).IsIgnored)
       return;
   }
   size_t Largest = This.Of->LargestSeen ? This.Of->LargestSeen : TypicalSlot;

@@ -25,6 +25,7 @@ namespace deadbyte::pool {
 inline void lockPools(PoolThread & /*Thread*/) {}
 inline void lockPool(PoolThread & /*Thread*/, const Pool * /*Wanted*/) {}
 inline void unlockPools(PoolThread & /*Thread*/) {}
+inline void setBusy(PoolThread & /*Thread*/, bool /*IsBusy*/) {}
 inline bool holdsAny(const PoolThread & /*Thread*/) { return false; }
 inline bool holdsAll(const PoolThread & /*Thread*/) { return true; }
 inline bool holds(const PoolThread & /*Thread*/, const Pool & /*Asked*/) {

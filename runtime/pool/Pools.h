@@ -20,6 +20,8 @@ struct Heap {
   bool HasTree;
   /// Some block was all of a block from malloc.
   bool PassesMallocOn;
+  /// It splits and merges free memory.
+  bool Recuts;
 
   HeapTraits Traits;
   const char *Name;
@@ -102,6 +104,10 @@ struct Pool {
   bool IsHost;
   unsigned char Zone;
   unsigned Collisions;
+  /// How many batches have left its quarantine, and how many of those it has
+  /// been given. They differ while a thread is making the frees.
+  uint32_t EvictionsBegun;
+  uint32_t EvictionsDone;
   Vector<Entry *> Listed;
   /// How many of those are null.
   size_t Holes;

@@ -277,7 +277,7 @@ static void shared_put(struct slab *s, void *p) {
 }
 
 static void *churn(void *s) {
-  for (int i = 0; i < 4000; ++i) {
+  for (int i = 0; i < 20000; ++i) {
     size_t size = 1 + i % 70;
     char *p = shared_get(s, size);
     EXPECT(p);

@@ -77,7 +77,7 @@ static DEADBYTE_COLD void notePointersTo(const Entry &First) {
     Owner.PointersToFirst |= uint32_t{Words[I] == First.Address} << I;
 }
 
-DEADBYTE_HOT void watchMemory(Entry &Added) {
+void watchMemory(Entry &Added) {
   Heap &Of = *Added.Owner->Of;
   bool CanRunOver = !Added.Tail && Of.HasRules && !Of.IsPrebuilt;
   raisePoolNeed(CanRunOver ? PoolNeed::Records : PoolNeed::Poison);

@@ -73,11 +73,16 @@ static void forEachLive(FunctionRef<void(const LivePoolBlock &)> Visit) {
   });
 }
 
+/// One thread may fork while another takes a zone for the very first time.
+__attribute__((constructor(101))) static void offerLocks() {
+  PoolLeakObservers.Lock = lockAllZones;
+  PoolLeakObservers.Unlock = unlockAllZones;
+}
+
 void startSurroundings() {
   if (PoolObservers.IsValidRange)
     return;
-  PoolLeakObservers.Lock = lockAllZones;
-  PoolLeakObservers.Unlock = unlockAllZones;
+  offerLocks();
   storeRelease(PoolLeakObservers.ForEachLive, forEachLive);
 
   PoolObservers.Blame = blame;

@@ -35,8 +35,8 @@ static DEADBYTE_INLINE void renew(Node &Old, Entry Wanted) {
     list(Old);
 }
 
-/// Adds an entry that lies on one tile of the first layer. It must take the
-/// place of another of its pool, or follow one, whose memory is being watched.
+/// Adds an entry that lies on one tile of the first layer. If it replaces or
+/// follows another of its pool, its memory is being watched already.
 static DEADBYTE_INLINE bool tryToAdd(Tile &On, Entry Wanted) {
   const uintptr_t Begin = Wanted.Address;
   const uintptr_t Last = Wanted.extentEnd() - 1;
@@ -50,20 +50,23 @@ static DEADBYTE_INLINE bool tryToAdd(Tile &On, Entry Wanted) {
       renew(*Near, Wanted);
       return true;
     }
+    if (Wanted.Owner->Of->Traits.HasFree)
+      return false;
     IsWatched = true;
     Wanted.Flags = Near->Flags & OnStack;
     unmarkPlain(*Near);
     unlink(On, *Near);
     --Wanted.Owner->Users;
   }
-  if (!IsWatched) {
-    // Two blocks from malloc are further apart.
-    if (!Near || Near->Owner != Wanted.Owner || Near->Tail != Wanted.Tail ||
-        Begin - Near->extentEnd() >= MinPadBytes)
-      return false;
+  // Two blocks from malloc are further apart.
+  if (!IsWatched && Near && Near->Owner == Wanted.Owner &&
+      Near->Tail == Wanted.Tail && Begin - Near->extentEnd() < MinPadBytes) {
+    IsWatched = true;
     Wanted.Flags = Near->Flags & OnStack;
   }
-  link(On, 0, Wanted);
+  Node &Added = link(On, 0, Wanted);
+  if (!IsWatched)
+    watchMemory(Added);
   retain(*Wanted.Owner);
   return true;
 }
@@ -79,6 +82,7 @@ static DEADBYTE_INLINE bool tryToAdmit(const Entry &Wanted) {
   Tile *On = Layers[0].find(Wanted.Address);
   const bool Locks = ZonesInUse > 1;
   if (!On || !areOnOneTile(Wanted.Address, Last) ||
+      loadRelaxed(Wanted.Owner->Of->Recuts) ||
       Wanted.Size > Wanted.Owner->Of->LargestSeen ||
       (Locks && !On->tryToLock()))
     return false;

@@ -36,6 +36,12 @@ extern constinit unsigned ZonesInUse;
 void lockAllZones();
 void unlockAllZones();
 
+/// Keeps this thread's signal handlers out of the hooks, as a zone does.
+DEADBYTE_INLINE void setBusy(PoolThread &Thread, bool IsBusy) {
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  storeRelaxed(Thread.HoldsLock, IsBusy);
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
 DEADBYTE_INLINE bool holdsAny(const PoolThread &Thread) {
   return loadRelaxed(Thread.HoldsLock);
 }
