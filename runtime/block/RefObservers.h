@@ -14,8 +14,6 @@ struct RefObserverTable {
   void (*Allocated)(const Block &Fresh);
   /// A CountedBlock is being freed. Its bytes are still the program's.
   void (*Freed)(const Block &Dying);
-  /// A freed CountedBlock has left the quarantine, and its address is reused.
-  void (*Forgotten)(const Block &Old);
   /// Adds the history of a CountedBlock to a record that is about it, or the
   /// pointers to another block that is freed.
   void (*Describe)(Record &Into, const Block &Subject);

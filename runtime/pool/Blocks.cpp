@@ -36,11 +36,6 @@ DEADBYTE_HOT void unmark(const Entry &Subject) {
     forEachUnkept(Subject, unmarkByAddress);
 }
 
-static DEADBYTE_INLINE void tellForgotten(const Entry &Old) {
-  if (IsHosted && (Old.Flags & CountedBlock) && RefObservers.Forgotten)
-    RefObservers.Forgotten(factsOf(Old));
-}
-
 DEADBYTE_HOT void tellAllocated(const Entry &Fresh) {
   if (RefObservers.Allocated)
     RefObservers.Allocated(factsOf(Fresh));
@@ -88,8 +83,6 @@ public:
     // The history of an object lasts as long as the block around it is known.
     if (Around && (Inner.Flags & CountedBlock))
       flagBlock(*Around, CountedBlock);
-    else
-      tellForgotten(Inner);
     remove(Inner);
   }
 
@@ -134,16 +127,12 @@ void distrust(Entry &Doubtful) {
 }
 
 static DEADBYTE_COLD void forgetEntriesIn(const Entry &Stale) {
-  forEachEntryIn(Stale, [](Entry &Inner) {
-    tellForgotten(Inner);
-    remove(Inner);
-  });
+  forEachEntryIn(Stale, [](Entry &Inner) { remove(Inner); });
 }
 
 DEADBYTE_HOT void forget(Entry &Stale) {
   if (Stale.Flags & PoolMemory)
     forgetEntriesIn(Stale);
-  tellForgotten(Stale);
   remove(Stale);
 }
 
