@@ -1,6 +1,6 @@
 // Heaps with `blocks_are_pools`, where a block can own others, which its free
-// takes with it. The rules of such a heap lead to this table, so that the linker
-// can leave it out of other firmware.
+// takes with it. The rules of such a heap lead to this table, so that the
+// linker can leave it out of other firmware.
 #ifndef DEADBYTE_RUNTIME_POOL_FAMILIES_H
 #define DEADBYTE_RUNTIME_POOL_FAMILIES_H
 

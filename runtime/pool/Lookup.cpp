@@ -40,13 +40,17 @@ bool isValidInEntries(uintptr_t Address, size_t Size) {
   if (First && First->State == Life::Live && First->Address <= Address &&
       End <= First->end() && !(First->Flags & PoolMemory)) [[likely]]
     return true;
-  // An allocator follows or makes a link in its free list, or wipes a slot. A
-  // collector's write has to be noted.
+  // The usual case: an allocator follows or makes a link in its free list.
+  if (First && First->State >= Life::Poisoned && First->Address <= Address &&
+      End <= First->extentEnd() && isInsideAllocator(*First->Owner->Of))
+    return true;
+  // Or it wipes a whole slot. A collector's write has to be noted.
   return !searchEntries(Address, End, [&](const Entry &Each) {
     const Heap &Of = *Each.Owner->Of;
     return isAtFault(Each, Address, End) &&
-           (!isInsideAllocator(Of) || (Each.State == Life::Live &&
-                                       innermostCallOf(Of)->Role == PoolRole::Walker));
+           (!isInsideAllocator(Of) ||
+            (Each.State == Life::Live &&
+             innermostCallOf(Of)->Role == PoolRole::Walker));
   });
 }
 

@@ -108,6 +108,8 @@ struct Pool {
   /// been given. They differ while a thread is making the frees.
   uint32_t EvictionsBegun;
   uint32_t EvictionsDone;
+  /// Its latest blocks, by a hash of their sizes. They may be anything by now.
+  Entry *LatestOfSize[8];
   Vector<Entry *> Listed;
   /// How many of those are null.
   size_t Holes;

@@ -11,10 +11,10 @@
 
 namespace deadbyte::pool {
 
-/// Whether an entry can make way for a new one, with nobody to tell.
+/// Whether an entry can make way for a new one.
 static DEADBYTE_INLINE bool isSpent(const Entry &Old, const Entry &Wanted) {
   return Old.Owner == Wanted.Owner && Old.State >= Life::Poisoned &&
-         !(Old.Flags & (CountedBlock | PoolMemory)) && Old.Tail == Wanted.Tail;
+         !(Old.Flags & PoolMemory) && Old.Tail == Wanted.Tail;
 }
 
 static DEADBYTE_INLINE void unmarkPlain(const Entry &Old) {
@@ -37,7 +37,7 @@ static DEADBYTE_INLINE void renew(Node &Old, Entry Wanted) {
 
 /// Adds an entry that lies on one tile of the first layer. If it replaces or
 /// follows another of its pool, its memory is being watched already.
-static DEADBYTE_INLINE bool tryToAdd(Tile &On, Entry Wanted) {
+static DEADBYTE_INLINE Node *tryToAdd(Tile &On, Entry Wanted) {
   const uintptr_t Begin = Wanted.Address;
   const uintptr_t Last = Wanted.extentEnd() - 1;
   bool IsWatched = false;
@@ -45,13 +45,13 @@ static DEADBYTE_INLINE bool tryToAdd(Tile &On, Entry Wanted) {
   while ((Near = lastUpTo(On, Last)) && Near->end() + Near->Tail > Begin) {
     if (!isSpent(*Near, Wanted) || !areOnOneTile(Near->Address, Begin) ||
         !areOnOneTile(Near->extentEnd() - 1, Begin)) [[unlikely]]
-      return false;
+      return nullptr;
     if (Near->Address == Begin) {
       renew(*Near, Wanted);
-      return true;
+      return Near;
     }
     if (Wanted.Owner->Of->Traits.HasFree)
-      return false;
+      return nullptr;
     IsWatched = true;
     Wanted.Flags = Near->Flags & OnStack;
     unmarkPlain(*Near);
@@ -68,16 +68,16 @@ static DEADBYTE_INLINE bool tryToAdd(Tile &On, Entry Wanted) {
   if (!IsWatched)
     watchMemory(Added);
   retain(*Wanted.Owner);
-  return true;
+  return &Added;
 }
 
-static DEADBYTE_INLINE bool tryToAdmit(const Entry &Wanted) {
+static DEADBYTE_INLINE Node *tryToAdmit(const Entry &Wanted) {
   const uintptr_t Last = Wanted.extentEnd() - 1;
   if (Node *Old = glanceAt(Wanted.Address);
       Old && isSpent(*Old, Wanted) && Wanted.Size <= Old->Size &&
       areOnOneTile(Last, Old->extentEnd() - 1)) {
     renew(*Old, Wanted);
-    return true;
+    return Old;
   }
   Tile *On = Layers[0].find(Wanted.Address);
   const bool Locks = ZonesInUse > 1;
@@ -85,11 +85,32 @@ static DEADBYTE_INLINE bool tryToAdmit(const Entry &Wanted) {
       loadRelaxed(Wanted.Owner->Of->Recuts) ||
       Wanted.Size > Wanted.Owner->Of->LargestSeen ||
       (Locks && !On->tryToLock()))
-    return false;
-  const bool IsAdded = tryToAdd(*On, Wanted);
+    return nullptr;
+  Node *Added = tryToAdd(*On, Wanted);
   if (Locks)
     On->unlock();
-  return IsAdded;
+  return Added;
+}
+
+/// Blocks of one size tend to die in the order of their births, long after
+/// their records have left the cache. So each leads to the next.
+static DEADBYTE_INLINE void noteSuccessor(Pool &Owner, Node &Added) {
+  Entry *&Latest = Owner.LatestOfSize[(Added.Size * GoldenRatio) >> 61];
+  auto *Before = static_cast<Node *>(Latest);
+  Latest = &Added;
+  if (!Before || loadRelaxed(Before->Owner) != &Owner ||
+      Before->State != Life::Live)
+    return;
+  const auto Here = static_cast<intptr_t>(addressOf(Before) / sizeof(void *));
+  Before->ToNextNode = (addressOf(&Added) / sizeof(void *)) - Here;
+  Before->ToNextLine =
+      (addressOf(lineAt(Added.Layer, Added.Address)) / sizeof(void *)) - Here;
+}
+
+static DEADBYTE_INLINE void fetchSuccessor(const Node &Dying) {
+  const auto *Words = reinterpret_cast<void *const *>(&Dying);
+  __builtin_prefetch(Words + Dying.ToNextNode);
+  __builtin_prefetch(Words + Dying.ToNextLine);
 }
 
 DEADBYTE_HOT bool tryToRecord(Hook &This) {
@@ -104,9 +125,13 @@ DEADBYTE_HOT bool tryToRecord(Hook &This) {
   Wanted.FrontLog = 0;
   {
     PoolLocked Hold(Thread, In);
-    if (!isPoolOf(*In, This) || !hasZoneToItself(Thread, *In) ||
-        !tryToAdmit(Wanted))
+    Node *Added = isPoolOf(*In, This) && hasZoneToItself(Thread, *In)
+                      ? tryToAdmit(Wanted)
+                      : nullptr;
+    if (!Added)
       return false;
+    if (In->needsFrees())
+      noteSuccessor(*In, *Added);
     if (In->Mode != HeapMode::Observe)
       fill(Wanted.Address, Wanted.Size, This.has(IsZeroed) ? 0 : FreshByte);
     if (Wanted.Tail)
@@ -159,6 +184,7 @@ DEADBYTE_HOT bool tryToFree(const PoolRule &Rule, const PoolCall &Call,
   Node *Dying = glanceAt(Address);
   if (!Dying) [[unlikely]]
     return false;
+  fetchSuccessor(*Dying);
   const Site Where = captureSite(From);
   Pool &Owner = *loadRelaxed(Dying->Owner);
   PoolLocked Hold(*Thread, &Owner);

@@ -17,13 +17,20 @@ constexpr unsigned MaxLayers = 8;
 constexpr uint32_t Unlisted = UINT32_MAX;
 
 struct alignas(64) Node : Entry {
+  unsigned char Layer;
   /// In its pool's list.
   uint32_t Position;
   /// The next lower one on its line, or the next unused one.
   Node *Next;
-  /// A hash of its bytes, or 0.
-  uint32_t Print;
-  uint32_t Layer;
+  union {
+    /// A hash of its bytes, which is odd, or 0.
+    uint32_t Print;
+    /// While it is live: how far off the node of the next block of its size is,
+    /// in words. This and the next only say what to fetch into the cache.
+    int32_t ToNextNode;
+  };
+  /// The same for that block's line.
+  int32_t ToNextLine;
 };
 static_assert(sizeof(Node) == 64);
 
@@ -88,8 +95,10 @@ DEADBYTE_INLINE Node *lastUpTo(const Tile &On, uintptr_t Address) {
 /// Where an entry that begins at Address most likely hangs, or null.
 DEADBYTE_INLINE Node *const *lineAt(unsigned Layer, uintptr_t Address) {
   const Tile *On = Layers[Layer].find(Address);
-  const Lines *Table = On ? loadAcquire(On->Table) : nullptr;
-  return Table ? &Table->Highest[lineOf(Address)] : nullptr;
+  const unsigned Line = lineOf(Address);
+  return On && (loadAcquire(On->UsedLines) >> Line) % 2
+             ? &loadAcquire(On->Table)->Highest[Line]
+             : nullptr;
 }
 
 /// Finds a block that starts at Address and has nothing inside it, if that is

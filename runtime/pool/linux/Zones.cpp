@@ -81,8 +81,10 @@ bool isCrowded(PoolThread &Thread, Pool &Used) {
   if (!Thread.Home)
     return ++Thread.Collisions >= Patience;
   // A pool that threads share must not follow each of them for ever.
-  return Used.Zone != Thread.Home && ++Used.Collisions >= Patience &&
-         isPowerOfTwo(Used.Collisions);
+  if (Used.Zone == Thread.Home)
+    return false;
+  ++Used.Collisions;
+  return Used.Collisions >= Patience && isPowerOfTwo(Used.Collisions);
 }
 
 void moveHome(PoolThread &Thread, Pool &Moved) {
