@@ -1,6 +1,7 @@
 #include "plugin/hooks/RefHooks.h"
 #include "plugin/hooks/RefCallers.h"
 #include "plugin/hooks/RefFrames.h"
+#include "plugin/hooks/RefPlaces.h"
 #include "plugin/hooks/RefReturns.h"
 #include "plugin/hooks/RefTable.h"
 #include "llvm/ADT/SetVector.h"
@@ -110,7 +111,7 @@ public:
       passHolders(*F);
   }
 
-  void hookWrite(const WatchedWrite &Watched) {
+  void hookWrite(const WatchedWrite &Watched, RefPlace Kept) {
     const BoundWatch &Watch = *Watched.Watch;
     const BoundScheme &Scheme = Bound.Schemes[Watch.Owner];
     RefSubject Subject{Scheme, Watch.Object, ""};
@@ -143,7 +144,11 @@ public:
         Builder.SetInsertPoint(cast<Instruction>(Sum->getOperand(0)));
         Builder.SetCurrentDebugLocation(Write.getDebugLoc());
       }
-      Runtime.change(Builder, Rule, Object(), Change);
+      Value *Holder =
+          Kept.first
+              ? Builder.CreatePtrAdd(Kept.first, Builder.getInt64(Kept.second))
+              : nullptr;
+      Runtime.change(Builder, Rule, Object(), Change, Holder);
     } else if (Store && isBirthBeforeType(*Store, Watch, Scheme)) {
       // By then the constructor has filled in the other fields.
       Instruction *End = Store->getNextNode();
@@ -233,8 +238,9 @@ void insertRefHooks(Module &M, const Bindings &Bound, ArrayRef<HookSite> Sites,
   if (RefRuntime(M).isHosted())
     writeRefTable(M, Uses);
   Lowering Hooks(M, Bound);
+  const auto Places = placesOfReferences(Writes);
   for (const WatchedWrite &Write : Writes)
-    Hooks.hookWrite(Write);
+    Hooks.hookWrite(Write, Places.lookup(Write.Write));
   Hooks.hookFunctions(Sites, Uses.Lenders);
 }
 

@@ -31,7 +31,9 @@ uint32_t extendTrail(uint32_t Trail, Step Made) {
   if (uint32_t Next = followTrail(Trail, Made))
     return Next;
   uint64_t Hash = hashOfEdge(Trail, Made);
-  if (!isPopular(Hash))
+  // A trail keeps no holders, which a few objects can well afford.
+  constexpr uint32_t FewLogs = 8192;
+  if (Logs.end() < FewLogs || !isPopular(Hash))
     return 0;
   uint16_t Length = Trail ? Nodes[Trail].Length + 1 : 1;
   if (Length > LongestTrail)

@@ -109,9 +109,14 @@ private:
       if (Taken == Holding.end())
         continue;
       if (open(Taken->second) > 0 && open(Step.SiteIndex) < 0) {
-        std::string Scope = "in " + Object.Sites[Taken->second].function();
-        cancel(Taken->second, 1, Evidence::Holder, Scope);
-        cancel(Step.SiteIndex, -1, Evidence::Holder, Scope);
+        const Counted::Site &Taker = Object.Sites[Taken->second];
+        Evidence Because = Taker.IsWatched ? Evidence::Field : Evidence::Holder;
+        std::string Scope =
+            Taker.IsWatched ? scopeOf(Taker.function(),
+                                      Object.Sites[Step.SiteIndex].function())
+                            : "in " + Taker.function();
+        cancel(Taken->second, 1, Because, Scope);
+        cancel(Step.SiteIndex, -1, Because, Scope);
       }
       Holding.erase(Taken);
     }

@@ -167,6 +167,7 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
                      .Each = Raw.Each,
                      .Times = Raw.Times,
                      .Order = Raw.Order,
+                     .IsWatched = Raw.Function.empty(),
                      .IsRefused = Raw.IsRefused,
                      .IsCulprit = Raw.IsCulprit};
   if (Raw.ContextNumber.value_or(0) != 0)

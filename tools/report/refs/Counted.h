@@ -41,6 +41,8 @@ struct Counted {
     int64_t Clean = 0;
     /// Rises with the time at which the process first came this way.
     uint64_t Order = 0;
+    /// A write to a watched count, whose holder the plugin has had to guess.
+    bool IsWatched = false;
     /// The change was stopped, since the object had no reference left.
     bool IsRefused = false;
     /// The runtime knows this to be the wrong change.
