@@ -42,6 +42,8 @@ DUKTAPE_MACRO = re.compile(
     r"\(thr, (\w+)(.*?)\) \\\n((?:.*\\\n)+.*while \(0\))$",
     re.MULTILINE,
 )
+# The assignments of whole structs that hold a pointer.
+DUKTAPE_COPY = re.compile(r"(\*\(tv\)|new_e_pv\[new_e_next\]) = (.*);")
 
 Site = tuple[int, str]
 
@@ -75,10 +77,9 @@ def mutable_duktape() -> str:
 
     def wrap(macro: re.Match[str]) -> str:
         name, operand, direction, parameter, rest, body = macro.groups()
-        target = "subject, 0"
+        target = "subject"
         if operand == "TVAL":
             target = "DUK_TVAL_IS_HEAP_ALLOCATED(subject) ? subject->v.heaphdr : 0"
-            target += ", &subject->v"
         sign = "+" if direction == "IN" else "-"
         return (
             f"#define {name}_ONCE(thr, {parameter}{rest}) \\\n{body}\n"
@@ -89,14 +90,14 @@ def mutable_duktape() -> str:
 
     source = (DUKTAPE / "duktape.c").read_text()
     source = DUKTAPE_MACRO.sub(wrap, re.sub(r"(?m)^#line .*$", "", source))
-    return source + f'#include "{INPUTS / "holders.h"}"\n'
+    return DUKTAPE_COPY.sub(r"MUTANT_ASSIGN(&\1, &\2);", source)
 
 
 def mutable_source(program: str) -> str:
     if program == "duktape":
         return mutable_duktape()
     return "".join(
-        STATEMENT.sub(r"\1MUTABLE('\4', \3, 0, \2); // \4", line)
+        STATEMENT.sub(r"\1MUTABLE('\4', \3, \2); // \4", line)
         for line in (INPUTS / f"{program}.c").read_text().splitlines(keepends=True)
     )
 
@@ -114,63 +115,20 @@ def partners_by_holder(source: str) -> dict[Site, set[int]]:
     }
 
 
-class References:
-    """Follows one object's references through the places that point to it.
-
-    A retain comes just before or after its pointer is stored, and a release
-    just before or after it is overwritten. A pointer that goes while another
-    comes has moved, and takes its reference along.
-    """
-
-    def __init__(self) -> None:
-        self.places: set[str] = set()
-        self.takers: dict[str, int] = {}
-        self.unplaced: list[int] = []
-        self.early_releases: list[int] = []
-        self.pairs: set[tuple[int, int]] = set()
-
-    def settle(self, fresh: list[str]) -> None:
-        while self.unplaced and fresh:
-            self.takers[fresh.pop()] = self.unplaced.pop()
-
-    def see(self, places: set[str]) -> list[str]:
-        """Returns the new places, for those references that have none."""
-        fresh = sorted(places - self.places)
-        self.places = places
-        self.settle(fresh)
-        for gone in sorted(self.takers.keys() - places):
-            self.unplaced.append(self.takers.pop(gone))
-        while self.early_releases and self.unplaced:
-            self.pairs.add((self.unplaced.pop(), self.early_releases.pop()))
-        return fresh
-
-    def note(self, line: int, sign: str, place: str, places: set[str]) -> None:
-        fresh = self.see(places)
-        if sign == "+" and place in fresh:
-            fresh.remove(place)
-            self.takers[place] = line
-        elif sign == "+":
-            self.unplaced.append(line)
-        elif place in self.takers:
-            self.pairs.add((self.takers.pop(place), line))
-        elif self.unplaced:
-            self.pairs.add((self.unplaced.pop(), line))
-        else:
-            self.early_releases.append(line)
-        self.settle(fresh)
-
-
-def partners_by_place(log: list[list[str]]) -> dict[Site, set[int]]:
-    """Elsewhere a release pairs with the retain of the pointer that it ends."""
-    objects: dict[str, References] = defaultdict(References)
-    for line, sign, address, place, *places in log:
-        objects[address].note(int(line), sign, place, set(places))
+def partners_by_taker(log: list[list[str]]) -> dict[Site, set[int]]:
+    """In Duktape, follow.c says which retain each release answers."""
     partners: dict[Site, set[int]] = defaultdict(set)
-    for references in objects.values():
-        references.see(set())
-        for taker, dropper in references.pairs:
-            partners[taker, "+"].add(dropper)
-            partners[dropper, "-"].add(taker)
+    marks = {(int(line), sign, int(mark)) for line, sign, mark in log if int(mark)}
+    for line, sign, mark in marks:
+        if sign == "-":
+            partners[mark, "+"].add(line)
+            partners[line, "-"].add(mark)
+    # A retain that stores nothing shares a place with the one whose mark it read.
+    for line, sign, mark in marks:
+        if sign == "+" and not any(s == "-" and m == line for _, s, m in marks):
+            for release in list(partners[mark, "+"]):
+                partners[line, "+"].add(release)
+                partners[release, "-"].add(line)
     return partners
 
 
@@ -196,11 +154,15 @@ class Subject:
         log_file = self.folder / "operations"
         if self.findings("correct", {}):
             sys.exit(f"the correct {name} program is reported: see {self.folder}")
-        self.findings("logged", {"MUTANT_LOG": str(log_file)})
+        if name == "duktape":
+            self.build_follower()
+            self.run("follower", [], {"MUTANT_LOG": str(log_file)})
+        else:
+            self.findings("logged", {"MUTANT_LOG": str(log_file)})
         log = [line.split() for line in log_file.read_text().splitlines()]
-        self.sites = sorted({(int(line), sign) for line, sign, *_ in log})
+        self.sites = sorted({(int(line), sign) for line, sign, _ in log})
         self.partners = (
-            partners_by_place(log)
+            partners_by_taker(log)
             if name == "duktape"
             else partners_by_holder(self.source.read_text())
         )
@@ -219,6 +181,13 @@ class Subject:
         output_of(
             *compiler, "-w", "-include", header, self.source, "-o", target, *extra
         )
+
+    def build_follower(self) -> None:
+        compiler, hooks = self.tools / "deadbyte-cc", self.folder / "follow.o"
+        output_of(compiler, f"-I{DUKTAPE}", "-c", INPUTS / "follow.c", "-o", hooks)
+        traced = "-fsanitize-coverage=func,trace-pc,trace-loads,trace-stores"
+        flags = [traced, "-fno-sanitize-link-runtime", "-DMUTANT_FOLLOWS"]
+        self.build("follower", compiler, *flags, hooks)
 
     def binary(self, tool: str) -> Path:
         suffix = ".so" if self.name == "cpython" else ""

@@ -101,6 +101,7 @@ private:
     for (const Counted::Step &Step : Object.Latest) {
       if (Step.Holder == 0)
         continue;
+      ++Result.Entries[Step.SiteIndex].Unanswered;
       if (Object.Sites[Step.SiteIndex].Each > 0) {
         Holding[Step.Holder] = Step.SiteIndex;
         continue;
@@ -108,6 +109,8 @@ private:
       auto Taken = Holding.find(Step.Holder);
       if (Taken == Holding.end())
         continue;
+      --Result.Entries[Taken->second].Unanswered;
+      --Result.Entries[Step.SiteIndex].Unanswered;
       if (open(Taken->second) > 0 && open(Step.SiteIndex) < 0) {
         const Counted::Site &Taker = Object.Sites[Taken->second];
         Evidence Because = Taker.IsWatched ? Evidence::Field : Evidence::Holder;

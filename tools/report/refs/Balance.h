@@ -29,6 +29,8 @@ struct Balance {
     int64_t Open = 0;
     /// The fold that cancelled the last of it, once Open is 0.
     size_t FoldIndex = 0;
+    /// Its steps that name a holder, and that no step there answers.
+    int64_t Unanswered = 0;
   };
 
   /// Whether there is no doubt that a site is cancelled.

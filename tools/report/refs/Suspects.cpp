@@ -24,6 +24,7 @@ constexpr double Repeats = 8;
 constexpr double NearlyPaired = 3;
 constexpr double MatchesSurplus = 3;
 constexpr double IsNotItsOwn = 3;
+constexpr double PlaceIsOff = 3;
 constexpr double NeverClean = 2.5;
 constexpr double FunctionIsOff = 2;
 constexpr double RepeatsInBalance = 1.5;
@@ -112,6 +113,7 @@ public:
     weighNearPair();
     weighSurplus();
     weighFunction(Totals);
+    weighPlaces();
     weighHolders();
     weighOtherObjects();
     weighFolding();
@@ -202,6 +204,17 @@ private:
                    : Function + " drops its reference, perhaps too early");
   }
 
+  /// A macro's change at an address where none answers it. Its reference may
+  /// have been moved, but weaker evidence must not pair it off.
+  void weighPlaces() {
+    IsUnanswered = First.IsWatched && (Sign > 0 || Object.EarlierSteps == 0) &&
+                   any_of(Line.Sites, [&](size_t Index) {
+                     return Folded.Entries[Index].Unanswered != 0;
+                   });
+    if (IsUnanswered)
+      add(PlaceIsOff);
+  }
+
   /// A field that was filled and emptied, though not equally often.
   void weighHolders() {
     auto IsOff = [&](const Holder *Kept) {
@@ -271,7 +284,7 @@ private:
   }
 
   void weighFolding() {
-    if (IsRepeated)
+    if (IsRepeated || IsUnanswered)
       return;
     double Weight = IsNeverClean ? ProbablyPaired : SurelyPaired;
     for (size_t Index : Line.Sites) {
@@ -321,6 +334,7 @@ private:
   const std::string Function;
   bool IsRepeated = false;
   bool IsNeverClean = false;
+  bool IsUnanswered = false;
 };
 
 } // namespace

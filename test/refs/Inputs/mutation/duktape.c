@@ -2,7 +2,8 @@
 #include <duktape.h>
 #include <stdio.h>
 
-duk_context *create_heap(void);
+/// Only the build that finds the partners has it.
+__attribute__((weak)) duk_context *follow_heap(void);
 
 static duk_ret_t print(duk_context *ctx) {
   puts(duk_to_string(ctx, 0));
@@ -14,7 +15,7 @@ int main(int argc, char **argv) {
   FILE *file = fopen(argv[1], "r");
   fread(text, 1, sizeof text - 1, file);
   fclose(file);
-  duk_context *ctx = create_heap();
+  duk_context *ctx = follow_heap ? follow_heap() : duk_create_heap_default();
   duk_push_c_function(ctx, print, 1);
   duk_put_global_string(ctx, "print");
   int status = duk_peval_string(ctx, text);

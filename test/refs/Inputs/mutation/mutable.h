@@ -2,17 +2,28 @@
 // program is compiled once for all its mutants.
 //
 //   MUTANT="LINE SIGN TIMES"  runs the + or - of that line 0 or 2 times
-//   MUTANT_LOG=FILE           lists each operation as LINE SIGN OBJECT PLACE,
-//                             and then the places that point to the object
+//   MUTANT_LOG=FILE           lists each operation as LINE SIGN TAKER
 //
-// PLACE is where the operation reads its pointer, if that is known.
+// TAKER is the line of the retain that the operand stands for. It is 0 but in
+// a build with -DMUTANT_FOLLOWS and follow.c.
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#ifdef MUTANT_FOLLOWS
+int follow_change(int line, char sign, const void *pointer, void *frame);
+void *follow_copy(void *to, const void *from, size_t bytes);
+#define memcpy follow_copy
+#define memmove follow_copy
+#define MUTANT_ASSIGN(to, from) follow_copy(to, from, sizeof *(to))
+#else
+#define follow_change(...) 0
+#define MUTANT_ASSIGN(to, from) *(to) = *(from)
+#endif
 
 static int mutant_line, mutant_times;
 static char mutant_sign;
 static FILE *mutant_log;
-static void (*mutant_log_holders)(const void *object);
 
 __attribute__((constructor)) static void read_mutant(void) {
   if (getenv("MUTANT"))
@@ -22,20 +33,16 @@ __attribute__((constructor)) static void read_mutant(void) {
     mutant_log = fopen(getenv("MUTANT_LOG"), "w");
 }
 
-static int times_to_run(int line, char sign, const void *object,
-                        const void *place) {
-  if (mutant_log && object) {
-    fprintf(mutant_log, "%d %c %p %p", line, sign, object, place);
-    if (mutant_log_holders)
-      mutant_log_holders(object);
-    fputc('\n', mutant_log);
-  }
+static int times_to_run(int line, char sign, const void *object) {
+  if (mutant_log && object)
+    fprintf(mutant_log, "%d %c %d\n", line, sign,
+            follow_change(line, sign, object, __builtin_frame_address(1)));
   return line == mutant_line && sign == mutant_sign ? mutant_times : 1;
 }
 
-#define MUTABLE(sign, object, place, ...)                                      \
+#define MUTABLE(sign, object, ...)                                             \
   do {                                                                         \
-    int mutant_runs = times_to_run(__builtin_LINE(), sign, object, place);     \
+    int mutant_runs = times_to_run(__builtin_LINE(), sign, object);            \
     if (mutant_runs > 0)                                                       \
       __VA_ARGS__;                                                             \
     if (mutant_runs > 1)                                                       \
