@@ -167,15 +167,6 @@ private:
 };
 } // namespace
 
-/// 1 for a retain, -1 for a release, and 0 for any other write.
-static int directionOf(Instruction &Write) {
-  auto [Amount, IsNegated] = additionBy(Write);
-  const auto *Fixed = dyn_cast_or_null<ConstantInt>(Amount);
-  if (!Fixed || !Write.getDebugLoc())
-    return 0;
-  return Fixed->isNegative() == IsNegated ? 1 : -1;
-}
-
 static void addPlaces(Function &F, ArrayRef<Instruction *> Writes,
                       DenseMap<const Instruction *, RefPlace> &Places) {
   const DataLayout &Layout = F.getDataLayout();
@@ -213,7 +204,8 @@ DenseMap<const Instruction *, RefPlace>
 placesOfReferences(ArrayRef<WatchedWrite> Writes) {
   MapVector<Function *, SmallVector<Instruction *>> ByFunction;
   for (const WatchedWrite &Each : Writes)
-    ByFunction[Each.Write->getFunction()].push_back(Each.Write);
+    if (Each.Write->getDebugLoc())
+      ByFunction[Each.Write->getFunction()].push_back(Each.Write);
   DenseMap<const Instruction *, RefPlace> Places;
   for (auto &[F, Own] : ByFunction)
     addPlaces(*F, Own, Places);

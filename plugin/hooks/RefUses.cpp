@@ -40,12 +40,11 @@ RefUses usesOf(const Bindings &Bound, ArrayRef<HookSite> Sites,
     if (sectionOf(Site.rule().Plays) == Section::Refs)
       addUse(Uses, Site, Bound.Schemes[Site.rule().Owner]);
   for (const WatchedWrite &Watched : Writes)
-    if (Addition Made = additionBy(*Watched.Write);
-        auto *Amount = dyn_cast_if_present<ConstantInt>(Made.Amount))
-      Uses.Writes.push_back({Watched.Write,
-                             fieldWrittenBy(*Watched.Write),
-                             {Bound.Schemes[Watched.Watch->Owner].Settings.Name,
-                              Amount->isNegative() == Made.IsNegated}});
+    if (int Direction = directionOf(*Watched.Write))
+      Uses.Writes.push_back(
+          {Watched.Write,
+           fieldWrittenBy(*Watched.Write),
+           {Bound.Schemes[Watched.Watch->Owner].Settings.Name, Direction > 0}});
   return Uses;
 }
 

@@ -107,7 +107,7 @@ static MapVector<Function *, Marked> watchedFields(Module &M,
 /// a value to be copied, such as a compound literal.
 static void dropTemporaries(std::vector<WatchedWrite> &Writes) {
   auto VariableOf = [](const WatchedWrite &Each) {
-    Value *Field = Each.Write->getOperand(isa<StoreInst>(Each.Write));
+    Value *Field = fieldWrittenBy(*Each.Write);
     return dyn_cast<AllocaInst>(getUnderlyingObject(Field));
   };
   DenseMap<const AllocaInst *, unsigned> Times;
@@ -175,6 +175,14 @@ Addition additionBy(Instruction &Write) {
   if (match(Write.getOperand(0), m_Sub(Old, m_Value(Amount))))
     return {Amount, true};
   return {};
+}
+
+int directionOf(Instruction &Write) {
+  auto [Amount, IsNegated] = additionBy(Write);
+  const auto *Fixed = dyn_cast_if_present<ConstantInt>(Amount);
+  if (!Fixed)
+    return 0;
+  return Fixed->isNegative() == IsNegated ? 1 : -1;
 }
 
 } // namespace deadbyte

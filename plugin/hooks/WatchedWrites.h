@@ -22,6 +22,8 @@ struct Addition {
 };
 /// What an increment, a decrement or a compound assignment adds, if it is one.
 Addition additionBy(llvm::Instruction &Write);
+/// 1 if it adds a constant, -1 if it takes one away, and 0 for any other write.
+int directionOf(llvm::Instruction &Write);
 
 /// Also removes the front end's marks. The members of std::atomic and the like
 /// are inlined where they are called on a watched field. Writes made by a
