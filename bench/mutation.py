@@ -31,7 +31,9 @@ ASAN_VARIABLES = {
     "G_SLICE": "always-malloc",
     "PYTHONMALLOC": "malloc",
 }
-SECONDS = 120
+# A mutant may loop or hang. A busy machine must not make one seem to.
+CPU_LIMIT = ["prlimit", "--cpu=60"]
+SECONDS = 1800
 
 STATEMENT = re.compile(
     r"^(\s*)((?:json_..cref|g_object_(?:un)?ref|Py_X?..CREF)\((.*)\)); // ([+-])"
@@ -139,16 +141,18 @@ def output_of(*command: str | Path) -> str:
 class Subject:
     """One program, built once for all its mutants."""
 
-    def __init__(self, name: str, tools: Path, work: Path, clang: str | None):
-        self.name, self.tools, self.clang = name, tools, clang
+    def __init__(self, name: str, work: Path, options: argparse.Namespace):
+        self.name, self.clang = name, options.asan
+        self.tools: Path = options.build.resolve() / "bin"
+        self.script: Path = options.script.resolve()
         self.folder = work / name
         self.source = self.folder / "subject.c"
         self.folder.mkdir(parents=True, exist_ok=True)
         self.source.write_text(mutable_source(name))
         rules = f"-fplugin-arg-deadbyte-rules={name}"
-        self.build("deadbyte", tools / "deadbyte-cc", rules)
-        if clang:
-            self.build("asan", clang, "-g1", "-fsanitize=address")
+        self.build("deadbyte", self.tools / "deadbyte-cc", rules)
+        if self.clang:
+            self.build("asan", self.clang, "-g1", "-fsanitize=address")
             self.asan_baseline = self.asan_summary({})
 
         log_file = self.folder / "operations"
@@ -194,11 +198,11 @@ class Subject:
         return self.folder / tool / f"subject{suffix}"
 
     def run(self, tool: str, runner: list[str], variables: dict[str, str]) -> str:
-        command = [str(self.binary(tool)), str(INPUTS / "duktape.js")]
+        command = [str(self.binary(tool)), str(self.script)]
         if self.name == "cpython":
             command = [PYTHON, "-S", "-B", str(INPUTS / "cpython.py")]
         return subprocess.run(
-            runner + command,
+            CPU_LIMIT + runner + command,
             env={**os.environ, "PYTHONPATH": str(self.folder / tool), **variables},
             check=False,
             capture_output=True,
@@ -271,6 +275,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--program", action="append", choices=PROGRAMS, help="default: all")
     add("--most", type=int, default=60, help="mutants of each program")
     add("--seed", type=int, default=1, help="chooses them where there are more")
+    add("--script", type=Path, default=INPUTS / "duktape.js", help="for Duktape")
     add("--keep", type=Path, help="a folder in which to leave every run")
     add("--verbose", action="store_true", help="list each mutant's outcome")
     return parser.parse_args()
@@ -279,7 +284,7 @@ def parse_arguments() -> argparse.Namespace:
 def study(options: argparse.Namespace, work: Path) -> list[Outcome]:
     outcomes = []
     for name in options.program or PROGRAMS:
-        subject = Subject(name, options.build.resolve() / "bin", work, options.asan)
+        subject = Subject(name, work, options)
         mutants = [
             Mutant(name, line, sign, times)
             for line, sign in subject.sites
