@@ -111,6 +111,11 @@ void __deadbyte_ref_leave(const deadbyte::RefRule *Rule);
 
 // The rest need an operating system, and the plugin emits them only for one.
 
+/// Faster forms of __deadbyte_ref_change, by 1 and by -1. Callers is not null.
+void __deadbyte_ref_retain(const deadbyte::RefRule *Rule, uintptr_t Object,
+                           uintptr_t Holder, uintptr_t Callers);
+void __deadbyte_ref_release(const deadbyte::RefRule *Rule, uintptr_t Object,
+                            uintptr_t Holder, uintptr_t Callers);
 /// On entry to a function with the role `audit`.
 void __deadbyte_ref_audit(const deadbyte::RefRule *Rule);
 /// On exit from a cycle collector.

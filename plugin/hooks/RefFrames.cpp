@@ -101,14 +101,16 @@ bool shareRefFrames(Function &F) {
     Hook->setArgOperand(RefRuntime::CallersArgument, Callers);
     Hooks.push_back(Hook);
   }
-  // Many a release is of null, and the function tests for that anyway.
   for (CallInst *Hook : Hooks) {
-    Value *Object = Hook->getArgOperand(1);
-    if (!isa<Argument, LoadInst, PHINode>(Object))
-      continue;
-    Instruction *Then = SplitBlockAndInsertIfThen(
-        IRBuilder<>(Hook).CreateIsNotNull(Object), Hook, /*Unreachable=*/false);
-    Hook->moveBefore(*Then->getParent(), Then->getIterator());
+    // Many a release is of null, and the function tests for that anyway.
+    if (Value *Object = Hook->getArgOperand(1);
+        isa<Argument, LoadInst, PHINode, CallBase, SelectInst>(Object)) {
+      Instruction *Then =
+          SplitBlockAndInsertIfThen(IRBuilder<>(Hook).CreateIsNotNull(Object),
+                                    Hook, /*Unreachable=*/false);
+      Hook->moveBefore(*Then->getParent(), Then->getIterator());
+    }
+    RefRuntime(*F.getParent()).specialize(*Hook);
   }
   return Callers != nullptr;
 }

@@ -152,6 +152,14 @@ CallInst *RefRuntime::call(IRBuilderBase &Builder, StringRef Suffix,
   return Call;
 }
 
+/// The program's own loads and stores can then be optimised across the call.
+static void limitEffects(Function &Hook, unsigned HolderIndex) {
+  Hook.setMemoryEffects(MemoryEffects::inaccessibleOrArgMemOnly());
+  Hook.addParamAttr(0, Attribute::ReadOnly);
+  Hook.addParamAttr(1, Attribute::ReadOnly);
+  Hook.addParamAttr(HolderIndex, Attribute::ReadNone);
+}
+
 void RefRuntime::change(IRBuilderBase &Builder, Constant *Rule, Value *Object,
                         Value *Change, Value *Holder) {
   Value *Null = ConstantPointerNull::get(Builder.getPtrTy());
@@ -159,12 +167,21 @@ void RefRuntime::change(IRBuilderBase &Builder, Constant *Rule, Value *Object,
       Change, M.getDataLayout().getIntPtrType(M.getContext()));
   CallInst *Call = call(Builder, "change",
                         {Rule, Object, Change, Holder ? Holder : Null, Null});
-  // The program's own loads and stores can then be optimised across the call.
-  Function *Hook = Call->getCalledFunction();
-  Hook->setMemoryEffects(MemoryEffects::inaccessibleOrArgMemOnly());
-  Hook->addParamAttr(0, Attribute::ReadOnly);
-  Hook->addParamAttr(1, Attribute::ReadOnly);
-  Hook->addParamAttr(HolderArgument, Attribute::ReadNone);
+  limitEffects(*Call->getCalledFunction(), HolderArgument);
+}
+
+void RefRuntime::specialize(CallInst &Change) {
+  constexpr unsigned AmountArgument = 2;
+  auto *Amount = dyn_cast<ConstantInt>(Change.getArgOperand(AmountArgument));
+  if (!isHosted() || !Amount || !(Amount->isOne() || Amount->isMinusOne()))
+    return;
+  SmallVector<Value *> Arguments(Change.args());
+  Arguments.erase(Arguments.begin() + AmountArgument);
+  IRBuilder<> Builder(&Change);
+  CallInst *Call =
+      call(Builder, Amount->isOne() ? "retain" : "release", Arguments);
+  limitEffects(*Call->getCalledFunction(), HolderArgument - 1);
+  Change.eraseFromParent();
 }
 
 } // namespace deadbyte

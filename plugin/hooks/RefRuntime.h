@@ -34,6 +34,9 @@ public:
   void change(llvm::IRBuilderBase &Builder, llvm::Constant *Rule,
               llvm::Value *Object, llvm::Value *Change,
               llvm::Value *Holder = nullptr);
+  /// Replaces a call of the change hook, once that has its callers, with one of
+  /// a faster hook if there is one.
+  void specialize(llvm::CallInst &Change);
   /// Calls the hook whose name is "__deadbyte_ref_" and then Suffix.
   llvm::CallInst *call(llvm::IRBuilderBase &Builder, llvm::StringRef Suffix,
                        llvm::ArrayRef<llvm::Value *> Arguments,

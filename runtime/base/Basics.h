@@ -72,6 +72,12 @@ DEADBYTE_INLINE void keepAlive(const void *Pointer) {
   asm volatile("" : : "g"(Pointer) : "memory");
 }
 
+/// The same value, of which the optimiser then knows nothing.
+template <typename T> DEADBYTE_INLINE T opaque(T Value) {
+  asm("" : "+r"(Value));
+  return Value;
+}
+
 #ifdef __linux__
 template <typename T> T loadRelaxed(const T &From) {
   return __atomic_load_n(&From, __ATOMIC_RELAXED);

@@ -14,6 +14,8 @@ struct RefObserverTable {
   void (*Allocated)(const Block &Fresh);
   /// A CountedBlock is being freed. Its bytes are still the program's.
   void (*Freed)(const Block &Dying);
+  /// Stands for Freed if it returns true, and needs no more of the block.
+  bool (*FreedQuickly)(uintptr_t Address, size_t Size);
   /// Adds the history of a CountedBlock to a record that is about it, or the
   /// pointers to another block that is freed.
   void (*Describe)(Record &Into, const Block &Subject);

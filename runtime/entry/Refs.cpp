@@ -4,7 +4,7 @@
 #include "runtime/refs/Reports.h"
 
 #ifdef __linux__
-#include "runtime/refs/linux/FastPath.h"
+#include "runtime/refs/linux/Lives.h"
 #endif
 
 using namespace deadbyte;
@@ -18,7 +18,7 @@ DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
                                            uint64_t *Callers) {
   if (const Guard Hold; Object && Hold.canRecord())
     noteChange({*Rule, addressOf(Object), Change, DEADBYTE_CALLER,
-                addressOf(Holder), Callers});
+                addressOf(Holder), Callers != nullptr});
 }
 #endif
 

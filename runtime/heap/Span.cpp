@@ -29,17 +29,4 @@ Block Slot::block(Status Now, const Meta &Of) const {
   return Facts;
 }
 
-void Slot::flag(BlockFlag Flag) const {
-  Status Now = meta().load();
-  Status Flagged = Now;
-  do {
-    Flagged = Now;
-    Flagged.Flags |= Flag;
-    if (isSingleThreaded()) {
-      meta().store(Flagged);
-      return;
-    }
-  } while (!meta().exchange(Now, Flagged));
-}
-
 } // namespace deadbyte

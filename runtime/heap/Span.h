@@ -51,6 +51,17 @@ struct Meta {
                                        __builtin_bit_cast(uint64_t, New), false,
                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
   }
+  /// Now is a status that it has lately had.
+  DEADBYTE_INLINE void flag(Status Now, BlockFlag Flag) {
+    for (Status Flagged = Now;; Flagged = Now) {
+      Flagged.Flags |= Flag;
+      if (isSingleThreaded())
+        store(Flagged);
+      else if (!exchange(Now, Flagged))
+        continue;
+      return;
+    }
+  }
   uint64_t serial(Status Now) const {
     return (uint64_t{Now.SerialHigh} << SerialLowBits) | SerialLow;
   }
@@ -103,7 +114,7 @@ struct Slot {
   uint64_t serial(Status Now) const { return meta().serial(Now); }
   Block block(Status Now) const { return block(Now, meta()); }
   Block block(Status Now, const Meta &Of) const;
-  void flag(BlockFlag Flag) const;
+  void flag(BlockFlag Flag) const { meta().flag(meta().load(), Flag); }
 };
 
 /// Spans start and end on multiples of a granule.

@@ -134,7 +134,8 @@ public:
   DEADBYTE_INLINE bool release(HeapCache &Cache, Site Where) const {
     if (!claim(*Of, Now, Where)) [[unlikely]]
       return false;
-    if (Now.Flags & CountedBlock)
+    if ((Now.Flags & CountedBlock) &&
+        !RefObservers.FreedQuickly(Address, Now.Size))
       tellRefsOfFree(Found, Now, Where);
     fillTiny(Address, SlotSize, Now.Size, DeadImage);
     Of->store(deadStatus(Now, Where));

@@ -55,7 +55,8 @@ ThreadState &adoptThread() {
   uintptr_t Descriptor = pthread_self();
   State->StackHigh =
       State->Number || Descriptor > Here ? Descriptor : getauxval(AT_EXECFN);
-  State->StackLow = State->StackHigh = roundDown(State->StackHigh, 16);
+  State->StackHigh = roundDown(State->StackHigh, ThreadState::FrameBytes);
+  State->StackLow = State->StackHigh - ThreadState::FrameBytes;
   ThreadListLock.unlock();
   ThisThread = State;
   systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &Before, 0, sizeof(All));

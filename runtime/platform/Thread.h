@@ -11,7 +11,9 @@ namespace deadbyte {
 struct ThreadState {
   /// Counts threads in the order of their first event; the main thread is 0.
   uint32_t Number;
-  /// The part of the thread's own stack that is known to be readable.
+  /// The part of the thread's own stack that is known to be readable. It has
+  /// room for the two words that link a frame, at least.
+  static constexpr size_t FrameBytes = 2 * sizeof(uintptr_t);
   uintptr_t StackLow;
   uintptr_t StackHigh;
   /// The serial numbers that this thread may hand out.

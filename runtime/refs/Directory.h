@@ -59,6 +59,9 @@ private:
 // These take no lock.
 
 Entry findEntry(uintptr_t Key);
+/// Takes the log away from the entry at Key, if that is dead and still has it.
+/// An entry that is held keeps it.
+bool detachDeadLog(uintptr_t Key, uint32_t Id);
 /// Needs an operating system.
 void prefetchEntry(uintptr_t Key);
 /// Visits the entries with keys in [Begin, End).

@@ -51,50 +51,6 @@ OriginId internBirth(const Event &Made, Site Where, int32_t References) {
                        .Depth = MaxStackDepth});
 }
 
-void retire(uintptr_t Key, History Own) {
-  struct Retired {
-    uintptr_t Key;
-    uint32_t Id;
-    uint32_t Bytes;
-  };
-  constexpr size_t Places = IsHosted ? 1U << 14 : 16;
-  constexpr size_t Budget = IsHosted ? 4 * MiB : 2 * KiB;
-  static Retired *Queue;
-  static size_t Oldest, Next, Bytes;
-
-  Retired Added{Key, Own.Id, static_cast<uint32_t>(bytesOf(Own))};
-  for (bool Queued = false; !Queued;) {
-    Retired Evicted{};
-    {
-      Locked Hold(TablesLock);
-      if (!Queue)
-        Queue = allocateZeroed<Retired>(Places);
-      if (Next - Oldest == Places || Bytes > Budget) {
-        Evicted = Queue[Oldest++ % Places];
-        Bytes -= Evicted.Bytes;
-        if (Retired Soon = Queue[(Oldest + 4) % Places]; IsHosted && Soon.Id) {
-          __builtin_prefetch(&Logs[Soon.Id]);
-          prefetchEntry(Soon.Key);
-        }
-      }
-      Queued = Bytes <= Budget;
-      if (Queued) {
-        Queue[Next++ % Places] = Added;
-        Bytes += Added.Bytes;
-      }
-    }
-    if (!Evicted.Id)
-      continue;
-    if (Entry Old = findEntry(Evicted.Key); !Old.IsDead || Old.Id != Evicted.Id)
-      continue;
-    HeldEntry Held(Evicted.Key);
-    if (Held.Now.IsDead && Held.Now.IsLog && Held.Now.Id == Evicted.Id) {
-      discard(Held.Now.history());
-      Held.Now.Id = 0;
-    }
-  }
-}
-
 static bool isInTeardownOf(const RefRule &Rule) {
   // A longjmp or an exception may have left the teardown unseen.
   return IsHosted && Local.Teardown &&
@@ -139,7 +95,7 @@ void noteDeath(uintptr_t Key, intptr_t Count, const Block *Owner) {
 }
 
 static void blockFreed(const Block &Dying) {
-  if (endBlockQuickly(Dying))
+  if (endBlockQuickly(Dying.Address, Dying.Size))
     return;
   bool WasCounted = false;
   if ((Dying.Flags & CountedBlock) && !Local.IsBusy)
@@ -161,8 +117,10 @@ static void blockFreed(const Block &Dying) {
 void observeHeaps() {
   startSystem();
   RefObservers.Describe = describeBlock;
-  if (IsHosted)
+  if (IsHosted) {
     RefObservers.ExplainBadFree = reportFreeOfStatic;
+    RefObservers.FreedQuickly = endBlockQuickly;
+  }
   storeRelease(RefObservers.Freed, blockFreed);
 }
 

@@ -19,8 +19,8 @@ struct Event {
   intptr_t Change;
   Caller From;
   uintptr_t Holder = 0;
-  /// As for __deadbyte_ref_change.
-  uint64_t *Callers = nullptr;
+  /// Whether the wrappers round the hook have been inlined.
+  bool IsOptimised = false;
 
   uintptr_t key() const { return keyOf(Rule, Object); }
   /// A watched field's rule serves for changes both ways.
@@ -65,7 +65,7 @@ public:
   Busy(const Busy &) = delete;
   Busy &operator=(const Busy &) = delete;
 
-private:
+  /// For code that ends in a tail call.
   static void set(bool Value) {
     if (!IsHosted)
       return;

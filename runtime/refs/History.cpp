@@ -1,4 +1,5 @@
 #include "runtime/refs/History.h"
+#include "runtime/base/Bytes.h"
 #include "runtime/refs/Trails.h"
 
 namespace deadbyte::refs {
@@ -21,10 +22,11 @@ struct Tallies {
   static size_t bytesFor(size_t Capacity) {
     return sizeof(Tallies) + (Capacity * sizeof(Tally));
   }
-  Tally &slotOf(OriginId From) { return slotOf(From, Capacity - 1); }
-  DEADBYTE_INLINE Tally &slotOf(OriginId From, uint32_t Mask) {
-    for (uint32_t I = (From * 0x9E3779B1U) >> 16;; ++I) {
-      Tally &Slot = slots()[I & Mask];
+  /// Origins are numbered as they come, so those of one object are often in a
+  /// row, and their low bits tell them apart best.
+  Tally &slotOf(OriginId From) {
+    for (uint32_t I = From;; I += (From >> 8) | 1) {
+      Tally &Slot = slots()[I & (Capacity - 1)];
       if (Slot.From == From || !Slot.From)
         return Slot;
     }
@@ -46,7 +48,7 @@ static bool isWide(const Log &Own) {
   return IsHosted && Own.Capacity == WideSteps;
 }
 
-/// Needs TablesLock, as does freeLog.
+/// Needs TablesLock.
 static uint32_t newLog(uint32_t Trail, bool Wide) {
   uint32_t Id = FreeLogs[Wide];
   if (Id)
@@ -63,16 +65,6 @@ static uint32_t newLog(uint32_t Trail, bool Wide) {
   return Id;
 }
 
-static void freeLog(uint32_t Id) {
-  Log &Own = Logs[Id];
-  Own.Used = 0;
-  Own.Earlier = nullptr;
-  Own.Trail = FreeLogs[isWide(Own)];
-  FreeLogs[isWide(Own)] = Id;
-  if (isWide(Own))
-    storeRelaxed(WideLogs, WideLogs - 1);
-}
-
 static void replaceTallies(Log &Own, Tallies *New) {
   Tallies *Old = Own.Earlier;
   storeRelease(Own.Earlier, New);
@@ -80,10 +72,19 @@ static void replaceTallies(Log &Own, Tallies *New) {
     freeInternal(Old, Tallies::bytesFor(Old->Capacity));
 }
 
+void freeLog(uint32_t Id) {
+  Log &Own = Logs[Id];
+  replaceTallies(Own, nullptr);
+  Own.Used = 0;
+  Own.Trail = FreeLogs[isWide(Own)];
+  FreeLogs[isWide(Own)] = Id;
+  if (isWide(Own))
+    storeRelaxed(WideLogs, WideLogs - 1);
+}
+
 void discard(History Old) {
   if (!Old.IsLog || !Old.Id)
     return;
-  replaceTallies(Logs[Old.Id], nullptr);
   Locked Hold(TablesLock);
   freeLog(Old.Id);
 }
@@ -106,7 +107,11 @@ static void growTallies(Log &Own) {
   replaceTallies(Own, New);
 }
 
-static __attribute__((noinline)) void tallyNewOrigin(Log &Own, OriginId From) {
+static __attribute__((noinline)) void tallySlowly(Log &Own, OriginId From) {
+  if (Tallies::Tally &Known = Own.Earlier->slotOf(From); Known.From) {
+    ++Known.Times;
+    return;
+  }
   if (IsHosted && Own.Earlier->Size >= Tallies::MostFine) {
     OriginId Coarse = coarsen(From, /*DropStack=*/false);
     if (Own.Earlier->Size >= Tallies::MostCoarse &&
@@ -114,7 +119,7 @@ static __attribute__((noinline)) void tallyNewOrigin(Log &Own, OriginId From) {
       Coarse = coarsen(From, /*DropStack=*/true);
     From = Coarse ? Coarse : From;
   }
-  if (4 * Own.Earlier->Size >= 3 * Own.Earlier->Capacity)
+  if (2 * Own.Earlier->Size >= Own.Earlier->Capacity)
     growTallies(Own);
   Tallies::Tally &Slot = Own.Earlier->slotOf(From);
   Own.Earlier->Size += !Slot.From;
@@ -122,33 +127,41 @@ static __attribute__((noinline)) void tallyNewOrigin(Log &Own, OriginId From) {
   ++Slot.Times;
 }
 
+/// Tallies steps until one's origin is not in the first slot that it could be.
+static DEADBYTE_INLINE const Step *tallyQuickly(Tallies &Into, const Step *Next,
+                                                const Step *End) {
+  uint64_t Mask = Into.Capacity - 1;
+  constexpr uint64_t Once = uint64_t{1} << OriginBits;
+#pragma unroll 2
+  for (; Next != End; ++Next) {
+    auto Made = __builtin_bit_cast(uint64_t, *Next);
+    Tallies::Tally &Slot = Into.slots()[Made & Mask];
+    auto Word = __builtin_bit_cast(uint64_t, Slot);
+    if ((Word ^ Made) % Once) [[unlikely]]
+      break;
+    Slot = __builtin_bit_cast(Tallies::Tally, Word + Once);
+  }
+  return Next;
+}
+
 /// Moves all but the latest quarter of the steps into the tallies.
-static void fold(Log &Own) {
+static __attribute__((noinline)) void fold(Log &Own) {
   if (!Own.Earlier)
     growTallies(Own);
   unsigned Kept = (Own.Used + 3) / 4;
-  unsigned Folded = Own.Used - Kept;
   Step *Steps = Own.Steps;
-  Tallies *Into = Own.Earlier;
-  uint32_t Mask = Into->Capacity - 1;
-  for (unsigned I = 0; I < Folded; ++I) {
-    OriginId From = Steps[I].From;
-    Tallies::Tally &Slot = Into->slotOf(From, Mask);
-    if (Slot.From) [[likely]] {
-      ++Slot.Times;
-      continue;
-    }
-    tallyNewOrigin(Own, From);
-    Into = Own.Earlier;
-    Mask = Into->Capacity - 1;
+  const Step *End = Steps + Own.Used - Kept;
+  for (const Step *Next = Steps; Next != End; ++Next) {
+    if (IsHosted && (Next = tallyQuickly(*Own.Earlier, Next, End)) == End)
+      break;
+    tallySlowly(Own, Next->From);
   }
-  for (unsigned I = 0; I < Kept; ++I)
-    Steps[I] = Steps[Folded + I];
+  copyBytes(Steps, End, Kept * sizeof(Step));
   Own.Used = Kept;
 }
 
 /// Moves a narrow log to a wide one, if there is one to be had.
-static bool widen(History &Own) {
+static __attribute__((noinline)) bool widen(History &Own) {
   if (!IsHosted || isWide(Logs[Own.Id]) ||
       loadRelaxed(WideLogs) >= MostWideLogs)
     return false;
@@ -158,6 +171,7 @@ static bool widen(History &Own) {
     return false;
   Logs[Id] = Logs[Own.Id];
   Logs[Id].Capacity = WideSteps;
+  Logs[Own.Id].Earlier = nullptr;
   freeLog(Own.Id);
   Own.Id = Id;
   return true;
@@ -243,16 +257,26 @@ Origin birthOf(History Of) {
   return Birth;
 }
 
+static void credit(OriginId From, uintptr_t Times) {
+  uint32_t &Clean = Origins[From].Clean;
+  if (uint32_t Before = loadRelaxed(Clean); Before < Origin::MostClean)
+    storeRelaxed(Clean, min<uintptr_t>(Before + Times, Origin::MostClean));
+}
+
+static DEADBYTE_COLD void creditTrail(uint32_t Trail) {
+  forEachTrailStep(Trail, [](Step Each) { credit(Each.From, 1); });
+}
+
+static DEADBYTE_COLD void creditLog(const Log &Own) {
+  forEachOwnTally(Own,
+                  [](OriginId From, uintptr_t Times) { credit(From, Times); });
+}
+
 void creditOrigins(History Of) {
-  auto Credit = [](OriginId From, uintptr_t Times) {
-    uint32_t &Clean = Origins[From].Clean;
-    if (uint32_t Before = loadRelaxed(Clean); Before < Origin::MostClean)
-      storeRelaxed(Clean, min<uintptr_t>(Before + Times, Origin::MostClean));
-  };
   if (!IsHosted || !Of.Id)
     return;
   if (isAmongFirstDeaths(trailOf(Of)))
-    forEachTrailStep(trailOf(Of), [&](Step Each) { Credit(Each.From, 1); });
+    creditTrail(trailOf(Of));
   // A sample of the later logs says as much.
   static uint32_t Deaths;
   if (!Of.IsLog)
@@ -260,7 +284,7 @@ void creditOrigins(History Of) {
   uint32_t Before = loadRelaxed(Deaths);
   storeRelaxed(Deaths, Before + 1);
   if (Before < 1U << 16 || Before % 16 == 0)
-    forEachOwnTally(Logs[Of.Id], Credit);
+    creditLog(Logs[Of.Id]);
 }
 
 } // namespace deadbyte::refs

@@ -61,6 +61,8 @@ inline constinit Table<Log, HistoryBits> Logs;
 void append(History &To, Step Made);
 /// Frees a log. Trails stay.
 void discard(History Old);
+/// The same, with TablesLock held.
+void freeLog(uint32_t Id);
 size_t bytesOf(History Of);
 
 /// Visits every event once. An origin may come up more than once.

@@ -13,7 +13,7 @@ OriginId originOfBirth(const Event &Made, Site Where, int32_t References);
 
 /// Does all that the end of a block calls for if that is simple, or returns
 /// false.
-bool endBlockQuickly(const Block &Dying);
+bool endBlockQuickly(uintptr_t Begin, size_t Size);
 
 bool canRead(uintptr_t Address);
 /// Whether the program's image gives the count at Key a value above zero. Such

@@ -15,21 +15,20 @@ inline constinit uint64_t TrailEdges[2U << TrailBits];
 
 DEADBYTE_INLINE uint64_t hashOfEdge(uint32_t Trail, Step Made) {
   Made.Holder = Trail;
-  uint64_t Hash = __builtin_bit_cast(uint64_t, Made) * 0x9E3779B97F4A7C15;
-  return Hash ^ (Hash >> 29);
+  return __builtin_bit_cast(uint64_t, Made) * GoldenRatio;
 }
 
 /// The trail that is one step longer, or 0 if there is none.
 DEADBYTE_INLINE uint32_t followTrail(uint32_t Trail, Step Made) {
   uint64_t Hash = hashOfEdge(Trail, Made);
-  for (uint64_t I = Hash >> (63 - TrailBits);; ++I) {
-    uint64_t Edge = loadAcquire(TrailEdges[I % (2U << TrailBits)]);
-    uint64_t Next = Edge ^ (Hash << TrailBits);
-    if (!(Next >> TrailBits)) [[likely]]
-      return Next;
+  uint64_t Index = Hash >> (63 - TrailBits);
+  uint64_t Edge = loadAcquire(TrailEdges[Index]);
+  while ((Edge ^ Hash) >> TrailBits) [[unlikely]] {
     if (!Edge)
       return 0;
+    Edge = loadAcquire(TrailEdges[++Index % (2U << TrailBits)]);
   }
+  return Edge % (1U << TrailBits);
 }
 
 /// The same, but adds the trail if several objects have lately asked for it.

@@ -13,6 +13,12 @@ class HashCache {
 public:
   static constexpr unsigned ValueBits = 26;
 
+  /// Looks only in the slot that the hash names, where nearly all entries are.
+  DEADBYTE_INLINE bool findAtHome(uint64_t Hash, uint32_t &Value) const {
+    uint64_t Word = loadAcquire(Slots[homeOf(Hash)]);
+    Value = Word & ValueMask;
+    return !((Word ^ Hash) >> ValueBits);
+  }
   /// 0 if there is none.
   DEADBYTE_INLINE uint32_t find(uint64_t Hash) const {
     size_t Home = homeOf(Hash);

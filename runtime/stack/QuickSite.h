@@ -18,18 +18,18 @@ DEADBYTE_INLINE uint64_t addToHash(uint64_t Hash, uintptr_t ReturnAddress) {
 DEADBYTE_INLINE bool addFramesToHash(uint64_t &Hash, const ThreadState &Thread,
                                      uintptr_t Frame, size_t Count) {
   uintptr_t Low = Thread.StackLow;
-  size_t Room = Thread.StackHigh - Low;
-  constexpr size_t SavedBytes = 2 * sizeof(uintptr_t);
-  Room = Room < SavedBytes ? 0 : Room - SavedBytes + 1;
-  if (Frame - Low >= Room) [[unlikely]]
+  size_t Room = Thread.StackHigh - Low - ThreadState::FrameBytes;
+  // An addition need not overwrite either operand, as a subtraction does.
+  uintptr_t MinusLow = opaque(-Low);
+  if (Frame + MinusLow > Room) [[unlikely]]
     return false;
+  if (!Count) [[unlikely]]
+    return true;
 #pragma nounroll
-  for (; Count; --Count) {
+  do {
     Hash = addToHash(Hash, pointerTo<const uintptr_t>(Frame)[1]);
     Frame = pointerTo<const uintptr_t>(Frame)[0];
-    if (Frame - Low >= Room)
-      break;
-  }
+  } while (Frame + MinusLow <= Room && --Count);
   return true;
 }
 

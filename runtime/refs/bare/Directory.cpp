@@ -23,6 +23,14 @@ Entry findEntry(uintptr_t Key) {
   return Found ? *Found : Entry{};
 }
 
+bool detachDeadLog(uintptr_t Key, uint32_t Id) {
+  Entry Found = findEntry(Key);
+  if (!Found.IsDead || Found.Id != Id)
+    return false;
+  Entries.erase(Key);
+  return true;
+}
+
 void forEachEntry(uintptr_t Begin, uintptr_t End,
                   FunctionRef<void(uintptr_t, Entry)> Visit) {
   // Visit may change the table, so look for the next key afresh each time.

@@ -18,7 +18,7 @@ OriginId originOfBirth(const Event &Made, Site Where, int32_t References) {
   return internBirth(Made, Where, References);
 }
 
-bool endBlockQuickly(const Block &) { return false; }
+bool endBlockQuickly(uintptr_t, size_t) { return false; }
 
 bool canRead(uintptr_t Address) {
   Kind Unused = Kind::Crash;

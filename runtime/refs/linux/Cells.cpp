@@ -78,22 +78,48 @@ static __attribute__((noinline)) void appendSlowly(uintptr_t Key, bool Drains,
   Held.Now.IsDrained |= Drains;
 }
 
-static DEADBYTE_INLINE bool tryAppendShared(uint32_t &Cell, bool Drains,
-                                            Step Made) {
-  Entry Old = entryIn(loadAcquire(Cell));
-  Busy Guard;
-  if (Old.IsDead || Old.IsDrained || !Old.Id || !tryLockCell(&Cell, Old))
-    return false;
-  uint32_t New = wordOf(Old);
-  bool IsAppended = tryAppend(New, Old, Drains, Made);
-  storeRelease(Cell, New);
-  return IsAppended;
+/// Whether an entry takes steps on the fast path, whatever its key.
+static DEADBYTE_INLINE bool isOpen(Entry Now) {
+  return !Now.IsDead && !Now.IsDrained && Now.Id;
+}
+
+/// Ends by unlocking the cell.
+static __attribute__((noinline)) void appendToLocked(uint32_t &Cell, Entry Now,
+                                                     bool Drains, Step Made) {
+  History Own = Now.history();
+  append(Own, Made);
+  Now.setHistory(Own);
+  Now.IsDrained = Drains;
+  storeRelease(Cell, wordOf(Now));
+  Busy::set(false);
 }
 
 void appendToEntry(uintptr_t Key, uint32_t &Cell, bool Drains, Step Made) {
-  if (!isInterrupting() &&
-      (isSingleThreaded() || !tryAppendShared(Cell, Drains, Made)))
+  if (isInterrupting()) [[unlikely]]
+    return;
+  Busy::set(true);
+  Entry Old = entryIn(loadAcquire(Cell));
+  if (!isOpen(Old) || !tryLockCell(&Cell, Old)) [[unlikely]] {
     appendSlowly(Key, Drains, Made);
+    return;
+  }
+  uint32_t New = wordOf(Old);
+  // A single thread has tried that already.
+  if (isSingleThreaded() || !tryAppend(New, Old, Drains, Made)) {
+    appendToLocked(Cell, Old, Drains, Made);
+    return;
+  }
+  storeRelease(Cell, New);
+  Busy::set(false);
+}
+
+bool detachDeadLog(uintptr_t Key, uint32_t Id) {
+  uint32_t *Cell = leafOf(Key).cellOf(Key);
+  Entry Old = entryIn(loadAcquire(*Cell));
+  Entry New = Old;
+  New.Id = 0;
+  return Old.IsDead && Old.IsLog && !Old.IsLocked && Old.Id == Id &&
+         replaceCell(Cell, Old, New);
 }
 
 void prefetchEntry(uintptr_t Key) {

@@ -1,12 +1,14 @@
-// The common event, in about a hundred instructions: a live object that is
+// The common event, in about seventy instructions: a live object that is
 // known already, changed from a call stack that has been seen before.
 #ifndef DEADBYTE_RUNTIME_REFS_LINUX_FASTPATH_H
 #define DEADBYTE_RUNTIME_REFS_LINUX_FASTPATH_H
 
 #include "runtime/heap/Span.h"
 #include "runtime/refs/Events.h"
+#include "runtime/refs/Trace.h"
 #include "runtime/refs/Trails.h"
 #include "runtime/refs/linux/Cells.h"
+#include "runtime/refs/linux/Ledger.h"
 #include "runtime/stack/QuickSite.h"
 
 namespace deadbyte::refs {
@@ -15,8 +17,14 @@ namespace deadbyte::refs {
 inline constinit HashCache KnownOrigins;
 static_assert(OriginBits <= HashCache::ValueBits);
 
-DEADBYTE_INLINE uint64_t depthFor(const uint64_t *Callers) {
-  return Callers ? Settings.RefStackDepth : Settings.StackDepth;
+/// An event or a birth that needs more than the fast path does is hidden from
+/// it, under another hash.
+inline bool mayGoQuickly(const RefRule &Rule) {
+  return Rule.PlainCounts && !isTracing() && !keepsLedger(Rule);
+}
+
+DEADBYTE_INLINE uint64_t depthOf(const Event &Made) {
+  return Made.IsOptimised ? Settings.RefStackDepth : Settings.StackDepth;
 }
 
 /// A hash of the return addresses above the hook's, or 0 when the stack is not
@@ -29,56 +37,43 @@ DEADBYTE_INLINE uint64_t hashOfCallers(uintptr_t Frame, uint64_t Depth) {
 
 DEADBYTE_INLINE uint64_t hashOfEvent(uint64_t Callers, uintptr_t ReturnAddress,
                                      intptr_t Change) {
-  return addToHash(Callers + loadRelaxed(CodeGeneration) +
-                       (Change * uint64_t{0x61C88647}) +
-                       (Local.Context * uint64_t{0x2545F491}),
-                   ReturnAddress);
+  uint64_t Sum = Callers + loadRelaxed(CodeGeneration) +
+                 (Local.Context * uint64_t{0x2545F491}) + ReturnAddress;
+  return (Sum ^ (Change * uint64_t{0x61C88647})) * GoldenRatio;
 }
 
-/// Starts the history of an object that is alone in a small, new block of the
-/// main heap, if many have begun like it. Otherwise it returns false.
-bool beginQuickly(const RefRule &Rule, uintptr_t Object);
-
-/// Does what noteChange would, or else returns false and leaves that to it.
-/// Above is the hashOfCallers. Its only call comes last, so that its caller
-/// need save few registers.
-DEADBYTE_INLINE bool tryNoteChange(const RefRule &Rule, uintptr_t Object,
+/// Does what noteChange would, or else returns false and leaves that to it. Its
+/// only call comes last, so that its caller need save no register.
+DEADBYTE_INLINE bool tryNoteChange(const RefRule &Rule, uintptr_t Key,
                                    intptr_t Change, uintptr_t Holder,
-                                   uint64_t Above, uintptr_t ReturnAddress) {
-  OriginId Id = KnownOrigins.find(hashOfEvent(Above, ReturnAddress, Change));
-  if (!Id) [[unlikely]]
-    return false;
-  uintptr_t Key = keyOf(Rule, Object);
+                                   OriginId From) {
   Leaf Cells = leafOf(Key);
   if (!Cells.Bits) [[unlikely]]
     return false;
-  uint32_t *Cell = Cells.cellOf(Key);
+  uint32_t *Cell = opaque(Cells.cellOf(Key));
   Entry Old = entryIn(loadAcquire(*Cell));
   constexpr uint32_t StateMask = (1U << Entry::StateBits) - 1;
-  if ((wordOf(Old) & StateMask) != (Key & KeyLowMask) || !Old.Id) [[unlikely]]
+  if (((wordOf(Old) ^ (Key & KeyLowMask)) & StateMask) || !Old.Id) [[unlikely]]
     return false;
   // No rule whose releases are late has plain counts.
   uint32_t Count = loadRelaxed(*pointerTo<const uint32_t>(Key)) + Rule.Bias -
                    (Change > 0 && Rule.has(RefRule::IsLate) ? Change : 0);
   if (Count > Rule.PlainCounts) [[unlikely]]
     return false;
-  bool Drains = Change < 0 && Count + Change <= 0;
-  if (Drains) {
-    Slot Where = slotAt(Key);
-    if (Count + Change < 0 || !Where) [[unlikely]]
-      return false;
-    // The free is sure to follow, often after those of the object's parts.
-    __builtin_prefetch(&Where.meta());
-  }
-
+  auto Append = [&](bool Drains) __attribute__((always_inline)) {
+    Step Made = stepOf(From, Count, Holder);
+    if (!isSingleThreaded() || !tryAppend(*Cell, Old, Drains, Made))
+        [[unlikely]]
+      appendToEntry(opaque(Key), *Cell, Drains, Made);
+    return true;
+  };
+  if (Change < 0 && Count + Change <= 0)
+    return Count + Change == 0 && spanAt(opaque(Key)) && Append(true);
   // What is retained is about to be used.
   constexpr size_t FieldsAhead = 40;
   if (Change > 0)
     __builtin_prefetch(pointerTo(Key + FieldsAhead));
-  Step Made = stepOf(Id, Count, Holder);
-  if (!isSingleThreaded() || !tryAppend(*Cell, Old, Drains, Made)) [[unlikely]]
-    appendToEntry(Key, *Cell, Drains, Made);
-  return true;
+  return Append(false);
 }
 
 } // namespace deadbyte::refs

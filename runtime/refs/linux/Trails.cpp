@@ -19,7 +19,7 @@ static constinit Table<Node, TrailBits> Nodes;
 static bool isPopular(uint64_t Hash) {
   static uint32_t Requests[1U << 12];
   uint32_t &Slot = Requests[Hash >> 52];
-  auto Tag = static_cast<uint32_t>(Hash << 12);
+  auto Tag = static_cast<uint32_t>(Hash >> 32 << 12);
   uint32_t Before = loadRelaxed(Slot) ^ Tag;
   if (Before >> 12)
     Before = 0;
@@ -27,14 +27,8 @@ static bool isPopular(uint64_t Hash) {
   return Before >= 8 + (Nodes.end() / 8);
 }
 
-uint32_t extendTrail(uint32_t Trail, Step Made) {
-  if (uint32_t Next = followTrail(Trail, Made))
-    return Next;
-  uint64_t Hash = hashOfEdge(Trail, Made);
-  // A trail keeps no holders, which a few objects can well afford.
-  constexpr uint32_t FewLogs = 8192;
-  if (Logs.end() < FewLogs || !isPopular(Hash))
-    return 0;
+static DEADBYTE_COLD uint32_t addTrail(uint32_t Trail, Step Made,
+                                       uint64_t Hash) {
   uint16_t Length = Trail ? Nodes[Trail].Length + 1 : 1;
   if (Length > LongestTrail)
     return 0;
@@ -46,8 +40,18 @@ uint32_t extendTrail(uint32_t Trail, Step Made) {
   uint64_t I = Hash >> (63 - TrailBits);
   while (TrailEdges[I])
     I = (I + 1) % (2U << TrailBits);
-  storeRelease(TrailEdges[I], (Hash << TrailBits) | Next);
+  storeRelease(TrailEdges[I], (Hash >> TrailBits << TrailBits) | Next);
   return Next;
+}
+
+uint32_t extendTrail(uint32_t Trail, Step Made) {
+  if (uint32_t Next = followTrail(Trail, Made))
+    return Next;
+  uint64_t Hash = hashOfEdge(Trail, Made);
+  // A trail keeps no holders, which a few objects can well afford.
+  constexpr uint32_t FewLogs = 8192;
+  return Logs.end() < FewLogs || !isPopular(Hash) ? 0
+                                                  : addTrail(Trail, Made, Hash);
 }
 
 Step lastOfTrail(uint32_t Trail) { return Nodes[Trail].Last; }

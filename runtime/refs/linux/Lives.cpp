@@ -1,0 +1,132 @@
+#include "runtime/refs/linux/Lives.h"
+#include "runtime/refs/System.h"
+#include "runtime/refs/linux/FastPath.h"
+#include "runtime/stack/Depot.h"
+
+namespace deadbyte::refs {
+
+static __attribute__((noinline)) uint64_t unusualTypeKeyOf(const RefRule &Rule,
+                                                           uintptr_t Object) {
+  if (Rule.Library == RefLibrary::Duktape)
+    return addressOf(libraryTypeName(Rule, Object).data());
+  if (Rule.Library == RefLibrary::GLib)
+    return *pointerTo<const uintptr_t>(Object);
+  if (Rule.Type == RefRule::NoType)
+    return 0;
+  uintptr_t Field = Object + Rule.TypeSteps[0].Offset;
+  return Rule.TypeSteps[0].Bytes ? readBits(Field, Rule.TypeSteps[0].Bytes)
+                                 : Field;
+}
+
+/// Equal for objects of one type, and found without following any pointer.
+static DEADBYTE_INLINE uint64_t typeKeyOf(const RefRule &Rule,
+                                          uintptr_t Object) {
+  if (Rule.Library > RefLibrary::SharedPtr)
+    return unusualTypeKeyOf(Rule, Object);
+  if (Rule.Type == RefRule::TypeMangled)
+    return *pointerTo<const uintptr_t>(Object);
+  return Rule.Type == RefRule::NoType ? 0 : unusualTypeKeyOf(Rule, Object);
+}
+
+static DEADBYTE_INLINE uint64_t hashOfBirth(const RefRule &Rule,
+                                            uintptr_t Object, Site Where,
+                                            int32_t References) {
+  uint64_t Hash = mixHash(addressOf(&Rule) + loadRelaxed(CodeGeneration),
+                          (uint64_t{Where} << 32) + References);
+  return mixHash(Hash, typeKeyOf(Rule, Object));
+}
+
+OriginId originOfBirth(const Event &Made, Site Where, int32_t References) {
+  uint64_t Hash = hashOfBirth(Made.Rule, Made.Object, Where, References);
+  if (!mayGoQuickly(Made.Rule))
+    Hash = ~Hash;
+  OriginId Id = KnownOrigins.find(Hash);
+  if (!Id)
+    KnownOrigins.add(Hash, Id = internBirth(Made, Where, References));
+  return Id;
+}
+
+/// Calls Visit(Cell, Entry, Key) for the entries of a block, until it returns
+/// false. Fails too unless the block's cells are few, and all in one leaf.
+template <typename Visitor>
+static DEADBYTE_INLINE bool allEntries(Leaf Cells, uintptr_t Begin, size_t Size,
+                                       Visitor Visit) {
+  uintptr_t Last = Begin + Size - 1;
+  if (Size - 1 >= 256 || (Begin ^ Last) >= Granule) [[unlikely]]
+    return false;
+  size_t CellBytes = size_t{1} << Cells.shift();
+  uint32_t *Cell = Cells.cellOf(Begin);
+  for (uintptr_t At = roundDown(Begin, CellBytes); At <= Last;
+       At += CellBytes, ++Cell) {
+    uint32_t Word = loadAcquire(*Cell);
+    uintptr_t Key = keyIn(At, entryIn(Word));
+    if (Word && Key - Begin < Size && !Visit(Cell, entryIn(Word), Key))
+      return false;
+  }
+  return true;
+}
+
+bool beginQuickly(const RefRule &Rule, uintptr_t Object) {
+  uintptr_t Key = keyOf(Rule, Object);
+  Slot Where = slotAt(Key);
+  if (!Where) [[unlikely]]
+    return false;
+  Status Now = Where.meta().load();
+  uintptr_t Begin = Where.blockBegin(Now);
+  if (Now.State != LiveSlot || Now.Flags || Key - Begin >= Now.Size ||
+      static_cast<Family>(Now.From) == Family::Pool) [[unlikely]]
+    return false;
+  uint32_t Count = *pointerTo<const uint32_t>(Key) + Rule.Bias;
+  if (Count > Rule.PlainCounts) [[unlikely]]
+    return false;
+  int32_t References = firstReferences(Rule, Count);
+  OriginId Birth = KnownOrigins.find(hashOfBirth(Rule, Object, 0, References));
+  Entry New{};
+  New.KeyLow = Key & KeyLowMask;
+  New.Id = followTrail(0, stepOf(Birth, 0));
+  Leaf Cells = leafOf(Key);
+  if (!New.Id || !Cells.Bits) [[unlikely]]
+    return false;
+
+  // The slot's earlier objects may have had their counts elsewhere in it.
+  auto Clear = [](uint32_t *Cell, Entry Old, uintptr_t) {
+    return Old.IsDead && !Old.IsLocked && !(Old.IsLog && Old.Id) &&
+           replaceCell(Cell, Old, {});
+  };
+  uint32_t *Cell = Cells.cellOf(Key);
+  if (!allEntries(Cells, Begin, Now.Size, Clear) || loadRelaxed(*Cell))
+      [[unlikely]]
+    return false;
+  // Slots are handed out in the order of their addresses.
+  constexpr size_t LineOfCells = 16;
+  __builtin_prefetch(Cell + LineOfCells);
+  Where.meta().flag(Now, CountedBlock);
+  return replaceCell(Cell, {}, New);
+}
+
+static __attribute__((noinline)) void bury(uintptr_t Key, History Own) {
+  Busy Guard;
+  creditOrigins(Own);
+  strikeFromLedger(Key);
+  if (Own.IsLog && Own.Id)
+    retire(Key, Own);
+}
+
+bool endBlockQuickly(uintptr_t Begin, size_t Size) {
+  Leaf Cells = leafOf(Begin);
+  if (!Cells.Bits || isTracing() || Local.IsBusy) [[unlikely]]
+    return false;
+  return allEntries(
+      Cells, Begin, Size, [](uint32_t *Cell, Entry Old, uintptr_t Key) {
+        if (Old.IsDead)
+          return true;
+        Entry New = Old;
+        New.IsDead = true;
+        if (!Old.IsDrained || Old.IsLocked || !replaceCell(Cell, Old, New))
+          return false;
+        bury(Key, Old.history());
+        return true;
+      });
+}
+
+} // namespace deadbyte::refs
