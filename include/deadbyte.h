@@ -75,6 +75,8 @@ void deadbyte_count(const char *Name, unsigned long Amount);
 #define DEADBYTE_STEALS(...) DEADBYTE_ANNOTATE("steals", #__VA_ARGS__)
 #define DEADBYTE_TEARDOWN(...) DEADBYTE_ANNOTATE("teardown", #__VA_ARGS__)
 #define DEADBYTE_COLLECT(...) DEADBYTE_ANNOTATE("collect", #__VA_ARGS__)
+#define DEADBYTE_TRAVERSE(...) DEADBYTE_ANNOTATE("traverse", #__VA_ARGS__)
+#define DEADBYTE_VISIT(...) DEADBYTE_ANNOTATE("visit", #__VA_ARGS__)
 #define DEADBYTE_AUDIT(...) DEADBYTE_ANNOTATE("audit", #__VA_ARGS__)
 #define DEADBYTE_IGNORE(...) DEADBYTE_ANNOTATE("ignore", #__VA_ARGS__)
 #define DEADBYTE_ALLOC(...) DEADBYTE_ANNOTATE("alloc", #__VA_ARGS__)

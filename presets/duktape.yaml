@@ -13,5 +13,8 @@ refs:
     teardown:
       - {function: duk__sweep_heap}
       - {function: duk__sweep_stringtable}
+    # Later passes of the collector also mark objects that nothing refers to.
+    traverse: [{function: duk__mark_roots_heap}]
+    visit: [{function: duk__mark_heaphdr, object: h}]
     # The objects that live until the end are freed by force.
     audit: [{function: duk__free_run_finalizers}]

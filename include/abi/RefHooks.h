@@ -13,7 +13,7 @@ enum class RefAction : uint8_t {
   Receive,  ///< A prebuilt function returned a new reference.
   HandOver, ///< A reference went to prebuilt code, with no change of count.
   Destroy,
-  /// The rule of a teardown, a collector or an audit.
+  /// The rule of a teardown, a collector, a visit or an audit.
   None,
 };
 
@@ -120,6 +120,10 @@ void __deadbyte_ref_release(const deadbyte::RefRule *Rule, uintptr_t Object,
 void __deadbyte_ref_audit(const deadbyte::RefRule *Rule);
 /// On exit from a cycle collector.
 void __deadbyte_ref_collected(const deadbyte::RefRule *Rule);
+/// Bracket a function with the role `traverse`, and count one of its visits.
+void __deadbyte_ref_traverse(const deadbyte::RefRule *Rule);
+void __deadbyte_ref_traversed(const deadbyte::RefRule *Rule);
+void __deadbyte_ref_visit(const deadbyte::RefRule *Rule, const void *Object);
 /// The calling function is about to return a new reference, which is handed
 /// over if its own caller is prebuilt.
 void __deadbyte_ref_return(const deadbyte::RefRule *Rule, const void *Object);

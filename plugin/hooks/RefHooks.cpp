@@ -99,6 +99,14 @@ public:
         if (Runtime.isHosted())
           hookPhase(Site, "", "collected");
         break;
+      case Role::Traverse:
+        if (Runtime.isHosted())
+          hookPhase(Site, "traverse", "traversed");
+        break;
+      case Role::Visit:
+        if (Runtime.isHosted())
+          hookVisit(Site);
+        break;
       case Role::Audit:
         if (Runtime.isHosted())
           hookPhase(Site, "audit", "");
@@ -210,6 +218,17 @@ private:
                    Site.has(Key::Holder)
                        ? asPointer(Builder, Site.evaluate(Builder, Key::Holder))
                        : nullptr);
+  }
+
+  void hookVisit(const HookSite &Site) {
+    Site.atEntry(Builder);
+    bool IsLate = Site.needsResult(Key::Object) || Site.conditionNeedsResult();
+    if (IsLate && !Site.atExit(Builder))
+      return;
+    Value *Object = asPointer(Builder, Site.evaluate(Builder, Key::Object));
+    Runtime.call(Builder, "visit",
+                 {describe(Site, RefAction::None),
+                  nullUnless(Builder, Site.condition(Builder), Object)});
   }
 
   void hookPhase(const HookSite &Site, StringRef AtEntry, StringRef AtExit) {

@@ -89,13 +89,17 @@ static uint64_t sizeOf(const MemTransferInst &Copy) {
   return Size ? Size->getZExtValue() : 0;
 }
 
-/// Where a pointer was read, or the original if that was in a local copy.
-static Address sourceOf(const Address &Object, const DataLayout &Layout) {
+/// Where a pointer was read.
+static Address readOf(const Address &Object, const DataLayout &Layout) {
   auto *Load = dyn_cast<LoadInst>(Object.Base);
-  if (!Load || variableOf(Load))
-    return {};
-  Address Read(Load->getPointerOperand(), Layout);
-  if (!isa<AllocaInst>(Read.Base))
+  return Load && !variableOf(Load) ? Address(Load->getPointerOperand(), Layout)
+                                   : Address();
+}
+
+/// The same, or the original if that was in a local copy.
+static Address sourceOf(const Address &Object, const DataLayout &Layout) {
+  Address Read = readOf(Object, Layout);
+  if (!isa_and_present<AllocaInst>(Read.Base))
     return Read;
   for (User *By : Read.Base->users())
     if (auto *Copy = dyn_cast<MemTransferInst>(By);
@@ -141,6 +145,7 @@ public:
     constexpr unsigned NearLines = 5;
     const unsigned Line = Retain.getDebugLoc().getLine();
     const Address Source = sourceOf(Object, Retain.getDataLayout());
+    const Address Read = readOf(Object, Retain.getDataLayout());
     Address Best;
     unsigned *BestServes = nullptr;
     unsigned Nearest = NearLines + 1;
@@ -149,8 +154,10 @@ public:
           AbsoluteDifference(Keeping->getDebugLoc().getLine(), Line);
       if (Distance >= Nearest || (Serves && Serves != Line))
         continue;
-      if (Address To = targetOf(*Keeping, Object, Source);
-          To.Base && !isa<AllocaInst>(To.Base)) {
+      Address To = targetOf(*Keeping, Object, Source);
+      if (!To.Base)
+        To = targetOf(*Keeping, Object, Read);
+      if (To.Base && !isa<AllocaInst>(To.Base)) {
         Best = To;
         BestServes = &Serves;
         Nearest = Distance;

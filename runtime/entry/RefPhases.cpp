@@ -11,6 +11,7 @@
 #include "runtime/refs/linux/Ledger.h"
 #include "runtime/refs/linux/Libraries.h"
 #include "runtime/refs/linux/Rings.h"
+#include "runtime/refs/linux/Traversal.h"
 #include "runtime/stack/Modules.h"
 
 #include <unistd.h>
@@ -72,6 +73,20 @@ DEADBYTE_EXPORT void __deadbyte_ref_audit(const RefRule *Rule) {
 
 DEADBYTE_EXPORT void __deadbyte_ref_collected(const RefRule * /*Rule*/) {
   noteCollection();
+}
+
+DEADBYTE_EXPORT void __deadbyte_ref_traverse(const RefRule * /*Rule*/) {
+  beginTraversal();
+}
+
+DEADBYTE_EXPORT void __deadbyte_ref_visit(const RefRule *Rule,
+                                          const void *Object) {
+  if (Object)
+    noteVisit(*Rule, addressOf(Object));
+}
+
+DEADBYTE_EXPORT void __deadbyte_ref_traversed(const RefRule *Rule) {
+  endTraversal(*Rule, DEADBYTE_CALLER);
 }
 
 DEADBYTE_EXPORT uint32_t __deadbyte_ref_clock() { return ledgerTime(); }

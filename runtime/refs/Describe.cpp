@@ -2,6 +2,7 @@
 #include "runtime/platform/Containers.h"
 
 #ifdef __linux__
+#include "runtime/refs/linux/Places.h"
 #include "runtime/refs/linux/Pointers.h"
 #endif
 
@@ -65,6 +66,9 @@ static void addSite(Record &Into, const Tally &Site, Frames Allocated = {}) {
                           : Of.frames());
   if (Of.Action == RefAction::Create)
     return;
+#ifdef __linux__
+  addPlaceOf(Into, Site.From);
+#endif
   Into.text("function", lineOf(*Of.Rule, RefRule::FunctionName));
   if (Label Context = labelAt(Of.Labelled); Of.Labelled)
     Into.text("context", Context.Name)
@@ -117,10 +121,13 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
   }
 
 #ifdef __linux__
-  if (Found.IsDead && Known.Drift <= 0 &&
+  if ((Found.IsDead ? Known.Drift <= 0 : Known.Drift < 0 && Known.Owners > 0) &&
       Rule->Library != RefLibrary::SharedPtr)
     // The low bits of a pointer may be a tag.
-    addPointersTo(Into, objectOf(*Rule, Key), sizeof(void *));
+    addPointersTo(Into, objectOf(*Rule, Key), sizeof(void *),
+                  birthOf(Own).Labelled);
+  if (Known.Holder)
+    Into.number("refused_holder", stepOf(0, 0, Known.Holder).Holder);
 #endif
 
   Vector<Tally> Sites;

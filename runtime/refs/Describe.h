@@ -24,6 +24,8 @@ struct Judgement {
   size_t SettledCount = 0;
   /// An event that was stopped, and so is not in the history.
   OriginId Refused = 0;
+  /// Its holder's address.
+  uintptr_t Holder = 0;
   /// An event of the history that is known to be the wrong one.
   OriginId Culprit = 0;
 };

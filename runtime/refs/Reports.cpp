@@ -50,9 +50,8 @@ static OriginId lockedOriginOf(const Event &Made) {
   return originOfEvent(Made);
 }
 
-static void reportTooLow(Kind Which, Text Line, uintptr_t Key,
-                         const Block *Owner, const Caller &From,
-                         const Judgement &Known = {.Drift = -1}) {
+void reportTooLow(Kind Which, Text Line, uintptr_t Key, const Block *Owner,
+                  const Caller &From, const Judgement &Known) {
   {
     Record Finding(Which, Line);
     addObject(Finding.caller(From), Key, Owner, Known);
@@ -73,7 +72,7 @@ void reportAfterFree(const Event &Made, const Block *Owner) {
   if (Owner)
     Line << " in a " << Owner->Size << "-byte block";
   reportTooLow(Which, Line.text(), Made.key(), Owner, Made.From,
-               {.Drift = -1, .Refused = Refused});
+               {.Drift = -1, .Refused = Refused, .Holder = Made.Holder});
 }
 
 void reportOverRelease(const Event &Made, Text What, const Block *Owner) {
@@ -81,8 +80,9 @@ void reportOverRelease(const Event &Made, Text What, const Block *Owner) {
     return;
   Headline Line;
   Line << "release of " << What;
-  reportTooLow(Kind::OverRelease, Line.text(), Made.key(), Owner, Made.From,
-               {.Drift = -1, .Refused = lockedOriginOf(Made)});
+  reportTooLow(
+      Kind::OverRelease, Line.text(), Made.key(), Owner, Made.From,
+      {.Drift = -1, .Refused = lockedOriginOf(Made), .Holder = Made.Holder});
 }
 
 void reportBorrowedReturn(const Event &Returned) {

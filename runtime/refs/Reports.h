@@ -17,6 +17,8 @@ Output &nameObject(Output &Out, uintptr_t Key);
 
 // These return only under halt_on_error=0.
 
+void reportTooLow(Kind Which, Text Line, uintptr_t Key, const Block *Owner,
+                  const Caller &From, const Judgement &Known = {.Drift = -1});
 /// Owner is null if no heap saw the free.
 void reportAfterFree(const Event &Made, const Block *Owner);
 /// The headline is "release of " and then What.

@@ -27,6 +27,7 @@ MAYBE(DEADBYTE_RETURNS(obj, reference=borrowed)) struct obj *peek(void);
 MAYBE(DEADBYTE_STEALS(obj, object=o)) void give(struct obj *o);
 MAYBE(DEADBYTE_TEARDOWN(obj) DEADBYTE_AUDIT(obj)) void finish(void);
 MAYBE(DEADBYTE_COLLECT(obj) DEADBYTE_IGNORE(obj)) void sweep(void);
+MAYBE(DEADBYTE_TRAVERSE(obj) DEADBYTE_VISIT(obj, object=o)) void mark(struct obj *o);
 MAYBE(DEADBYTE_CREATE(h, pool=result, parent=p)) void *open(void *p);
 MAYBE(DEADBYTE_ALLOC(h, size=a * b, pool=p, zeroed)) void *get(void *p, int a, int b);
 MAYBE(DEADBYTE_REALLOC(h, ptr=b, size=n, zero=keeps)) void *grow(void *b, int n);

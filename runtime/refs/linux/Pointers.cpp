@@ -1,6 +1,8 @@
 #include "runtime/refs/linux/Pointers.h"
 #include "runtime/heap/Heap.h"
+#include "runtime/platform/Containers.h"
 #include "runtime/platform/Linux.h"
+#include "runtime/refs/linux/Places.h"
 
 namespace deadbyte::refs {
 
@@ -8,23 +10,28 @@ namespace {
 
 /// Stands for all those from one allocation stack, at one offset.
 struct Pointer {
-  Site Allocated;
-  size_t Size;
-  size_t Offset;
+  static constexpr size_t MostAddresses = 4;
+  Place First;
   size_t Times;
+  uintptr_t Addresses[MostAddresses];
 };
 
 class Search {
 public:
-  Search(uintptr_t Object, size_t Bytes) : Object(Object), Bytes(Bytes) {}
+  Search(uintptr_t Object, size_t Bytes) : Object(Object), Bytes(Bytes) {
+    Found.reserve(MostFound);
+  }
+  ~Search() { Found.release(); }
+  Search(const Search &) = delete;
+  Search &operator=(const Search &) = delete;
   void scan(Span &Owner);
-  void describe(Record &Into) const;
+  void describe(Record &Into, LabelId Type) const;
 
 private:
   void scan(uintptr_t Begin, size_t Size);
   void add(uintptr_t At);
 
-  static constexpr size_t MostFound = 16;
+  static constexpr size_t MostFound = 48;
   /// A larger block is taken for an array, in which offsets say nothing.
   static constexpr size_t LargestStruct = 1024;
   static constexpr size_t MostOfOneBlock = 4 * MiB;
@@ -33,8 +40,7 @@ private:
   const size_t Bytes;
   /// Bounds the time that a report takes.
   intptr_t BytesLeft = 512 * MiB;
-  Pointer Found[MostFound] = {};
-  size_t Count = 0;
+  Vector<Pointer> Found;
 };
 
 } // namespace
@@ -44,15 +50,20 @@ void Search::add(uintptr_t At) {
   if (!findBlock(At, Holder) || !Holder.Live)
     return;
   size_t Offset = At - Holder.Address;
-  Pointer *Same = Found;
-  while (Same != Found + Count &&
-         (Same->Allocated != Holder.Allocated ||
-          (Same->Offset != Offset && Holder.Size <= LargestStruct)))
+  auto IsAlike = [&](const Place &Other) {
+    return (Other.Offset == Offset || Holder.Size > LargestStruct) &&
+           (Other.Allocated == Holder.Allocated ||
+            sharedFrames(Other.Allocated, Holder.Allocated) == TellingFrames);
+  };
+  Pointer *Same = Found.begin();
+  while (Same != Found.end() && !IsAlike(Same->First))
     ++Same;
-  if (Same != Found + Count)
-    ++Same->Times;
-  else if (Count < MostFound)
-    Found[Count++] = {Holder.Allocated, Holder.Size, Offset, 1};
+  if (Same == Found.end()) {
+    if (Found.size() == MostFound)
+      return;
+    Same = &Found.push({{Holder.Allocated, Holder.Size, Offset}, 0, {}});
+  }
+  Same->Addresses[Same->Times++ % Pointer::MostAddresses] = At;
 }
 
 void Search::scan(uintptr_t Begin, size_t Size) {
@@ -76,19 +87,25 @@ void Search::scan(Span &Owner) {
   }
 }
 
-void Search::describe(Record &Into) const {
+void Search::describe(Record &Into, LabelId Type) const {
   Into.beginArray("pointers");
-  for (size_t I = 0; I < Count; ++I)
+  for (const Pointer &Each : Found) {
     Into.beginObject()
-        .number("size", Found[I].Size)
-        .number("offset", Found[I].Offset)
-        .number("times", Found[I].Times)
-        .stack("allocated", framesOf(Found[I].Allocated))
-        .endObject();
+        .number("size", Each.First.Size)
+        .number("offset", Each.First.Offset)
+        .number("times", Each.Times)
+        .stack("allocated", framesOf(Each.First.Allocated))
+        .beginArray("holders");
+    for (size_t I = 0; I < min(Each.Times, Pointer::MostAddresses); ++I)
+      Into.number({}, stepOf(0, 0, Each.Addresses[I]).Holder);
+    addEmptiers(Into.endArray(), Each.First, Type);
+    Into.endObject();
+  }
   Into.endArray();
 }
 
-void addPointersTo(Record &Into, uintptr_t Object, size_t Bytes) {
+void addPointersTo(Record &Into, uintptr_t Object, size_t Bytes, LabelId Type) {
+  Search Pointers(Object, Bytes);
   // A thread that has the heap locked may be waiting for its turn to report.
   constexpr int Tries = 1000;
   for (int Tried = 0; !tryLockHeap(); ++Tried) {
@@ -96,10 +113,9 @@ void addPointersTo(Record &Into, uintptr_t Object, size_t Bytes) {
       return;
     systemCall(SYS_sched_yield);
   }
-  Search Pointers(Object, Bytes);
   forEachSpan([&](Span &Each) { Pointers.scan(Each); });
   unlockHeap();
-  Pointers.describe(Into);
+  Pointers.describe(Into, Type);
 }
 
 } // namespace deadbyte::refs

@@ -1,6 +1,7 @@
 #include "runtime/refs/System.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/refs/linux/FastPath.h"
+#include "runtime/refs/linux/Places.h"
 #include "runtime/stack/Depot.h"
 
 #include <elf.h>
@@ -18,8 +19,10 @@ OriginId originOfEvent(const Event &Made) {
     Above = ~Above;
   uint64_t Hash = hashOfEvent(Above, Made.From.ReturnAddress, Made.Change);
   OriginId Id = KnownOrigins.find(Hash);
-  if (!Id)
+  if (!Id) {
     KnownOrigins.add(Hash, Id = internEvent(Made, Depth));
+    samplePlace(Id, Made);
+  }
   return Id;
 }
 

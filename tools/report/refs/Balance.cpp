@@ -23,7 +23,8 @@ public:
   }
 
   Balance run() {
-    pairByHolder();
+    noteUnanswered(pairByHolder());
+    foldMemories();
     foldLines();
     foldContexts();
     foldFunctions(/*ByCallers=*/true);
@@ -96,32 +97,93 @@ private:
         cancel(Index, open(Index), Because, Scope);
   }
 
-  void pairByHolder() {
-    std::map<uint64_t, size_t> Holding;
-    for (const Counted::Step &Step : Object.Latest) {
-      if (Step.Holder == 0)
-        continue;
-      ++Result.Entries[Step.SiteIndex].Unanswered;
-      if (Object.Sites[Step.SiteIndex].Each > 0) {
-        Holding[Step.Holder] = Step.SiteIndex;
+  /// The steps that name a holder, with the release that was refused.
+  std::vector<Counted::Step> heldSteps() const {
+    std::vector<Counted::Step> Steps = Object.Latest;
+    for (auto [Index, Site] : enumerate(Object.Sites))
+      if (Site.IsRefused && Site.Each < 0)
+        Steps.push_back({Index, 0, Object.RefusedHolder});
+    erase_if(Steps, [](const Counted::Step &Step) { return !Step.Holder; });
+    return Steps;
+  }
+
+  const Counted::Site &siteOf(const Counted::Step &Step) const {
+    return Object.Sites[Step.SiteIndex];
+  }
+
+  void pair(size_t Retain, size_t Release) {
+    if (open(Retain) <= 0 || open(Release) >= 0)
+      return;
+    const Counted::Site &Taker = Object.Sites[Retain];
+    Evidence Because = Taker.IsWatched ? Evidence::Field : Evidence::Holder;
+    std::string Scope =
+        Taker.IsWatched
+            ? scopeOf(Taker.function(), Object.Sites[Release].function())
+            : "in " + Taker.function();
+    cancel(Retain, 1, Because, Scope);
+    cancel(Release, -1, Because, Scope);
+  }
+
+  /// Returns the steps that are left.
+  std::vector<Counted::Step> pairByHolder() {
+    std::vector<Counted::Step> Steps = heldSteps();
+    std::map<uint64_t, Counted::Step *> Holding;
+    for (Counted::Step &Step : Steps) {
+      const uint64_t Address = Step.Holder;
+      Result.IsFilled[Address] = siteOf(Step).Each > 0;
+      if (siteOf(Step).Each > 0) {
+        Holding[Address] = &Step;
+      } else if (auto Taken = Holding.extract(Address)) {
+        pair(Taken.mapped()->SiteIndex, Step.SiteIndex);
+        Taken.mapped()->Holder = Step.Holder = 0;
+      }
+    }
+    erase_if(Steps, [](const Counted::Step &Step) { return !Step.Holder; });
+    return Steps;
+  }
+
+  /// A reference may have moved, by a swap or a realloc. So a release can still
+  /// answer an earlier retain in the same memory, most likely the nearest.
+  void noteUnanswered(ArrayRef<Counted::Step> Steps) {
+    std::vector<const Counted::Step *> Retains;
+    for (const Counted::Step &Step : Steps) {
+      Balance::Entry &Own = Result.Entries[Step.SiteIndex];
+      ++Own.Unanswered;
+      ++Own.Unmoved;
+      if (siteOf(Step).Each > 0) {
+        Retains.insert(Retains.begin(), &Step);
         continue;
       }
-      auto Taken = Holding.find(Step.Holder);
-      if (Taken == Holding.end())
+      auto Distance = [&](const Counted::Step *Retain) {
+        return siteOf(*Retain).KeptIn == siteOf(Step).KeptIn
+                   ? AbsoluteDifference(Retain->Holder, Step.Holder)
+                   : UINT64_MAX;
+      };
+      auto Nearest = min_element(
+          Retains, [&](auto *A, auto *B) { return Distance(A) < Distance(B); });
+      if (Nearest == Retains.end() || Distance(*Nearest) == UINT64_MAX)
         continue;
-      --Result.Entries[Taken->second].Unanswered;
-      --Result.Entries[Step.SiteIndex].Unanswered;
-      if (open(Taken->second) > 0 && open(Step.SiteIndex) < 0) {
-        const Counted::Site &Taker = Object.Sites[Taken->second];
-        Evidence Because = Taker.IsWatched ? Evidence::Field : Evidence::Holder;
-        std::string Scope =
-            Taker.IsWatched ? scopeOf(Taker.function(),
-                                      Object.Sites[Step.SiteIndex].function())
-                            : "in " + Taker.function();
-        cancel(Taken->second, 1, Because, Scope);
-        cancel(Step.SiteIndex, -1, Because, Scope);
+      --Own.Unmoved;
+      --Result.Entries[(*Nearest)->SiteIndex].Unmoved;
+      Retains.erase(Nearest);
+    }
+  }
+
+  /// Wherever references have moved within one kind of block, as many must come
+  /// out of it as went in.
+  void foldMemories() {
+    Groups<Counted::Memory> Memories;
+    for (auto [Index, Site] : enumerate(Object.Sites))
+      if (Site.KeptIn && Site.IsWatched && open(Index) != 0)
+        Memories[*Site.KeptIn].push_back(Index);
+    for (const auto &[In, Sites] : Memories) {
+      if (sum(Sites) != 0)
+        continue;
+      for (size_t Index : Sites) {
+        cancel(Index, open(Index), Evidence::Field,
+               In.empty() ? "outside the heap" : "in the blocks of " + In);
+        Result.Entries[Index].Unanswered = Result.Entries[Index].Unmoved = 0;
       }
-      Holding.erase(Taken);
     }
   }
 
@@ -261,6 +323,26 @@ int64_t Balance::referencesIn(const Holder &Kept, const Counted &Object) const {
         (Site.touches(Kept) || Site.isStoredIn(Kept)))
       Held += Site.change();
   return Held;
+}
+
+int64_t Balance::pointersAfter(bool Retain,
+                               const Counted::Pointer &Found) const {
+  return count_if(Found.Holders, [&](uint64_t Address) {
+    auto Latest = IsFilled.find(Address);
+    return Latest != IsFilled.end() && Latest->second == Retain;
+  });
+}
+
+int64_t Balance::spareIn(const Counted::Memory &In,
+                         const Counted &Object) const {
+  int64_t Spare = 0;
+  for (const Counted::Site &Site : Object.Sites)
+    if (Site.KeptIn == In && !(Site.IsRefused && Site.Each > 0))
+      Spare += Site.change();
+  for (const Counted::Pointer &Each : Object.Pointers)
+    if (Each.In == In)
+      Spare -= Each.Times - pointersAfter(/*Retain=*/false, Each);
+  return Spare;
 }
 
 Balance balance(const Counted &Object) { return Balancer(Object).run(); }

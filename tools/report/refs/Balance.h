@@ -31,6 +31,8 @@ struct Balance {
     size_t FoldIndex = 0;
     /// Its steps that name a holder, and that no step there answers.
     int64_t Unanswered = 0;
+    /// Those of them that no move of a reference within its memory explains.
+    int64_t Unmoved = 0;
   };
 
   /// Whether there is no doubt that a site is cancelled.
@@ -41,6 +43,15 @@ struct Balance {
   /// The references that were put in such holders and not taken out.
   int64_t referencesIn(const Holder &Kept, const Counted &Object) const;
 
+  /// Those that were put in such memory and not taken out, less the pointers
+  /// that seem to hold one there still.
+  int64_t spareIn(const Counted::Memory &In, const Counted &Object) const;
+  /// How many of these pointers are at an address where the latest change was
+  /// a retain, or a release.
+  int64_t pointersAfter(bool Retain, const Counted::Pointer &Found) const;
+
+  /// For each holder, whether its latest change was a retain.
+  std::map<uint64_t, bool> IsFilled;
   std::vector<Entry> Entries; ///< One for each site of the object.
   std::vector<Fold> Folds;
 };

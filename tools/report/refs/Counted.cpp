@@ -1,6 +1,7 @@
 #include "tools/report/refs/Counted.h"
 #include "tools/report/Names.h"
 #include "tools/report/refs/Blame.h"
+#include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -27,6 +28,7 @@ struct RawSite {
   std::string Context;
   std::optional<int64_t> ContextNumber;
   const json::Value *Frames = nullptr;
+  const json::Value *Kept = nullptr;
   int64_t Each = 0;
   int64_t Times = 0;
   uint64_t Order = 0;
@@ -41,6 +43,7 @@ bool fromJSON(const json::Value &Value, RawSite &Out, json::Path Path) {
   if (!Map)
     return false;
   Out.Frames = Value.getAsObject()->get("stack");
+  Out.Kept = Value.getAsObject()->get("kept");
   return Map.map("op", Out.Op) && Map.map("each", Out.Each) &&
          Map.map("times", Out.Times) &&
          Map.mapOptional("function", Out.Function) &&
@@ -52,9 +55,23 @@ bool fromJSON(const json::Value &Value, RawSite &Out, json::Path Path) {
          Map.mapOptional("culprit", Out.IsCulprit);
 }
 
+struct RawEmptier {
+  Counted::Emptier Facts;
+  RawSite Release;
+};
+
+bool fromJSON(const json::Value &Value, RawEmptier &Out, json::Path Path) {
+  json::ObjectMapper Map(Value, Path);
+  return Map && fromJSON(Value, Out.Release, Path) &&
+         Map.map("offset", Out.Facts.Offset) &&
+         Map.mapOptional("offset_varies", Out.Facts.OffsetVaries) &&
+         Map.mapOptional("same_type", Out.Facts.HasSameType);
+}
+
 struct RawPointer {
   Counted::Pointer Facts;
   const json::Value *Frames = nullptr;
+  std::vector<RawEmptier> Emptiers;
 };
 
 bool fromJSON(const json::Value &Value, RawPointer &Out, json::Path Path) {
@@ -64,7 +81,9 @@ bool fromJSON(const json::Value &Value, RawPointer &Out, json::Path Path) {
   Out.Frames = Value.getAsObject()->get("allocated");
   return Map.map("size", Out.Facts.Size) &&
          Map.map("offset", Out.Facts.Offset) &&
-         Map.map("times", Out.Facts.Times);
+         Map.map("times", Out.Facts.Times) &&
+         Map.mapOptional("holders", Out.Facts.Holders) &&
+         Map.mapOptional("emptied_by", Out.Emptiers);
 }
 
 struct RawObject {
@@ -90,6 +109,7 @@ bool readFields(const json::Value &Value, Counted &Object, RawObject &Raw,
          Map.map("count", Object.Count) && Map.map("owners", Object.Owners) &&
          Map.mapOptional("drift", Object.Drift) &&
          Map.mapOptional("latest", Raw.Steps) &&
+         Map.mapOptional("refused_holder", Object.RefusedHolder) &&
          Map.mapOptional("pointers", Raw.Pointers) &&
          Map.mapOptional("held_at", Object.HeldAt);
 }
@@ -144,6 +164,14 @@ void addSourceFacts(Counted::Site &Site, const HolderTable &Table,
   }
 }
 
+Counted::Memory memoryOf(Stack Allocated) {
+  dropAllocators(Allocated);
+  if (Allocated.empty())
+    return "";
+  const Frame &Maker = *Allocated[0];
+  return Maker.Function.empty() ? Maker.place() : Maker.Function;
+}
+
 Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
                                  const Counted &Object, Symbolizer &Symbols) {
   std::optional<Counted::Operation> Op = operationNamed(Raw.Op);
@@ -162,6 +190,7 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
                      .Inner = {},
                      .Frames = *Frames,
                      .Holders = {},
+                     .KeptIn = {},
                      .Lender = {},
                      .Stealer = {},
                      .Each = Raw.Each,
@@ -170,6 +199,12 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
                      .IsWatched = Raw.Function.empty(),
                      .IsRefused = Raw.IsRefused,
                      .IsCulprit = Raw.IsCulprit};
+  if (Raw.Kept) {
+    Expected<Stack> Allocated = Symbols.stack(From, Raw.Kept);
+    if (!Allocated)
+      return Allocated.takeError();
+    Site.KeptIn = memoryOf(*Allocated);
+  }
   if (Raw.ContextNumber.value_or(0) != 0)
     Site.Context += ":" + itostr(*Raw.ContextNumber);
   if (*Op == Counted::Operation::Retain || *Op == Counted::Operation::Release)
@@ -181,6 +216,29 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
   if (MachineFrame < Raw.Clean.size())
     Site.Clean = std::clamp<int64_t>(Raw.Clean[MachineFrame], 0, MaxTimes);
   return Site;
+}
+
+Expected<Counted::Pointer> readPointer(const Record &From,
+                                       const RawPointer &Raw,
+                                       const Counted &Object,
+                                       Symbolizer &Symbols) {
+  Counted::Pointer Found = Raw.Facts;
+  if (Error Failed = Symbols.stack(From, Raw.Frames).moveInto(Found.Allocated))
+    return Failed;
+  Found.In = memoryOf(Found.Allocated);
+  dropAllocators(Found.Allocated);
+  Found.Times = std::clamp<int64_t>(Found.Times, 1, MaxCount);
+  for (auto [Emptier, RawRelease] : Raw.Emptiers) {
+    Expected<Counted::Site> Release =
+        readSite(From, RawRelease, Object, Symbols);
+    if (!Release)
+      return Release.takeError();
+    Emptier.At = Release->at();
+    Emptier.Times = Release->Times;
+    if (Emptier.At && Release->KeptIn == Found.In)
+      Found.Emptiers.push_back(Emptier);
+  }
+  return Found;
 }
 
 /// C++ gives the mangled name of a dynamic type, which for a shared_ptr is that
@@ -202,6 +260,26 @@ std::string readableType(StringRef Name) {
   }
   Type.consume_front("(anonymous namespace)::");
   return Type.str();
+}
+
+/// Blocks that one line uses are of one kind, as an array is before and after
+/// it has grown.
+void mergeMemories(Counted &Object) {
+  EquivalenceClasses<StringRef> Kinds;
+  StringSet<> Names;
+  auto NameOf = [&](StringRef In) { return Names.insert(In).first->getKey(); };
+  StringMap<StringRef> OfLine;
+  for (const Counted::Site &Site : Object.Sites)
+    if (Site.KeptIn && Site.at())
+      Kinds.unionSets(
+          OfLine.try_emplace(Site.at()->place(), NameOf(*Site.KeptIn))
+              .first->second,
+          NameOf(*Site.KeptIn));
+  for (Counted::Site &Site : Object.Sites)
+    if (Site.KeptIn)
+      Site.KeptIn = Kinds.getOrInsertLeaderValue(NameOf(*Site.KeptIn)).str();
+  for (Counted::Pointer &Each : Object.Pointers)
+    Each.In = Kinds.getOrInsertLeaderValue(NameOf(Each.In)).str();
 }
 
 /// Tallies come in no order once steps have been folded into them.
@@ -305,14 +383,10 @@ Expected<Counted> readCounted(const Record &From, const json::Value &Value,
   for (Counted::Site &Site : Object.Sites)
     if (Site.Op == Counted::Operation::Create)
       blameConstructorsCaller(Site, Object);
-  for (RawPointer &Each : Raw.Pointers) {
-    if (Error Failed =
-            Symbols.stack(From, Each.Frames).moveInto(Each.Facts.Allocated))
+  for (const RawPointer &Each : Raw.Pointers)
+    if (Error Failed = readPointer(From, Each, Object, Symbols)
+                           .moveInto(Object.Pointers.emplace_back()))
       return Failed;
-    dropAllocators(Each.Facts.Allocated);
-    Each.Facts.Times = std::clamp<int64_t>(Each.Facts.Times, 1, MaxCount);
-    Object.Pointers.push_back(std::move(Each.Facts));
-  }
   if (!readSteps(Raw, Object))
     return From.error("a step in refs is not [site, holder, count]");
   Object.Type = readableType(Object.Type);
@@ -320,6 +394,7 @@ Expected<Counted> readCounted(const Record &From, const json::Value &Value,
                                          !Static.contains(Object.Scheme) &&
                                          !Static.starts_with("std::"))
     Object.Type = Static;
+  mergeMemories(Object);
   sortSites(Object);
   return Object;
 }

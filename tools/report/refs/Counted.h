@@ -20,6 +20,10 @@ struct Counted {
     Destroy,  ///< The object was freed although it was still counted.
   };
 
+  /// A kind of block, by the function that allocates it. Empty for all that is
+  /// outside the heap.
+  using Memory = std::string;
+
   /// The changes made from one call stack in one context.
   struct Site {
     Operation Op = Operation::Retain;
@@ -32,6 +36,8 @@ struct Counted {
     Stack Frames;
     /// Where a retain keeps its reference, or where a release gets it from.
     std::vector<const Holder *> Holders;
+    /// The kind of block in which it was seen to keep one; see Memory.
+    std::optional<Memory> KeptIn;
     /// As in HolderTable::Change.
     std::string Lender;
     std::string Stealer;
@@ -66,9 +72,24 @@ struct Counted {
     uint64_t Holder = 0;
   };
 
-  /// The live blocks from one stack that still point to the dead object.
+  /// A release that has read other objects' pointers from some kind of block.
+  struct Emptier {
+    const Frame *At = nullptr;
+    uint64_t Offset = 0;
+    int64_t Times = 0;
+    bool OffsetVaries = false;
+    /// Whether any of those objects was of this one's type.
+    bool HasSameType = false;
+  };
+
+  /// The live blocks from one stack that still point to an object which is
+  /// dead, or whose count is too low.
   struct Pointer {
     Stack Allocated; ///< From outside the allocator's wrappers.
+    Memory In;
+    /// The addresses of a few, as in a Step.
+    std::vector<uint64_t> Holders;
+    std::vector<Emptier> Emptiers;
     uint64_t Size = 0;
     uint64_t Offset = 0;
     int64_t Times = 0;
@@ -94,6 +115,8 @@ struct Counted {
   std::vector<Site> Sites;  ///< The birth first, and then roughly in order.
   std::vector<Step> Latest; ///< Oldest first.
   uint64_t EarlierSteps = 0;
+  /// The holder of the refused change, as in a Step.
+  uint64_t RefusedHolder = 0;
   /// In a cycle, where the previous object keeps its pointer to this one.
   uint64_t HeldAt = 0;
   std::vector<Pointer> Pointers;

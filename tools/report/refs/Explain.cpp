@@ -147,6 +147,8 @@ Expected<RefStory> explainRefs(const Record &From, Finding &Found,
     if (Found.Kind == nameOf(Kind::UseAfterFree) ||
         Found.Kind == nameOf(Kind::RetainAfterFree))
       addMissingRetains(*Object, Folded, Found.At.Frames, Verdict, Story);
+    else if (*Wrong == Imbalance::TooLow && Object->Owners)
+      addMissingRetains(*Object, Folded, {}, Verdict, Story);
     if (*Wrong == Imbalance::TooLow)
       addEarlyFree(*Object, Found, Verdict, Story);
     // A leak that no allocation explains is shown at its suspect.

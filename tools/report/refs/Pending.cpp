@@ -19,6 +19,10 @@ constexpr double StillPoints = 3;
 constexpr double FromFiller = 1.5;
 constexpr double ReadByUse = 2;
 constexpr double HasRunBefore = 1;
+constexpr double IsAtOffset = 1;
+constexpr double MayBeCopy = -1.5;
+constexpr double IsForOtherType = -1.5;
+constexpr double IsElsewhere = -2;
 constexpr double IsInSetter = -0.25;
 constexpr double EachFrameOut = -0.5;
 constexpr double IsBehindUse = -1;
@@ -151,6 +155,34 @@ std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
   return Best;
 }
 
+/// The lines that have released other objects from blocks like one that points
+/// to this object, and that no change of this object explains.
+void addEmptiers(const Counted::Pointer &Found, const Counted &Object,
+                 const Balance &Folded, std::vector<PendingRelease> &All) {
+  if (Found.Times <= Folded.pointersAfter(/*Retain=*/true, Found) +
+                         Folded.pointersAfter(/*Retain=*/false, Found) +
+                         count(Found.Holders, Object.RefusedHolder) ||
+      Folded.spareIn(Found.In, Object) >= 0)
+    return;
+  bool WasFilled = any_of(Object.Sites, [&](const Counted::Site &Site) {
+    return Site.Each > 0 && !Site.IsRefused && Site.KeptIn == Found.In;
+  });
+  for (const Counted::Emptier &Each : Found.Emptiers) {
+    double Score = StillPoints + (WasFilled ? MayBeCopy : 0) +
+                   (Each.HasSameType ? 0 : IsForOtherType) +
+                   (std::log2(1.0 + double(Each.Times)) / 8);
+    if (!Each.OffsetVaries)
+      Score += Each.Offset == Found.Offset ? IsAtOffset : IsElsewhere;
+    All.push_back(
+        {Each.At,
+         formatv("a block of {0} keeps the pointer without a retain, "
+                 "and {1} has yet to release it",
+                 Found.Allocated.empty() ? Found.In : Found.Allocated[0]->str(),
+                 Each.At->Function),
+         Score, !WasFilled});
+  }
+}
+
 } // namespace
 
 std::vector<PendingRelease> pendingReleases(const Counted &Object,
@@ -163,6 +195,8 @@ std::vector<PendingRelease> pendingReleases(const Counted &Object,
       if (std::optional<PendingRelease> Found =
               weigh(Release, Object, Folded, Own))
         All.push_back(std::move(*Found));
+  for (const Counted::Pointer &Found : Object.Pointers)
+    addEmptiers(Found, Object, Folded, All);
   sort(All, [](const PendingRelease &A, const PendingRelease &B) {
     return std::tie(B.Score, A.At->File, A.At->Line) <
            std::tie(A.Score, B.At->File, B.At->Line);

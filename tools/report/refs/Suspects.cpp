@@ -29,6 +29,8 @@ constexpr double NeverClean = 2.5;
 constexpr double FunctionIsOff = 2;
 constexpr double RepeatsInBalance = 1.5;
 constexpr double HolderIsOff = 1.5;
+constexpr double WasNotMoved = 1.5;
+constexpr double MemoryIsOff = 1;
 constexpr double FunctionIsOneSided = 1;
 constexpr double SmartPointerIsLost = 0.5;
 constexpr double MostForClean = -3;
@@ -213,6 +215,16 @@ private:
                    });
     if (IsUnanswered)
       add(PlaceIsOff);
+    if (IsUnanswered && any_of(Line.Sites, [&](size_t Index) {
+          return Folded.Entries[Index].Unmoved != 0;
+        }))
+      add(WasNotMoved);
+    if (First.IsWatched && any_of(Line.Sites, [&](size_t Index) {
+          const std::optional<Counted::Memory> &In = Object.Sites[Index].KeptIn;
+          return In && Folded.Entries[Index].Open != 0 &&
+                 Folded.spareIn(*In, Object) * Sign > 0;
+        }))
+      add(MemoryIsOff);
   }
 
   /// A field that was filled and emptied, though not equally often.
