@@ -104,7 +104,8 @@ bool instrumentLate(Module &M, ModuleAnalysisManager &Analyses) {
       continue;
     if (shareRefFrames(F))
       PerFunction.invalidate(F, PreservedAnalyses::none());
-    if (insertAccessChecks(F, PerFunction))
+    bool HasChecks = insertAccessChecks(F, PerFunction);
+    if (useQuickAllocators(F) || HasChecks)
       PerFunction.invalidate(F, PreservedAnalyses::none());
   }
   watchVariables(M);

@@ -1,5 +1,7 @@
 #include "plugin/heap/AllocatorCalls.h"
+#include "plugin/heap/FrameHash.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
@@ -34,10 +36,12 @@ static AttributeList withoutAssumptions(AttributeList Old,
       Old.getRetAttrs().removeAttribute(Context, Attribute::NoAlias), {});
 }
 
-static void redirect(CallBase &Old, FunctionCallee Entry) {
+/// Last is the pointer that Entry takes beyond Old's arguments, if it is
+/// another function.
+static void redirect(CallBase &Old, FunctionCallee Entry, Value *Last) {
   SmallVector<Value *> Arguments(Old.args());
   if (Entry.getCallee() != Old.getCalledOperand())
-    Arguments.push_back(Old.getCalledOperand());
+    Arguments.push_back(Last);
   SmallVector<OperandBundleDef> Bundles;
   Old.getOperandBundlesAsDefs(Bundles);
   CallBase *New = nullptr;
@@ -58,6 +62,17 @@ static void redirect(CallBase &Old, FunctionCallee Entry) {
   Old.eraseFromParent();
 }
 
+/// Declares a function that takes one pointer more than Model.
+static FunctionCallee declareLike(Function &Model, const Twine &Name) {
+  SmallVector<Type *> Parameters(Model.getFunctionType()->params());
+  Parameters.push_back(Model.getType());
+  LLVMContext &Context = Model.getContext();
+  return Model.getParent()->getOrInsertFunction(
+      Name.str(), FunctionType::get(Model.getReturnType(), Parameters, false),
+      withoutAssumptions(Model.getAttributes(), Context)
+          .addFnAttribute(Context, Attribute::NonLazyBind));
+}
+
 static FunctionCallee entryPointFor(Function &Named) {
   // Firmware's calls reach the runtime through the linker's --wrap.
   if (!Triple(Named.getParent()->getTargetTriple()).isOSLinux()) {
@@ -66,14 +81,7 @@ static FunctionCallee entryPointFor(Function &Named) {
     Named.addFnAttr(Attribute::NoBuiltin);
     return &Named;
   }
-  SmallVector<Type *> Parameters(Named.getFunctionType()->params());
-  Parameters.push_back(Named.getType());
-  LLVMContext &Context = Named.getContext();
-  return Named.getParent()->getOrInsertFunction(
-      ("__deadbyte_" + Named.getName()).str(),
-      FunctionType::get(Named.getReturnType(), Parameters, false),
-      withoutAssumptions(Named.getAttributes(), Context)
-          .addFnAttribute(Context, Attribute::NonLazyBind));
+  return declareLike(Named, "__deadbyte_" + Named.getName());
 }
 
 static void rewriteCallsTo(Module &M, const Twine &Name, const Twine &Shape) {
@@ -97,7 +105,7 @@ static void rewriteCallsTo(Module &M, const Twine &Name, const Twine &Shape) {
     // which a stub in a position-dependent program would not equal.
     if (Named->hasDefaultVisibility())
       Named->setDSOLocal(false);
-    redirect(*Call, entryPointFor(*Named));
+    redirect(*Call, entryPointFor(*Named), Named);
   }
 }
 
@@ -131,11 +139,34 @@ void rewriteAllocatorCalls(Module &M) {
   }
 }
 
-std::optional<uint64_t> sizeAllocatedBy(const CallBase &Call) {
+/// The name of the allocator whose entry point is called, or an empty one.
+static StringRef allocatorOf(const CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   StringRef Name = Callee ? Callee->getName() : "";
-  if (!Name.consume_front("__deadbyte_") ||
-      (Name != "malloc" && !Name.starts_with("_Zn")))
+  return Name.consume_front("__deadbyte_") ? Name : "";
+}
+
+bool useQuickAllocators(Function &F) {
+  static constexpr StringLiteral Quick[] = {"malloc", "calloc",  "free",
+                                            "_Znwm",  "_Znam",   "_ZdlPv",
+                                            "_ZdaPv", "_ZdlPvm", "_ZdaPvm"};
+  SmallVector<CallBase *> Calls;
+  for (Instruction &Next : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&Next);
+        Call && is_contained(Quick, allocatorOf(*Call)))
+      Calls.push_back(Call);
+  FrameHash Callers;
+  for (CallBase *Call : Calls)
+    redirect(*Call,
+             declareLike(*Call->getCalledFunction(),
+                         "__deadbyte_quick_" + allocatorOf(*Call)),
+             Callers.variableFor(*Call));
+  return !Calls.empty();
+}
+
+std::optional<uint64_t> sizeAllocatedBy(const CallBase &Call) {
+  StringRef Name = allocatorOf(Call);
+  if (Name != "malloc" && !Name.starts_with("_Zn"))
     return std::nullopt;
   auto *Size = dyn_cast<ConstantInt>(Call.getArgOperand(0));
   return Size ? Size->getZExtValue() : 0;

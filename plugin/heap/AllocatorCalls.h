@@ -9,12 +9,17 @@
 
 namespace llvm {
 class CallBase;
+class Function;
 class Module;
 } // namespace llvm
 
 namespace deadbyte {
 
 void rewriteAllocatorCalls(llvm::Module &M);
+
+/// Runs last. Moves the commonest of those calls on to entry points that share
+/// one walk of the stack. Returns whether it changed F.
+bool useQuickAllocators(llvm::Function &F);
 
 /// For a rewritten call of malloc or new, the size, or 0 if that varies.
 std::optional<uint64_t> sizeAllocatedBy(const llvm::CallBase &Call);

@@ -1,4 +1,5 @@
 #include "plugin/hooks/RefFrames.h"
+#include "plugin/heap/FrameHash.h"
 #include "plugin/hooks/RefRuntime.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/InlineCost.h"
@@ -86,22 +87,16 @@ void passHolders(Function &Hooked) {
 bool shareRefFrames(Function &F) {
   if (F.hasOptNone() || !F.getParent()->getFunction(RefRuntime::ChangeHook))
     return false;
-  AllocaInst *Callers = nullptr;
   SmallVector<CallInst *> Hooks;
-  for (Instruction &Next : instructions(F)) {
-    CallInst *Hook = asChangeHook(Next);
-    if (!Hook || !isa<ConstantPointerNull>(
-                     Hook->getArgOperand(RefRuntime::CallersArgument)))
-      continue;
-    if (!Callers) {
-      IRBuilder<> Builder(&F.front().front());
-      Callers = Builder.CreateAlloca(Builder.getInt64Ty());
-      Builder.CreateStore(Builder.getInt64(0), Callers);
-    }
-    Hook->setArgOperand(RefRuntime::CallersArgument, Callers);
-    Hooks.push_back(Hook);
-  }
+  for (Instruction &Next : instructions(F))
+    if (CallInst *Hook = asChangeHook(Next);
+        Hook && isa<ConstantPointerNull>(
+                    Hook->getArgOperand(RefRuntime::CallersArgument)))
+      Hooks.push_back(Hook);
+  FrameHash Callers;
   for (CallInst *Hook : Hooks) {
+    Hook->setArgOperand(RefRuntime::CallersArgument,
+                        Callers.variableFor(*Hook));
     // Many a release is of null, and the function tests for that anyway.
     if (Value *Object = Hook->getArgOperand(1);
         isa<Argument, LoadInst, PHINode, CallBase, SelectInst>(Object)) {
@@ -112,7 +107,7 @@ bool shareRefFrames(Function &F) {
     }
     RefRuntime(*F.getParent()).specialize(*Hook);
   }
-  return Callers != nullptr;
+  return !Hooks.empty();
 }
 
 } // namespace deadbyte

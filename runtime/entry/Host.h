@@ -8,6 +8,7 @@
 namespace deadbyte {
 
 #ifdef DEADBYTE_STATIC
+constexpr bool isKnownResident() { return true; }
 constexpr bool isGuest() { return false; }
 constexpr bool isSpareCopy() { return false; }
 #else
@@ -15,11 +16,15 @@ enum Standing : unsigned char { Resident, Guest, Undecided };
 inline constinit Standing OwnStanding = Undecided;
 __attribute__((cold, preserve_most)) bool findStanding();
 
+DEADBYTE_INLINE bool isKnownResident() {
+  return loadRelaxed(OwnStanding) == Resident;
+}
+
 /// Whether the C library allocates without the runtime, which came in behind
 /// it. The runtime's own malloc must then pass every call on: it can still be
 /// reached, from a library that was opened with RTLD_DEEPBIND.
 DEADBYTE_INLINE bool isGuest() {
-  if (loadRelaxed(OwnStanding) == Resident) [[likely]]
+  if (isKnownResident()) [[likely]]
     return false;
   return findStanding();
 }

@@ -5,7 +5,7 @@
 #include "runtime/entry/Malloc.h"
 #include "runtime/entry/Host.h"
 #include "runtime/entry/HostBlocks.h"
-#include "runtime/heap/Tiny.h"
+#include "runtime/entry/QuickEntry.h"
 #include "runtime/libc/Check.h"
 #include "runtime/platform/Linux.h"
 
@@ -23,13 +23,11 @@ static DEADBYTE_INLINE void *orOutOfMemory(void *Block) {
 }
 
 static DEADBYTE_INLINE void *doMalloc(const Caller &By, size_t Size) {
-  if (void *Block = allocateQuickly(Size, Family::Malloc, By))
-    return Block;
   return orOutOfMemory(allocate(Size, Family::Malloc, By));
 }
 
 static DEADBYTE_INLINE void doFree(const Caller &By, void *Block) {
-  if (Block && !releaseQuickly(Block, Family::Malloc, By))
+  if (Block)
     release(Block, Family::Malloc, By);
 }
 
@@ -123,7 +121,6 @@ static Result passOn(const Caller & /*By*/, Result (*Named)(Types...),
   X(size_t, malloc_usable_size, doUsableSize, passOn, (void *Block), (Block))
 // clang-format on
 
-#define DEADBYTE_LIST(...) __VA_ARGS__
 // The hidden alias is our definition, whichever one the public name binds to.
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 #define DEADBYTE_DEFINE(Result, Name, Body, BodyInHost, Parameters, Arguments) \
@@ -141,15 +138,32 @@ static Result passOn(const Caller & /*By*/, Result (*Named)(Types...),
   }                                                                            \
   DEADBYTE_EXPORT Result Name Parameters noexcept                              \
       __attribute__((weak, alias("own_" #Name)));                              \
-  DEADBYTE_EXPORT Result __deadbyte_##Name(DEADBYTE_LIST Parameters,           \
-                                           Result(*Named) Parameters) {        \
+  static DEADBYTE_INLINE Result enter_##Name(                                  \
+      const Caller &By, Result(*Named) Parameters, DEADBYTE_LIST Parameters) { \
     if (Named != own_##Name || isGuest()) [[unlikely]]                         \
-      return BodyInHost(DEADBYTE_CALLER,                                       \
+      return BodyInHost(By,                                                    \
                         Named == own_##Name ? hostVersionOf_##Name() : Named,  \
                         DEADBYTE_LIST Arguments);                              \
-    return Body(DEADBYTE_CALLER, DEADBYTE_LIST Arguments);                     \
+    return Body(By, DEADBYTE_LIST Arguments);                                  \
+  }                                                                            \
+  DEADBYTE_EXPORT Result __deadbyte_##Name(DEADBYTE_LIST Parameters,           \
+                                           Result(*Named) Parameters) {        \
+    return enter_##Name(DEADBYTE_CALLER, Named, DEADBYTE_LIST Arguments);      \
   }
 DEADBYTE_ALLOCATORS(DEADBYTE_DEFINE)
+
+#define DEADBYTE_IS_OURS(Name) (Named == own_##Name && isKnownResident())
+DEADBYTE_QUICK_ENTRY(void *, malloc, (size_t Size), (Size), enter_malloc,
+                     DEADBYTE_ALLOCATE_QUICKLY(DEADBYTE_IS_OURS(malloc), Size,
+                                               false, Family::Malloc))
+DEADBYTE_QUICK_ENTRY(void *, calloc, (size_t Count, size_t Size), (Count, Size),
+                     enter_calloc,
+                     DEADBYTE_ALLOCATE_QUICKLY(DEADBYTE_IS_OURS(calloc),
+                                               times(Count, Size), true,
+                                               Family::Malloc))
+DEADBYTE_QUICK_ENTRY(void, free, (void *Block), (Block), enter_free,
+                     DEADBYTE_RELEASE_QUICKLY(DEADBYTE_IS_OURS(free), Block,
+                                              Family::Malloc, Unstated))
 
 // A program that wraps malloc reaches the allocator behind it by these names.
 #define DEADBYTE_BEHIND(Name)                                                  \

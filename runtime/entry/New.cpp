@@ -5,7 +5,7 @@
 #include "runtime/entry/CxxLibrary.h"
 #include "runtime/entry/HostBlocks.h"
 #include "runtime/entry/Malloc.h"
-#include "runtime/heap/Tiny.h"
+#include "runtime/entry/QuickEntry.h"
 
 #include <stdlib.h>
 
@@ -128,9 +128,6 @@ template <unsigned Traits>
 static DEADBYTE_INLINE void *doNew(const Caller &By, bool Replaced, size_t Size,
                                    size_t Alignment) {
   if (!Replaced) [[likely]] {
-    if (!(Traits & (Aligned | NoThrow)))
-      if (void *Block = allocateQuickly(Size, familyOf(Traits), By))
-        return Block;
     void *Block = tryNew(Traits, By, Size, Alignment);
     if (Block || ((Traits & NoThrow) && !hasNewHandler())) [[likely]]
       return Block;
@@ -144,8 +141,7 @@ static DEADBYTE_INLINE void doDelete(const Caller &By, bool Replaced,
                                      void *Block, size_t Size, size_t Alignment,
                                      bool IsShortest = false) {
   if (!Replaced) [[likely]] {
-    if (Block && ((Traits & Aligned) ||
-                  !releaseQuickly(Block, familyOf(Traits), By, Size)))
+    if (Block)
       release(Block, familyOf(Traits), By, Size,
               Traits & Aligned ? Alignment : BlockAlignment);
   } else if (IsShortest && !(Traits & Array)) {
@@ -177,7 +173,6 @@ callNamed(const Caller &By, Result (*Named)(First, Others...), First Subject,
     host::holdDeleted(By, Subject);
 }
 
-#define DEADBYTE_LIST(...) __VA_ARGS__
 #define DEADBYTE_DEFINE(Name, Result, Parameters, Arguments, Call)             \
   Result own##Name Parameters {                                                \
     bool R = isAnyReplaced();                                                  \
@@ -186,14 +181,31 @@ callNamed(const Caller &By, Result (*Named)(First, Others...), First Subject,
     Caller By = DEADBYTE_FOREIGN_CALLER;                                       \
     return Call;                                                               \
   }                                                                            \
+  static DEADBYTE_INLINE Result enter##Name(                                   \
+      const Caller &By, Result(*Named) Parameters, DEADBYTE_LIST Parameters) { \
+    if (Named != own##Name || isAnyReplaced()) [[unlikely]]                    \
+      return callNamed<own##Name>(By, Named, DEADBYTE_LIST Arguments);         \
+    constexpr bool R = false;                                                  \
+    return Call;                                                               \
+  }                                                                            \
   DEADBYTE_EXPORT Result __deadbyte_##Name(DEADBYTE_LIST Parameters,           \
                                            Result(*Named) Parameters) {        \
-    if (Named != own##Name || isAnyReplaced()) [[unlikely]]                    \
-      return callNamed<own##Name>(DEADBYTE_CALLER, Named,                      \
-                                  DEADBYTE_LIST Arguments);                    \
-    constexpr bool R = false;                                                  \
-    Caller By = DEADBYTE_CALLER;                                               \
-    return Call;                                                               \
+    return enter##Name(DEADBYTE_CALLER, Named, DEADBYTE_LIST Arguments);       \
   }
 DEADBYTE_OPERATORS(DEADBYTE_DEFINE)
+
+#define DEADBYTE_IS_OURS(Name)                                                 \
+  (Named == own##Name && loadAcquire(Operators) == AllOurs)
+#define DEADBYTE_QUICK_FORMS(New, Delete, From)                                \
+  DEADBYTE_QUICK_ENTRY(                                                        \
+      void *, New, (size_t S), (S), enter##New,                                \
+      DEADBYTE_ALLOCATE_QUICKLY(DEADBYTE_IS_OURS(New), S, false, From))        \
+  DEADBYTE_QUICK_ENTRY(                                                        \
+      void, Delete, (void *P), (P), enter##Delete,                             \
+      DEADBYTE_RELEASE_QUICKLY(DEADBYTE_IS_OURS(Delete), P, From, Unstated))   \
+  DEADBYTE_QUICK_ENTRY(                                                        \
+      void, Delete##m, (void *P, size_t S), (P, S), enter##Delete##m,          \
+      DEADBYTE_RELEASE_QUICKLY(DEADBYTE_IS_OURS(Delete##m), P, From, S))
+DEADBYTE_QUICK_FORMS(_Znwm, _ZdlPv, Family::New)
+DEADBYTE_QUICK_FORMS(_Znam, _ZdaPv, Family::NewArray)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier,readability-identifier-naming)

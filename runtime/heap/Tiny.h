@@ -156,31 +156,33 @@ private:
   Status Now = {};
 };
 
-/// For an entry point. Does what allocate would, or else returns null.
-DEADBYTE_INLINE void *allocateQuickly(size_t Size, Family From,
-                                      const Caller &By) {
+/// For an entry point. Does what allocate or allocateCleared would, or else
+/// returns null.
+DEADBYTE_INLINE void *allocateQuickly(size_t Size, bool Zeroed, Family From,
+                                      QuickCaller By) {
   ThreadState *Thread = ThisThread;
-  if (By.Foreign || !Thread || !Thread->Heap || isObserved()) [[unlikely]]
-    return nullptr;
-  Reservation *Slots = tinySlotsFor(*Thread->Heap, Size);
-  if (!Slots || !hasSerial(*Thread)) [[unlikely]]
+  if (Size > LargestTiny || !Thread || !Thread->Heap || isObserved())
+      [[unlikely]]
     return nullptr;
   Site Where = knownSite(*Thread, By);
   if (!Where) [[unlikely]]
     return nullptr;
+  Reservation *Slots = tinySlotsFor(*Thread->Heap, Size);
+  if (!Slots || !hasSerial(*Thread)) [[unlikely]]
+    return nullptr;
   return pointerTo(
-      allocateTiny(*Slots, Size, false, {Thread->NextSerial++, Where, From}));
+      allocateTiny(*Slots, Size, Zeroed, {Thread->NextSerial++, Where, From}));
 }
 
 /// Likewise for release.
-DEADBYTE_INLINE bool releaseQuickly(void *Pointer, Family From,
-                                    const Caller &By, size_t Size = Unstated) {
+DEADBYTE_INLINE bool releaseQuickly(void *Pointer, Family From, QuickCaller By,
+                                    size_t Size = Unstated) {
   ThreadState *Thread = ThisThread;
-  if (By.Foreign || !Thread || !Thread->Heap) [[unlikely]]
+  if (!Thread || !Thread->Heap) [[unlikely]]
     return false;
   TinyBlock Dying(addressOf(Pointer), From, Size);
   if (!Dying) [[unlikely]]
-    return false;
+    return !Pointer;
   Site Where = knownSite(*Thread, By);
   return Where && Dying.release(*Thread->Heap, Where);
 }

@@ -250,7 +250,7 @@ static __attribute__((noinline)) Site captureAnySite(const Caller &From) {
   if (!LibraryIsReady && From.Foreign)
     return 0;
   ThreadState &Thread = thisThread();
-  uint64_t Hash = hashOfThread(Thread);
+  uint64_t Hash = hashOfSite(Thread, 1, 0);
   walkerFrom(From, Thread)
       .walk(From.Foreign, Settings.StackDepth,
             [&](uintptr_t Pc) { Hash = addToHash(Hash, Pc); });
@@ -259,9 +259,10 @@ static __attribute__((noinline)) Site captureAnySite(const Caller &From) {
 
 Site captureSite(const Caller &From) {
   const ThreadState *Thread = ThisThread;
-  uint64_t Hash = 0;
-  if (Thread && hashSite(Hash, *Thread, From)) [[likely]]
-    return siteOfHash(Hash, From);
+  if (Thread && !From.Foreign) [[likely]]
+    if (uint64_t Above =
+            hashOfCallers(*Thread, From.FramePointer, Settings.StackDepth))
+      return siteOfHash(hashOfSite(*Thread, Above, From.ReturnAddress), From);
   return captureAnySite(From);
 }
 

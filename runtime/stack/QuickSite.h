@@ -13,46 +13,55 @@ DEADBYTE_INLINE uint64_t addToHash(uint64_t Hash, uintptr_t ReturnAddress) {
   return (Hash + ReturnAddress) * GoldenRatio;
 }
 
-/// Adds the return addresses of up to Count frames, starting with Frame. False
-/// if that one is elsewhere.
-DEADBYTE_INLINE bool addFramesToHash(uint64_t &Hash, const ThreadState &Thread,
-                                     uintptr_t Frame, size_t Count) {
+/// A hash of the return addresses that follow the first in a stack of up to
+/// Depth, where Frame holds the second. 0 if that frame is elsewhere.
+DEADBYTE_INLINE uint64_t hashOfCallers(const ThreadState &Thread,
+                                       uintptr_t Frame, size_t Depth) {
   uintptr_t Low = Thread.StackLow;
   size_t Room = Thread.StackHigh - Low - ThreadState::FrameBytes;
   // An addition need not overwrite either operand, as a subtraction does.
   uintptr_t MinusLow = opaque(-Low);
   if (Frame + MinusLow > Room) [[unlikely]]
-    return false;
-  if (!Count) [[unlikely]]
-    return true;
+    return 0;
+  uint64_t Hash = 1;
 #pragma nounroll
-  do {
+  while (--Depth) {
     Hash = addToHash(Hash, pointerTo<const uintptr_t>(Frame)[1]);
     Frame = pointerTo<const uintptr_t>(Frame)[0];
-  } while (Frame + MinusLow <= Room && --Count);
-  return true;
+    if (Frame + MinusLow > Room)
+      break;
+    // Keeps the two tests apart, so that each fuses with its branch.
+    asm volatile("");
+  }
+  return Hash;
 }
 
 /// By the hash of a stack and its thread.
 inline constinit HashCache KnownSites;
 static_assert(SiteBits <= HashCache::ValueBits);
 
-DEADBYTE_INLINE uint64_t hashOfThread(const ThreadState &Thread) {
-  return (loadRelaxed(CodeGeneration) + Thread.Number) * GoldenRatio;
+DEADBYTE_INLINE uint64_t hashOfSite(const ThreadState &Thread, uint64_t Callers,
+                                    uintptr_t ReturnAddress) {
+  return addToHash(Callers + loadRelaxed(CodeGeneration) +
+                       (Thread.Number * uint64_t{0x6A09E667}),
+                   ReturnAddress);
 }
 
-/// False if the stack is not the usual one.
-DEADBYTE_INLINE bool hashSite(uint64_t &Hash, const ThreadState &Thread,
-                              const Caller &From) {
-  Hash = addToHash(hashOfThread(Thread), From.ReturnAddress);
-  return !From.Foreign && addFramesToHash(Hash, Thread, From.FramePointer,
-                                          Settings.StackDepth - 1);
-}
+/// What instrumented code knows of its stack. Callers is a variable of its
+/// frame that starts as 0, so that the frame's calls share one walk.
+struct QuickCaller {
+  uintptr_t ReturnAddress;
+  uintptr_t FramePointer;
+  uint64_t *Callers;
+};
 
 /// The answer of captureSite if that needs no call, or else 0.
-DEADBYTE_INLINE Site knownSite(const ThreadState &Thread, const Caller &From) {
-  uint64_t Hash = 0;
-  return hashSite(Hash, Thread, From) ? KnownSites.find(Hash) : 0;
+DEADBYTE_INLINE Site knownSite(const ThreadState &Thread, QuickCaller From) {
+  uint64_t Above = *From.Callers;
+  if (!Above)
+    *From.Callers = Above =
+        hashOfCallers(Thread, From.FramePointer, Settings.StackDepth);
+  return KnownSites.find(hashOfSite(Thread, Above, From.ReturnAddress));
 }
 
 } // namespace deadbyte

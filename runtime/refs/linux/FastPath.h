@@ -27,12 +27,9 @@ DEADBYTE_INLINE uint64_t depthOf(const Event &Made) {
   return Made.IsOptimised ? Settings.RefStackDepth : Settings.StackDepth;
 }
 
-/// A hash of the return addresses above the hook's, or 0 when the stack is not
-/// one whose bounds are known.
 DEADBYTE_INLINE uint64_t hashOfCallers(uintptr_t Frame, uint64_t Depth) {
   const ThreadState *Thread = ThisThread;
-  uint64_t Hash = 1;
-  return Thread && addFramesToHash(Hash, *Thread, Frame, Depth - 1) ? Hash : 0;
+  return Thread ? deadbyte::hashOfCallers(*Thread, Frame, Depth) : 0;
 }
 
 DEADBYTE_INLINE uint64_t hashOfEvent(uint64_t Callers, uintptr_t ReturnAddress,
