@@ -124,16 +124,21 @@ bool reportFreeOfStatic(uintptr_t Address, const Caller &From) {
 }
 
 uint64_t hashOfRetains(History Of) {
+  // Neither depends on the order of the lines, or on how often one comes up.
   uint64_t Lines = 0;
+  uint64_t Highest = 0;
   forEachTally(Of, [&](OriginId From, uintptr_t) {
+    if (Origins[From].Change <= 0)
+      return;
     uint64_t Hash = 0;
     Frames Stack = Origins[From].frames();
     for (unsigned I = 0; I < min(Stack.Size, 2U); ++I)
       Hash = mixHash(Hash, Stack.Data[I].Offset);
-    if (Origins[From].Change > 0)
-      Lines |= uint64_t{1} << (Hash >> 58);
+    for (unsigned Shift = 46; Shift < 64; Shift += 6)
+      Lines |= uint64_t{1} << ((Hash >> Shift) % 64);
+    Highest = max(Highest, Hash);
   });
-  return Lines | 1;
+  return mixHash(Lines, Highest) | 1;
 }
 
 void reportCountedAtTeardown(uintptr_t Key, intptr_t Count,
