@@ -21,6 +21,10 @@ list(REMOVE_ITEM shared_sources ${runtime}/base/Options.cpp)
 file(GLOB bare_refs CONFIGURE_DEPENDS ${runtime}/refs/bare/*.cpp)
 list(APPEND own_sources ${bare_refs})
 
+# A block that strdup allocates gets its stack through this file's frames.
+set_source_files_properties(${runtime}/entry/Memory.cpp PROPERTIES
+  COMPILE_OPTIONS "-fno-omit-frame-pointer;-fno-optimize-sibling-calls")
+
 # The observers stay visible so that the optimiser keeps calls through them
 # indirect. The firmware's link can then drop the layers that it never starts.
 set(visible "__deadbyte_*,deadbyte_*,__wrap_*,*Observers*")

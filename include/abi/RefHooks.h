@@ -27,10 +27,10 @@ enum class RefLibrary : uint8_t {
   Duktape,
 };
 
-/// Describes one hooked function or watched field. It holds no pointer and no
-/// padding, so it has one layout on every target, and a copy of its bytes stays
-/// valid after its module is unloaded.
-struct alignas(8) RefRule {
+/// Describes one hooked function or watched field. On Linux it holds no pointer
+/// and no padding, so a copy of its bytes stays valid after its module is
+/// unloaded. Firmware's points to its lists instead, which are mostly empty.
+struct RefRule {
   static constexpr unsigned MaxImmortal = 4;
   static constexpr unsigned MaxWeakLinks = 6;
   static constexpr unsigned MaxTypeSteps = 4;
@@ -70,22 +70,32 @@ struct alignas(8) RefRule {
   RefLibrary Library;
   TypeForm Type;
 
+#ifdef __linux__
   /// Ranges of sign-extended stored counts, both ends included.
   int64_t Immortal[MaxImmortal][2];
   TypeStep TypeSteps[MaxTypeSteps];
   int32_t WeakLinks[MaxWeakLinks];
+#endif
   uint8_t ImmortalCount;
   uint8_t TypeStepCount;
   uint8_t WeakLinkCount;
   /// Narrow unsigned counts may well use their top bit; wide ones read as
   /// signed, so that one too many releases gives -1.
   bool IsSigned;
+#ifdef __linux__
   uint32_t TextBytes;
+#else
+  const int64_t (*Immortal)[2];
+  const TypeStep *TypeSteps;
+  /// __deadbyte_ref_type if there are steps, so that only they link it.
+  uint32_t (*TypeOf)(const RefRule &Rule, uintptr_t Object);
+#endif
 
   bool has(Trait Which) const { return Traits & Which; }
 
   /// Lines of text follow: the scheme's name, the function's or field's, the
-  /// object's static type, and the wrappers with commas between them.
+  /// object's static type, and the wrappers with commas between them. In
+  /// firmware each is terminated.
   enum TextLine : uint8_t { SchemeName, FunctionName, StaticType, Wrappers };
   const char *text() const { return reinterpret_cast<const char *>(this + 1); }
 };

@@ -6,6 +6,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -85,7 +86,9 @@ void passHolders(Function &Hooked) {
 }
 
 bool shareRefFrames(Function &F) {
-  if (F.hasOptNone() || !F.getParent()->getFunction(RefRuntime::ChangeHook))
+  const Module &M = *F.getParent();
+  if (F.hasOptNone() || !M.getFunction(RefRuntime::ChangeHook) ||
+      !Triple(M.getTargetTriple()).isOSLinux())
     return false;
   SmallVector<CallInst *> Hooks;
   for (Instruction &Next : instructions(F))

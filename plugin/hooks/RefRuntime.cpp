@@ -69,6 +69,49 @@ static void describeType(RefRule &Rule, const ObjectLayout &Object,
   }
 }
 
+static GlobalVariable *addConstant(Module &M, Constant *Data, Align Alignment) {
+  auto *Global = new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
+                                    GlobalValue::PrivateLinkage, Data,
+                                    "deadbyte.ref_rule");
+  Global->setAlignment(Alignment);
+  Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  return Global;
+}
+
+static Constant *bytesAt(Module &M, const void *Begin, const void *End) {
+  return ConstantDataArray::get(M.getContext(),
+                                ArrayRef(static_cast<const uint8_t *>(Begin),
+                                         static_cast<const uint8_t *>(End)));
+}
+
+/// The layout that RefRule has where there is no operating system.
+static Constant *describeForFirmware(Module &M, const RefRule &Rule,
+                                     std::string Text) {
+  PointerType *Pointer = PointerType::getUnqual(M.getContext());
+  Constant *Null = ConstantPointerNull::get(Pointer);
+  auto ListOf = [&](const auto *First, size_t Count) -> Constant * {
+    return Count ? addConstant(M, bytesAt(M, First, First + Count),
+                               Align(alignof(decltype(*First))))
+                 : Null;
+  };
+  Constant *TypeOf = Null;
+  if (Rule.TypeStepCount)
+    TypeOf =
+        cast<Constant>(M.getOrInsertFunction("__deadbyte_ref_type",
+                                             Type::getInt32Ty(M.getContext()),
+                                             Pointer, Pointer)
+                           .getCallee());
+  std::ranges::replace(Text, '\n', '\0');
+  return addConstant(M,
+                     ConstantStruct::getAnon(
+                         {bytesAt(M, &Rule, &Rule.Immortal),
+                          bytesAt(M, &Rule.ImmortalCount, &Rule.TextBytes),
+                          ListOf(Rule.Immortal, Rule.ImmortalCount),
+                          ListOf(Rule.TypeSteps, Rule.TypeStepCount), TypeOf,
+                          ConstantDataArray::getString(M.getContext(), Text)}),
+                     M.getDataLayout().getPointerABIAlignment(0));
+}
+
 Constant *RefRuntime::describe(const RefSubject &Subject, RefAction Action,
                                bool IsLate) {
   const SchemeSettings &Scheme = Subject.Scheme.Settings;
@@ -117,15 +160,13 @@ Constant *RefRuntime::describe(const RefSubject &Subject, RefAction Action,
   std::string Bytes =
       std::string(reinterpret_cast<const char *>(&Rule), sizeof(Rule)) + Text;
   Constant *&Known = Descriptors[Bytes];
-  if (!Known) {
-    Constant *Data = ConstantDataArray::getString(M.getContext(), Bytes, false);
-    auto *Global = new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
-                                      GlobalValue::PrivateLinkage, Data,
-                                      "deadbyte.ref_rule");
-    Global->setAlignment(Align(alignof(RefRule)));
-    Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
-    Known = Global;
-  }
+  if (!Known)
+    Known =
+        isHosted()
+            ? addConstant(
+                  M, ConstantDataArray::getString(M.getContext(), Bytes, false),
+                  Align::Of<RefRule>())
+            : describeForFirmware(M, Rule, Text);
   return Known;
 }
 

@@ -26,7 +26,6 @@ static Entry *findSuspect(uintptr_t Address, size_t Size) {
 }
 
 bool isValidRange(uintptr_t Address, size_t Size) {
-  const Guard Hold;
   return !findSuspect(Address, Size);
 }
 
@@ -48,42 +47,42 @@ bool findBlock(uintptr_t Address, Block &Found) {
 
 void flagBlock(const Block &Owner, BlockFlag Flag) { flagEntry(Owner, Flag); }
 
-void checkAccess(const Access &Made, const Caller &From) {
-  const Guard Hold;
-  if (Hold.isNested() || !Made.Size)
-    return;
+/// Needs the Guard.
+static void judge(const Access &Made) {
+  const Caller From;
+  Kind Which = Kind::Crash;
+  const char *Phrase = nullptr;
   if (const Entry *Suspect = findSuspect(Made.Address, Made.Size)) {
     Block Blamed = factsOf(*Suspect);
     if (!PoolObservers.Blame || PoolObservers.Blame(Made, From, Blamed))
       reportBadAccess(Made, Blamed, From);
-    return;
-  }
-  // There is no fault handler of ours to explain this afterwards.
-  Kind Which = Kind::Crash;
-  if (const char *Phrase = nullptr;
-      isFillPointer(Made.Address, Which, Phrase)) {
+  } else if (isFillPointer(Made.Address, Which, Phrase)) {
+    // There is no fault handler of ours to explain this afterwards.
     Headline Line;
-    Line << (Made.IsWrite ? "write" : "read") << " through " << Phrase;
-    reportFault(Which, Line.text(), Made.Address, nullptr, From);
+    Line.format("%s through %s", Made.verb(), Phrase);
+    reportFault(Which, Line, Made.Address, nullptr, From, Made.Function);
   }
 }
 
-/// Frame is that of the entry point.
+void checkAccess(const Access &Made, const FrameRecord &From) {
+  if (const Guard Hold(From); !Hold.isNested() && Made.Size)
+    judge(Made);
+}
+
 static __attribute__((noinline)) void
-check(uintptr_t Address, size_t Size, bool IsWrite, const uintptr_t *Frame) {
+check(uintptr_t Address, size_t Size, bool IsWrite, const FrameRecord &From) {
   // No fill pointer is below this, and little else is above it.
   constexpr uintptr_t HighAddresses = 0xC0000000;
   if (Address < HighestEntry
           ? Address >= LowestEntry || Size > LowestEntry - Address
           : Address >= HighAddresses)
-    checkAccess({Address, Size, IsWrite}, {Frame[1], Frame[0]});
+    checkAccess({Address, Size, IsWrite}, From);
 }
 
 #define DEADBYTE_CHECK(Name, IsWrite, Size, ...)                               \
   DEADBYTE_EXPORT __attribute__((disable_tail_calls)) void __deadbyte_##Name(  \
       uintptr_t Address __VA_OPT__(, ) __VA_ARGS__) {                          \
-    check(Address, Size, IsWrite,                                              \
-          static_cast<uintptr_t *>(__builtin_frame_address(0)));               \
+    check(Address, Size, IsWrite, DEADBYTE_THIN_FRAME_RECORD);                 \
   }
 #include "abi/AccessChecks.def"
 

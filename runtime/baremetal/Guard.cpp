@@ -1,6 +1,7 @@
 #include "runtime/platform/Guard.h"
 #include "deadbyte_firmware.h"
 #include "runtime/platform/Thread.h"
+#include "runtime/stack/Stack.h"
 
 namespace deadbyte {
 
@@ -11,13 +12,18 @@ static uint32_t exceptionNumber() {
   return Number;
 }
 
-Guard::Guard() : Saved(deadbyte_lock()) {
-  OnlyThread.Number = exceptionNumber();
+DEADBYTE_OUTLINE_IF_BARE void Guard::enter(FrameRecord From) {
+  Saved = deadbyte_lock();
   Outer = Innermost;
   Innermost = this;
+  if (Outer)
+    return;
+  OnlyThread.Number = exceptionNumber();
+  Caller::FramePointer = From.FramePointer;
+  Caller::ReturnAddress = From.ReturnAddress;
 }
 
-Guard::~Guard() {
+DEADBYTE_OUTLINE_IF_BARE void Guard::leave() {
   Innermost = Outer;
   deadbyte_unlock(Saved);
 }
@@ -25,14 +31,11 @@ Guard::~Guard() {
 void Guard::suspend(FunctionRef<void()> Work) {
   Guard &Held = *Innermost;
   // Whatever runs in the meantime sets these for itself.
-  const uint32_t Number = OnlyThread.Number;
   PoolThread *Calls = OnlyThread.Pools;
-  Innermost = nullptr;
-  deadbyte_unlock(Held.Saved);
+  const FrameRecord From{Caller::FramePointer, Caller::ReturnAddress};
+  Held.leave();
   Work();
-  Held.Saved = deadbyte_lock();
-  Innermost = &Held;
-  OnlyThread.Number = Number;
+  Held.enter(From);
   OnlyThread.Pools = Calls;
 }
 

@@ -3,7 +3,6 @@
 #include "runtime/baremetal/Malloc.h"
 #include "runtime/baremetal/Stack.h"
 #include "runtime/base/Bytes.h"
-#include "runtime/platform/Guard.h"
 #include "runtime/platform/Thread.h"
 
 namespace deadbyte {
@@ -22,11 +21,7 @@ void endProcess(int Status) {
 }
 
 void fatal(Text Message) {
-  static constexpr Text Prefix = "deadbyte: error: ";
-  static constexpr Text End = "\n";
-  writeError(Prefix);
-  writeError(Message);
-  writeError(End);
+  ErrorOutput().format("deadbyte: error: %s\n", Message);
   endProcess(2);
 }
 
@@ -51,28 +46,18 @@ void *tryAllocateInternal(size_t Size) {
   return Memory;
 }
 
-/// Given up when the heap is full, so that the work in hand can be finished.
-static void *Reserve;
-
-bool Guard::canRecord() const {
-  constexpr size_t ReserveBytes = 704;
-  if (isNested())
-    return false;
-  while (!Reserve && !(Reserve = deadbyte_get_memory(ReserveBytes)) &&
-         bare::evictOldest())
+void *allocateIfPossible(size_t Size) {
+  void *Memory = nullptr;
+  while (!(Memory = tryAllocateInternal(Size)) && bare::evictOldest())
     ;
-  return Reserve;
+  return Memory;
 }
 
 void *allocateInternal(size_t Size) {
-  for (;;) {
-    if (void *Memory = tryAllocateInternal(Size))
-      return Memory;
-    if (!Reserve && !bare::evictOldest())
-      fatal("no memory left for records");
-    freeInternal(Reserve, 0);
-    Reserve = nullptr;
-  }
+  void *Memory = allocateIfPossible(Size);
+  if (!Memory)
+    fatal("no memory left for records");
+  return Memory;
 }
 
 void freeInternal(void *Memory, size_t /*Size*/) {

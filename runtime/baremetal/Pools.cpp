@@ -131,7 +131,7 @@ Verdict askLibraryAbout(const Entry &) { return Verdict::Unknown; }
 namespace {
 /// What every hook begins with. False if the hook has to do nothing.
 struct InHook : Guard {
-  InHook() {
+  explicit InHook(FrameRecord From = DEADBYTE_FRAME_RECORD) : Guard(From) {
     if (!isNested())
       switchToOwnCalls();
   }
@@ -139,15 +139,15 @@ struct InHook : Guard {
 };
 } // namespace
 
-/// Frame is that of the entry point.
 static __attribute__((noinline)) bool
-enter(Hook &This, PoolRule &Rule, RoleHook Enter, const uintptr_t *Frame) {
-  const InHook Entered;
-  return !Entered || enterCall(Rule, This, {Frame[1], Frame[0]}, Enter);
+enter(Hook &This, PoolRule &Rule, RoleHook Enter, const FrameRecord &From) {
+  const InHook Entered(From);
+  return !Entered || enterCall(Rule, This, {}, Enter);
 }
 
-static __attribute__((noinline)) bool leave(Hook &This, RoleHook Leave) {
-  const InHook Entered;
+static __attribute__((noinline)) bool leave(Hook &This, RoleHook Leave,
+                                            const FrameRecord &From) {
+  const InHook Entered(From);
   return Entered && leaveCall(This, Leave);
 }
 
@@ -155,11 +155,11 @@ static __attribute__((noinline)) bool leave(Hook &This, RoleHook Leave) {
 #define DEADBYTE_POOL_ROLE(Role, Name, Hooks)                                  \
   DEADBYTE_EXPORT __attribute__((disable_tail_calls)) bool                     \
   __deadbyte_pool_enter_##Name(Hook *This, PoolRule *Rule) {                   \
-    return enter(*This, *Rule, enter##Hooks,                                   \
-                 static_cast<uintptr_t *>(__builtin_frame_address(0)));        \
+    return enter(*This, *Rule, enter##Hooks, DEADBYTE_THIN_FRAME_RECORD);      \
   }                                                                            \
-  DEADBYTE_EXPORT bool __deadbyte_pool_leave_##Name(Hook *This) {              \
-    return leave(*This, leave##Hooks);                                         \
+  DEADBYTE_EXPORT __attribute__((disable_tail_calls)) bool                     \
+  __deadbyte_pool_leave_##Name(Hook *This) {                                   \
+    return leave(*This, leave##Hooks, DEADBYTE_THIN_FRAME_RECORD);             \
   }
 #include "abi/PoolRoles.def"
 

@@ -1,6 +1,6 @@
 // stack/Stack.h, from frame pointers and a list of the distinct stacks.
 #include "runtime/baremetal/Stack.h"
-#include "runtime/base/Bytes.h"
+#include "runtime/platform/Interned.h"
 #include "runtime/platform/Thread.h"
 #include "runtime/stack/Stack.h"
 
@@ -38,65 +38,30 @@ FullStack::FullStack(const Caller &From, bool /*Interrupted*/,
   }
 }
 
-namespace {
-/// A site is a place in the list of these. The frames follow each.
-struct Stored {
-  Stored *Next;
-  uint16_t Thread;
-  uint16_t Depth;
-
-  Frame *frames() { return reinterpret_cast<Frame *>(this + 1); }
-};
-} // namespace
-
-static constinit Stored NoSite{};
-
-static Stored &storedAt(Site Where) {
-  Stored *Found = &NoSite;
-  while (Where--)
-    Found = Found->Next;
-  return *Found;
-}
+static_assert(SiteBits == Interned::NumberBits);
+/// Each is a thread's number and the frames.
+static constinit Interned Sites;
 
 Site captureSite(const Caller &From) {
   // Recursion makes new stacks without end, so late ones keep few frames.
-  constexpr Site FullSites = 128;
+  constexpr Site FullSites = 127;
   constexpr size_t LateDepth = 2;
   const FullStack Seen(From);
-  const Frame *Wanted = Seen.frames().Data;
-  const uint32_t Thread = thisThread().Number;
   size_t Depth = min<size_t>(Seen.frames().Size, Settings.StackDepth);
-  Stored *Each = &NoSite;
-  for (Site Number = 1; !(Number >> SiteBits); ++Number) {
-    if (Number == FullSites)
-      Depth = min(Depth, LateDepth);
-    if (!Each->Next) {
-      Each->Next = static_cast<Stored *>(
-          tryAllocateInternal(sizeof(Stored) + (Depth * sizeof(Frame))));
-      if (!Each->Next)
-        break;
-      Each->Next->Thread = Thread;
-      Each->Next->Depth = Depth;
-      copyBytes(Each->Next->frames(), Wanted, Depth * sizeof(Frame));
-    }
-    Each = Each->Next;
-    size_t Same = 0;
-    if (Each->Depth != Depth || Each->Thread != Thread)
-      continue;
-    while (Same < Depth && Each->frames()[Same].Offset == Wanted[Same].Offset)
-      ++Same;
-    if (Same == Depth)
-      return Number;
-  }
-  return 0;
+  auto Add = [&](size_t Kept, unsigned Limit) {
+    return Sites.add(thisThread().Number, Seen.frames().Data,
+                     Kept * sizeof(Frame), Limit);
+  };
+  const Site Full = Add(Depth, FullSites);
+  return Full ? Full : Add(min(Depth, LateDepth), Interned::MostValues);
 }
 
 Frames framesOf(Site Where) {
-  Stored &Found = storedAt(Where);
-  return {Found.frames(), Found.Depth};
+  const Interned &Found = Sites[Where];
+  return {Found.as<Frame>(), Found.size() / sizeof(Frame)};
 }
 
-uint32_t threadOf(Site Where) { return storedAt(Where).Thread; }
+uint32_t threadOf(Site Where) { return Sites[Where].word(); }
 
 Site withoutThread(Site Where) { return Where; }
 

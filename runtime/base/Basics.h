@@ -8,8 +8,9 @@
 #define DEADBYTE_EXPORT extern "C" __attribute__((visibility("default")))
 /// For a name that is another library's, and that a program may define itself.
 #define DEADBYTE_REPLACEABLE DEADBYTE_EXPORT __attribute__((weak))
+#define DEADBYTE_ALWAYS_INLINE inline __attribute__((always_inline))
 #ifdef __linux__
-#define DEADBYTE_INLINE inline __attribute__((always_inline))
+#define DEADBYTE_INLINE DEADBYTE_ALWAYS_INLINE
 #define DEADBYTE_OUTLINE_IF_BARE
 #define DEADBYTE_COLD __attribute__((noinline, cold))
 #else

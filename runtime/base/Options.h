@@ -6,6 +6,7 @@
 
 namespace deadbyte {
 
+#ifdef __linux__
 struct Options {
   using Flag = bool;
   using Number = uintptr_t;
@@ -15,6 +16,24 @@ struct Options {
 #include "abi/Options.def"
 #undef DEADBYTE_OPTION
 };
+#else
+/// Each option is a variable of its own, so an unused one takes no flash.
+struct UsualOptions {
+  using Flag = bool;
+  using Number = uintptr_t;
+  using String = const char *;
+
+#define DEADBYTE_OPTION(Type, Field, Name, Default, Help)                      \
+  static inline Type Field = Default;
+#include "abi/Options.def"
+#undef DEADBYTE_OPTION
+};
+struct Options : UsualOptions {
+  static inline Number PoolQuarantineKB = 8;
+  static inline Text Trace;
+  static inline Text TraceScheme;
+};
+#endif
 
 constexpr unsigned MaxStackDepthOption = 128;
 

@@ -1,9 +1,13 @@
 #include "runtime/base/Output.h"
 #include "runtime/base/Bytes.h"
 
+#include <stdarg.h>
+
 namespace deadbyte {
 
-static char digitOf(unsigned Value) { return "0123456789abcdef"[Value]; }
+static char digitOf(unsigned Value) {
+  return static_cast<char>(Value + (Value < 10 ? '0' : 'a' - 10));
+}
 
 Output &Output::operator<<(char Character) {
   if (Size == Capacity && WhenFull)
@@ -20,13 +24,9 @@ Output &Output::operator<<(Text Characters) {
 }
 
 Output &Output::digits(uintptr_t Number, unsigned Base) {
-  char Digits[20];
-  size_t First = sizeof(Digits);
-  do {
-    Digits[--First] = digitOf(Number % Base);
-    Number /= Base;
-  } while (Number);
-  return *this << Text(Digits + First, sizeof(Digits) - First);
+  if (Number >= Base)
+    digits(Number / Base, Base);
+  return *this << digitOf(Number % Base);
 }
 
 Output &Output::operator<<(Hex Number) {
@@ -34,13 +34,42 @@ Output &Output::operator<<(Hex Number) {
 }
 
 Output &Output::operator<<(ByteCount Count) {
-  return *this << Count.Value << (Count.Value == 1 ? " byte" : " bytes");
+  *this << Count.Value << " byte";
+  return Count.Value == 1 ? *this : *this << 's';
+}
+
+Output &Output::formatWords(const char *Pattern, ...) {
+  va_list Words;
+  va_start(Words, Pattern);
+  for (char Next = 0; (Next = *Pattern++);) {
+    if (Next != '%') {
+      *this << Next;
+      continue;
+    }
+    const uintptr_t Word = va_arg(Words, uintptr_t);
+    Next = *Pattern++;
+    if (Next == 's')
+      *this << Argument::textOf(Word);
+    else if (Next == 'x')
+      *this << Hex{Word};
+    else if (Next == 'b')
+      *this << ByteCount{Word};
+    else if (Next == 'c')
+      *this << static_cast<char>(Word);
+    else if (Next == 'd')
+      *this << static_cast<intptr_t>(Word);
+    else
+      *this << Word;
+  }
+  va_end(Words);
+  return *this;
 }
 
 Output &Output::hexByte(unsigned char Byte) {
   return *this << digitOf(Byte >> 4) << digitOf(Byte & 15);
 }
 
+#ifdef __linux__
 /// The length of the multi-byte UTF-8 character that Rest starts with, or 0.
 static size_t encodedLength(Text Rest) {
   auto Lead = static_cast<unsigned char>(Rest[0]);
@@ -57,14 +86,18 @@ static size_t encodedLength(Text Rest) {
   bool Surrogate = Code >> 11 == 0xD800 >> 11;
   return Overlong || Surrogate || Code > 0x10FFFF ? 0 : Length;
 }
+#else
+static size_t encodedLength(Text /*Rest*/) { return 0; }
+#endif
 
 Output &Output::operator<<(Quoted Characters) {
   *this << '"';
   for (Text Rest = Characters.Value; !Rest.empty();) {
     auto Byte = static_cast<unsigned char>(Rest[0]);
-    size_t Length = IsHosted ? encodedLength(Rest) : 0;
+    size_t Length = encodedLength(Rest);
     if (Length)
-      *this << Text(Rest.data(), Length);
+      for (size_t I = 0; I < Length; ++I)
+        *this << Rest[I];
     else if (Byte == '"' || Byte == '\\')
       *this << '\\' << Rest[0];
     else if (Byte < ' ' || Byte > '~')

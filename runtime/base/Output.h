@@ -20,6 +20,29 @@ struct ByteCount {
   uintptr_t Value;
 };
 
+/// An integer or a text, as the one word that a pattern takes for it.
+class Argument {
+public:
+  template <typename Integer>
+    requires(__is_integral(Integer))
+  explicit Argument(Integer Number) : Word(static_cast<uintptr_t>(Number)) {}
+#ifdef __linux__
+  explicit Argument(Text Characters)
+      : Word(addressOf(&Held)), Held(Characters) {}
+  static Text textOf(uintptr_t Word) { return *pointerTo<Text>(Word); }
+#else
+  explicit Argument(Text Characters) : Word(addressOf(Characters.data())) {}
+  static Text textOf(uintptr_t Word) { return pointerTo<char>(Word); }
+#endif
+  Argument(const Argument &) = delete;
+  Argument &operator=(const Argument &) = delete;
+
+  const uintptr_t Word;
+
+private:
+  [[maybe_unused]] Text Held;
+};
+
 class Output {
 public:
   /// Called when the buffer is full, to empty it or to swap in a larger one.
@@ -33,7 +56,7 @@ public:
 
   Output &operator<<(char Character);
   Output &operator<<(Text Characters);
-  DEADBYTE_OUTLINE_IF_BARE Output &operator<<(const char *Characters) {
+  Output &operator<<(const char *Characters) {
     return *this << Text(Characters);
   }
   Output &operator<<(Hex Number);
@@ -47,10 +70,25 @@ public:
         return (*this << '-').digits(-static_cast<uintptr_t>(Number), 10);
     return digits(Number, 10);
   }
+  /// Takes less code than a chain of <<, which firmware needs. The directives
+  /// are %u and %d for numbers, %x for Hex, %b for ByteCount, %c and %s.
+  template <typename... Types>
+  DEADBYTE_ALWAYS_INLINE Output &format(const char *Pattern, Types... Values) {
+    return formatWords(Pattern, Argument(Values).Word...);
+  }
   /// Two hexadecimal digits.
   Output &hexByte(unsigned char Byte);
 
+#ifdef __linux__
   Text text() const { return {Buffer, Size}; }
+#else
+  Text text() const {
+    Buffer[Size] = '\0';
+    return Buffer;
+  }
+#endif
+  char *data() const { return Buffer; }
+  size_t size() const { return Size; }
   /// The text with a zero after it, which may take the last character's place.
   const char *terminated();
   size_t capacity() const { return Capacity; }
@@ -59,6 +97,7 @@ public:
   void moveTo(char *NewBuffer, size_t NewCapacity);
 
 private:
+  Output &formatWords(const char *Pattern, ...);
   Output &digits(uintptr_t Number, unsigned Base);
 
   char *Buffer;
@@ -74,7 +113,8 @@ public:
   explicit FixedOutput(Overflow WhenFull) : Output(Storage, Bytes, WhenFull) {}
 
 private:
-  char Storage[Bytes];
+  /// Firmware's texts need a terminator.
+  char Storage[Bytes + !IsHosted];
 };
 
 } // namespace deadbyte

@@ -2,6 +2,13 @@
 
 namespace deadbyte {
 
+const char *nthText(const char *First, unsigned Index) {
+  while (Index)
+    Index -= !*First++;
+  return First;
+}
+
+#ifdef __linux__
 bool Text::startsWith(Text Prefix) const {
   if (Prefix.Size > Size)
     return false;
@@ -46,5 +53,13 @@ bool Text::toNumber(uint64_t &Number) const {
   Number = Value;
   return !Digits.empty();
 }
+#else
+size_t Text::size() const { return Data ? __builtin_strlen(Data) : 0; }
+
+bool operator==(Text Left, Text Right) {
+  return Left.Data && Right.Data ? !__builtin_strcmp(Left.Data, Right.Data)
+                                 : Left.empty() && Right.empty();
+}
+#endif
 
 } // namespace deadbyte

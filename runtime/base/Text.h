@@ -6,6 +6,7 @@
 
 namespace deadbyte {
 
+#ifdef __linux__
 class Text {
 public:
   constexpr Text() = default;
@@ -40,6 +41,32 @@ private:
   const char *Data = "";
   size_t Size = 0;
 };
+#else
+/// Firmware has only terminated texts, so that one fits in a register.
+class Text {
+public:
+  struct End {
+    bool operator==(const char *At) const { return !At || !*At; }
+  };
+
+  constexpr Text(const char *Terminated = nullptr) : Data(Terminated) {}
+
+  const char *data() const { return Data; }
+  size_t size() const;
+  bool empty() const { return Data == End(); }
+  const char *begin() const { return Data; }
+  static End end() { return {}; }
+  char operator[](size_t Index) const { return Data[Index]; }
+  Text dropFront(size_t Count) const { return Data + Count; }
+  friend bool operator==(Text Left, Text Right);
+
+private:
+  const char *Data;
+};
+#endif
+
+/// One of several terminated texts that lie end to end.
+const char *nthText(const char *First, unsigned Index);
 
 } // namespace deadbyte
 

@@ -42,6 +42,8 @@ struct Access {
   bool IsWrite;
   /// The library function that makes the access, if one does.
   const char *Function = nullptr;
+
+  const char *verb() const { return IsWrite ? "write" : "read"; }
 };
 
 // The layer that has the main heap defines the rest. None of it takes a lock,
@@ -57,7 +59,12 @@ void flagBlock(const Block &Owner, BlockFlag Flag);
 /// True for memory that is in no heap, and for any empty range.
 bool isValidRange(uintptr_t Address, size_t Size);
 /// Reports the access unless its range is valid.
+#ifdef __linux__
 void checkAccess(const Access &Made, const Caller &From);
+#else
+/// It takes the Guard.
+void checkAccess(const Access &Made, const struct FrameRecord &From);
+#endif
 
 } // namespace deadbyte
 

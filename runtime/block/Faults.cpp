@@ -6,22 +6,17 @@
 namespace deadbyte {
 
 void addBareBlock(Record &Into, const Block &Subject) {
-  Into.beginObject("block")
-      .number("address", Subject.Address)
-      .number("size", Subject.Size)
-      .number("serial", Subject.Serial)
-      .text("heap", Subject.Heap)
-      .flag("live", Subject.Live);
-  Into.beginObject("allocated").site(Subject.Allocated).endObject();
+  Into.add("block{address#size#serial#heap$live?allocated{", Subject.Address,
+           Subject.Size, Subject.Serial, Subject.Heap, Subject.Live)
+      .site(Subject.Allocated);
   if (!Subject.Live)
-    Into.beginObject("freed").site(Subject.Freed).endObject();
-  if (Subject.FreedBy)
-    Into.text("freed_by", Subject.FreedBy);
+    Into.add("}freed{").site(Subject.Freed);
 #ifdef __linux__
-  if (Subject.InPool)
-    Into.text("wrappers", PoolObservers.WrappersOf(Subject.Heap));
+  Into.add("}freed_by$wrappers$}", Subject.FreedBy,
+           Subject.InPool ? PoolObservers.WrappersOf(Subject.Heap) : Text());
+#else
+  Into.add("}freed_by$}", Subject.FreedBy);
 #endif
-  Into.endObject();
 }
 
 void addBlock(Record &Into, const Block &Subject) {
@@ -31,29 +26,29 @@ void addBlock(Record &Into, const Block &Subject) {
 }
 
 Output &nameBlock(Output &Out, const Block &Subject) {
-  Out << (Subject.Live ? "a " : "a freed ") << Subject.Size << "-byte block";
-  return Subject.InPool ? Out << " of " << Subject.Heap : Out;
+  Out.format("a %s%u-byte block", Subject.Live ? nullptr : "freed ",
+             Subject.Size);
+  return Subject.InPool ? Out.format(" of %s", Subject.Heap) : Out;
 }
 
 void describePlace(Output &Out, uintptr_t Address, const Block &Near) {
   if (Address < Near.Address)
-    Out << ByteCount{Near.Address - Address} << " before ";
+    Out.format("%b before ", Near.Address - Address);
   else if (Near.contains(Address))
-    Out << ByteCount{Address - Near.Address} << " into ";
+    Out.format("%b into ", Address - Near.Address);
   else
-    Out << ByteCount{Address - Near.end()} << " after ";
+    Out.format("%b after ", Address - Near.end());
   nameBlock(Out, Near);
 }
 
-void reportFault(Kind Which, Text Line, uintptr_t Address, const Block *Subject,
-                 const Caller &From, const char *Function) {
+void reportFault(Kind Which, const Output &Line, uintptr_t Address,
+                 const Block *Subject, const Caller &From,
+                 const char *Function) {
   if (!isNewFault(Which, From.ReturnAddress))
     return;
   {
-    Record Finding(Which, Line);
-    Finding.number("address", Address).caller(From);
-    if (Function)
-      Finding.text("function", Function);
+    Record Finding(Which, Line.text());
+    Finding.caller(From).add("address#function$", Address, Function);
     if (Subject)
       addBlock(Finding, *Subject);
     Finding.send();
@@ -64,20 +59,19 @@ void reportFault(Kind Which, Text Line, uintptr_t Address, const Block *Subject,
 void reportBadAccess(const Access &Made, const Block &Blamed,
                      const Caller &From) {
   Headline Line;
-  Line << (Made.IsWrite ? "write of " : "read of ") << ByteCount{Made.Size};
-  if (Made.Function)
-    Line << " by " << Made.Function;
-  describePlace(Line << ", ", Made.Address, Blamed);
+  Line.format(Made.Function ? "%s of %b by %s, " : "%s of %b, ", Made.verb(),
+              Made.Size, Made.Function);
+  describePlace(Line, Made.Address, Blamed);
   bool StartsInside = Blamed.contains(Made.Address);
   Kind Which = Made.Address < Blamed.Address ? Kind::Underflow : Kind::Overflow;
   if (!Blamed.Live && (StartsInside || Made.Address == Blamed.Address))
     Which = Kind::UseAfterFree;
   else if (StartsInside)
-    Line << ", runs " << ByteCount{Made.Size - (Blamed.end() - Made.Address)}
-         << " past its end";
+    Line.format(", runs %b past its end",
+                Made.Size - (Blamed.end() - Made.Address));
   if (Made.IsWrite)
     flagBlock(Blamed, ReportedBlock);
-  reportFault(Which, Line.text(), Made.Address, &Blamed, From, Made.Function);
+  reportFault(Which, Line, Made.Address, &Blamed, From, Made.Function);
 }
 
 DEADBYTE_OUTLINE_IF_BARE bool isFillPointer(uintptr_t Value, Kind &Which,
@@ -105,13 +99,15 @@ DEADBYTE_OUTLINE_IF_BARE bool isFillPointer(uintptr_t Value, Kind &Which,
 void reportNotLive(uintptr_t Address, const Block &Near, const char *Function,
                    const Caller &From) {
   Headline Line;
-  Line << Function << " of ";
-  if (Address == Near.Address)
-    Line << "a " << Near.Size << "-byte block that is already freed";
-  else
-    describePlace(Line << "a pointer ", Address, Near);
-  reportFault(Address == Near.Address ? Kind::DoubleFree : Kind::InvalidFree,
-              Line.text(), Address, &Near, From, Function);
+  Kind Which = Kind::DoubleFree;
+  if (Address == Near.Address) {
+    Line.format("%s of a %u-byte block that is already freed", Function,
+                Near.Size);
+  } else {
+    describePlace(Line.format("%s of a pointer ", Function), Address, Near);
+    Which = Kind::InvalidFree;
+  }
+  reportFault(Which, Line, Address, &Near, From, Function);
 }
 
 void reportBadFree(uintptr_t Address, const char *Function,
@@ -134,43 +130,42 @@ void reportBadFree(uintptr_t Address, const char *Function,
     return;
   }
   Headline Line;
-  Line << Function << " of ";
   Kind Which = Kind::InvalidFree;
   const char *Phrase = nullptr;
   if (isFillPointer(Address, Which, Phrase))
-    Line << Phrase;
-  else if (const char *Other = loadRelaxed(OtherHeap))
-    Line << Hex{Address} << ", which is not in the heap; " << Other
-         << " has a heap of its own";
+    Line.format("%s of %s", Function, Phrase);
   else
-    Line << Hex{Address} << ", which is not in the heap";
-  reportFault(Which, Line.text(), Address, nullptr, From, Function);
+    Line.format("%s of %x, which is not in the heap", Function, Address);
+  if (const char *Other = loadRelaxed(OtherHeap); Other && !Phrase)
+    Line << "; " << Other << " has a heap of its own";
+  reportFault(Which, Line, Address, nullptr, From, Function);
 }
 
 void reportWrongAllocator(const Block &Subject, const char *Function,
                           const Caller &From, bool IsOwnHeap) {
   Headline Line;
-  Line << Function << " of a " << Subject.Size << "-byte block that came from "
-       << (IsOwnHeap ? "another pool of " : "") << Subject.Heap;
-  reportFault(Kind::MismatchedFree, Line.text(), Subject.Address, &Subject,
-              From, Function);
+  Line.format("%s of a %u-byte block that came from %s%s", Function,
+              Subject.Size, IsOwnHeap ? "another pool of " : nullptr,
+              Subject.Heap);
+  reportFault(Kind::MismatchedFree, Line, Subject.Address, &Subject, From,
+              Function);
 }
 
 void reportWrongMeasure(const Block &Subject, const char *Function,
                         const char *What, size_t Given, size_t Real,
                         const Caller &From) {
   Headline Line;
-  Line << Function << " with " << What << ' ' << Given << ", of a block whose "
-       << What << " is " << Real;
-  reportFault(Kind::MismatchedFree, Line.text(), Subject.Address, &Subject,
-              From, Function);
+  Line.format("%s with %s %u, of a block whose %s is %u", Function, What, Given,
+              What, Real);
+  reportFault(Kind::MismatchedFree, Line, Subject.Address, &Subject, From,
+              Function);
 }
 
 void describeAddress(uintptr_t Address) {
   Block Near;
   bool InHeap = findNearestBlock(Address, Near);
   Headline Line;
-  Line << Hex{Address} << " is ";
+  Line.format("%x is ", Address);
   Kind Unused = Kind::Crash;
   const char *Phrase = "not in the heap";
   if (InHeap) {

@@ -17,8 +17,9 @@ Output &nameBlock(Output &Out, const Block &Subject);
 /// Prints "16 bytes into a freed 24-byte block", or before or after it.
 void describePlace(Output &Out, uintptr_t Address, const Block &Near);
 /// Reports a fault of the call that From made. Subject may be null.
-void reportFault(Kind Which, Text Line, uintptr_t Address, const Block *Subject,
-                 const Caller &From, const char *Function = nullptr);
+void reportFault(Kind Which, const Output &Line, uintptr_t Address,
+                 const Block *Subject, const Caller &From,
+                 const char *Function = nullptr);
 
 void reportBadAccess(const Access &Made, const Block &Blamed,
                      const Caller &From);

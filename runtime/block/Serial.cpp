@@ -9,7 +9,7 @@ DEADBYTE_COLD void breakHere(uintptr_t Serial, const Caller &From) {
   if (stopInDebugger())
     return;
   Headline Line;
-  Line << "block #" << Serial << " is allocated here";
+  Line.format("block #%u is allocated here", Serial);
   Record(Line.text()).caller(From).send();
 }
 

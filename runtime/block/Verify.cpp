@@ -48,11 +48,11 @@ static void reportDamage(Kind Which, const Damage &Found, const Block &Blamed,
       !isNewFault(Which, withoutThread(Blamed.Allocated)))
     return;
   Headline Line;
-  Line << ByteCount{Found.Last + 1 - Found.First} << " overwritten, ";
+  Line.format("%b overwritten, ", Found.Last + 1 - Found.First);
   describePlace(Line, Found.First, Blamed);
   {
     Record Finding(Which, Line.text());
-    Finding.number("address", Found.First).text("found", When.Name);
+    Finding.add("address#found$", Found.First, When.Name);
     if (When.From)
       Finding.caller(*When.From);
     addBlock(Finding, Blamed);

@@ -15,16 +15,16 @@ using namespace deadbyte::refs;
 DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
                                            const void *Object, intptr_t Change,
                                            const void *Holder,
-                                           uint64_t *Callers) {
-  if (const Guard Hold; Object && Hold.canRecord())
-    noteChange({*Rule, addressOf(Object), Change, DEADBYTE_CALLER,
-                addressOf(Holder), Callers != nullptr});
+                                           uint64_t * /*Callers*/) {
+  if (const Guard Hold; Object && !Hold.isNested())
+    noteChange(
+        {*Rule, addressOf(Object), Change, DEADBYTE_CALLER, addressOf(Holder)});
 }
 #endif
 
 DEADBYTE_EXPORT void __deadbyte_ref_store(const RefRule *Rule,
                                           const void *Object, int64_t Bits) {
-  if (const Guard Hold; Object && Hold.canRecord())
+  if (const Guard Hold; Object && !Hold.isNested())
     noteStore({*Rule, addressOf(Object), 0, DEADBYTE_CALLER}, Bits);
 }
 
@@ -37,7 +37,7 @@ DEADBYTE_EXPORT void __deadbyte_ref_mark(const RefRule *Rule,
 #endif
   Event Made{*Rule, addressOf(Object), 0, DEADBYTE_CALLER};
   const Guard Hold;
-  if (!Object || !Hold.canRecord())
+  if (!Object || Hold.isNested())
     return;
   if (Rule->Action == RefAction::Create)
     noteCreate(Made);
@@ -63,7 +63,7 @@ DEADBYTE_EXPORT void deadbyte_print_history(const volatile void *Object) {
 
 DEADBYTE_EXPORT void deadbyte_set_context(const char *Name, long Number) {
   const Guard Hold;
-  if (!Hold.canRecord() || isInterrupting())
+  if (Hold.isNested() || isInterrupting())
     return;
   const Busy Marked;
   Local.Context = Name ? internLabel(Name, Number) : 0;

@@ -9,6 +9,7 @@
 
 namespace deadbyte::libc {
 
+#ifdef __linux__
 static bool SomeCheckAccesses;
 static bool SomeDoNot;
 
@@ -17,27 +18,20 @@ void noteChecksOfModule(bool ChecksAccesses) {
 }
 
 /// The C++ library acts for whoever calls it, so it does not count.
-static bool isMadeByPrebuiltCode([[maybe_unused]] const Caller &By) {
-#ifdef __linux__
+static bool isMadeByPrebuiltCode(const Caller &By) {
   if (By.Foreign) {
     int Index = findModule(By.ReturnAddress);
     return Index < 0 ||
            !(moduleAt(Index).Instrumented || isCxxLibrary(moduleAt(Index)));
   }
-#endif
   return false;
 }
 
 /// Names the function as the source does, not as the C library's headers do.
 static DEADBYTE_COLD void report(const Check &Call, Access Made) {
-  if (IsHosted && Call.By.Foreign && loadRelaxed(SomeDoNot) &&
+  if (Call.By.Foreign && loadRelaxed(SomeDoNot) &&
       !loadRelaxed(SomeCheckAccesses))
     return;
-  if (!IsHosted) {
-    Made.Function = Call.Function;
-    checkAccess(Made, Call.By);
-    return;
-  }
   Text Name = Call.Function;
   if (Name.startsWith("__isoc") || Name.startsWith("__xpg_")) {
     Name = Name.dropFront(2);
@@ -60,6 +54,14 @@ static void touch(const Check &Call, const void *Begin, size_t Size,
   if (reachOf(Begin) < Size || !isMadeByPrebuiltCode(Call.By))
     report(Call, {addressOf(Begin), Size, IsWrite});
 }
+#else
+static bool isMadeByPrebuiltCode(FrameRecord /*By*/) { return false; }
+
+static void touch(const Check &Call, const void *Begin, size_t Size,
+                  bool IsWrite) {
+  checkAccess({addressOf(Begin), Size, IsWrite, Call.Function}, Call.By);
+}
+#endif
 
 // Hundreds of rows call these, and most of them seldom.
 #define DEADBYTE_SHARED __attribute__((noinline))

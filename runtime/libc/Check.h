@@ -8,6 +8,8 @@
 
 #ifdef __linux__
 #include "runtime/heap/Lookup.h"
+#else
+#include "runtime/platform/Guard.h"
 #endif
 
 namespace deadbyte::libc {
@@ -67,7 +69,11 @@ DEADBYTE_INLINE bool endsWithin(const char *Begin, size_t Room) {
 /// One call. A Limit counts characters; every other size counts bytes.
 struct Check {
   const char *Function;
+#ifdef __linux__
   Caller By;
+#else
+  const FrameRecord &By;
+#endif
 
   void reads(const void *Begin, size_t Size) const;
   void writes(const void *Begin, size_t Size) const;

@@ -127,7 +127,7 @@ struct QuickCheck {
 #else
 using QuickCheck = Check;
 #define DEADBYTE_QUICK_CHECK(Function, Foreign)                                \
-  Check { Function, DEADBYTE_CALLER }
+  Check { Function, DEADBYTE_THIN_FRAME_RECORD }
 #endif
 
 } // namespace deadbyte::libc

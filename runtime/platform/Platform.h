@@ -32,7 +32,7 @@ bool stopInDebugger();
 /// Writes to standard error when full and when it goes out of scope.
 class ErrorOutput : public FixedOutput<IsHosted ? 256 : 32> {
 public:
-  ErrorOutput() : FixedOutput(drain) {}
+  DEADBYTE_OUTLINE_IF_BARE ErrorOutput() : FixedOutput(drain) {}
   ~ErrorOutput() { drain(*this); }
 
 private:
@@ -71,6 +71,10 @@ private:
 
 /// Zeroed, 16-aligned memory from outside the watched heap, or null.
 void *tryAllocateInternal(size_t Size);
+#ifndef __linux__
+/// The same, but empties malloc's quarantine before it gives up.
+void *allocateIfPossible(size_t Size);
+#endif
 /// The same, but running out is fatal.
 void *allocateInternal(size_t Size);
 /// Size is the one that was asked for. Accepts null.

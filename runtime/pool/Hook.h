@@ -56,7 +56,7 @@ struct Pending {
   uintptr_t Size;
   uintptr_t OldSize;
   /// The call of the first hook.
-  Caller From;
+  [[no_unique_address]] Caller From;
 #ifdef __linux__
   /// The pool's EvictionsDone when the call last failed, and its waits so far.
   uint32_t EvictionsSeen;

@@ -1,84 +1,126 @@
 #include "runtime/record/Record.h"
 #include "runtime/platform/Thread.h"
 #include "runtime/record/Sink.h"
+
+#include <stdarg.h>
+
+#ifdef __linux__
 #include "runtime/stack/Modules.h"
+#endif
 
 namespace deadbyte {
 
-Record::Record(Text Headline) : Headline(Headline) { begin("note"); }
+Record::Record(Text Headline) { begin({}, Headline); }
 
-Record::Record(Kind Which, Text Headline)
-    : Headline(Headline), Which(Which), IsFinding(true) {
+Record::Record(Kind Which, Text Headline) {
   beginFinding(Which, Headline);
-  begin("finding");
-}
-
-void Record::begin(Text Type) {
-  // With no sink to hold the record, its headline has to go out first.
-  const Text Title = IsFinding ? nameOf(Which) : Type;
-  if (!IsHosted)
-    announce(Line, Title, Headline);
-  beginObject().number("deadbyte", RecordVersion).text("type", Type);
-  if (IsFinding)
-    text("kind", Title);
 #ifdef __linux__
-  number("pid", processId()).text("program", programPath());
+  this->Which = Which;
+  IsFinding = true;
 #endif
-  text("headline", Headline);
+#define DEADBYTE_KIND(Enumerator, Name, Meaning) Name "\0"
+  constexpr const char *Names =
+#include "abi/Kinds.def"
+      ;
+#undef DEADBYTE_KIND
+  begin(nthText(Names, static_cast<unsigned>(Which)), Headline);
 }
 
-Output &Record::value(Name Key) {
+void Record::begin(Text Kind, Text Headline) {
+  const Text Type = Kind.empty() ? "note" : "finding";
+  // With no sink to hold the record, its headline has to go out first.
+  if (!IsHosted)
+    announce(Line, Kind.empty() ? Type : Kind, Headline);
+#ifdef __linux__
+  Title = Headline;
+  add("{deadbyte#type$kind$pid#program$headline$", RecordVersion, Type, Kind,
+      processId(), programPath(), Headline);
+#else
+  add("{deadbyte#type$kind$headline$", RecordVersion, Type, Kind, Headline);
+#endif
+}
+
+static bool isOfKey(char Character) {
+  return Character >= '_' && Character <= 'z';
+}
+
+Output &Record::value(const char *Key) {
   if (NeedsComma)
     Line << ',';
   NeedsComma = true;
-  return Text(Key).empty() ? Line : Line << Quoted{Key} << ':';
+  if (!Key || !isOfKey(*Key))
+    return Line;
+  Line << '"';
+  while (isOfKey(*Key))
+    Line << *Key++;
+  return Line << '"' << ':';
 }
 
-Record &Record::text(Name Key, Text Value) {
+Record &Record::addWords(const char *Pattern, ...) {
+  va_list Words;
+  va_start(Words, Pattern);
+  while (*Pattern) {
+    const char *Key = Pattern;
+    while (isOfKey(*Pattern))
+      ++Pattern;
+    const char Mark = *Pattern++;
+    if (Mark > 'Z') {
+      const bool Closes = Mark == '}' || Mark == ']';
+      (Closes ? Line : value(Key)) << Mark;
+      NeedsComma = Closes;
+      continue;
+    }
+    const uintptr_t Word = va_arg(Words, uintptr_t);
+    if (Mark == '#')
+      number(Key, Word);
+    else if (Mark == '-')
+      signedNumber(Key, static_cast<intptr_t>(Word));
+    else if (Mark == '?')
+      flag(Key, Word);
+    else if (Text Value = Argument::textOf(Word); !Value.empty())
+      text(Key, Value);
+  }
+  va_end(Words);
+  return *this;
+}
+
+Record &Record::text(const char *Key, Text Value) {
   value(Key) << Quoted{Value};
   return *this;
 }
 
-Record &Record::number(Name Key, uintptr_t Value) {
+Record &Record::number(const char *Key, uintptr_t Value) {
   value(Key) << Value;
   return *this;
 }
 
-Record &Record::signedNumber(Name Key, intptr_t Value) {
+Record &Record::signedNumber(const char *Key, intptr_t Value) {
   value(Key) << Value;
   return *this;
 }
 
-Record &Record::flag(Name Key, bool Value) {
+Record &Record::flag(const char *Key, bool Value) {
   value(Key) << (Value ? "true" : "false");
   return *this;
 }
 
-Record &Record::beginObject(Name Key) {
+Record &Record::beginObject(const char *Key) {
   value(Key) << '{';
   NeedsComma = false;
   return *this;
 }
 
-Record &Record::endObject() {
-  Line << '}';
-  NeedsComma = true;
-  return *this;
-}
+Record &Record::endObject() { return add("}"); }
 
-Record &Record::beginArray(Name Key) {
+Record &Record::beginArray(const char *Key) {
   value(Key) << '[';
   NeedsComma = false;
   return *this;
 }
 
-Record &Record::endArray() {
-  Line << ']';
-  NeedsComma = true;
-  return *this;
-}
+Record &Record::endArray() { return add("]"); }
 
-Record &Record::stack(Name Key, Frames Stack) {
+Record &Record::stack(const char *Key, Frames Stack) {
   beginArray(Key);
   for (Frame Each : Stack) {
 #ifdef __linux__
@@ -90,10 +132,10 @@ Record &Record::stack(Name Key, Frames Stack) {
       Listed[ListedCount++] = Each.Module;
     if (!Known)
       Index = -1;
-    value({}) << '[' << Index << ',' << uintptr_t{Each.Offset} << ']';
 #else
-    value({}) << "[0," << Each.Offset << ']';
+    constexpr int Index = 0;
 #endif
+    add("[-#]", Index, uintptr_t{Each.Offset});
   }
   return endArray();
 }
@@ -112,27 +154,20 @@ Record &Record::caller(const Caller &From) {
   return thisThreadAt(FullStack(From).frames());
 }
 
-void Record::listModules() {
+void Record::send() {
 #ifdef __linux__
   beginArray("modules");
   for (int I = 0; I < ListedCount; ++I)
     value({}) << moduleAt(Listed[I]);
-  endArray();
-#else
-  value("modules") << "[{}]";
-#endif
-}
-
-void Record::send() {
-  listModules();
-  endObject();
+  add("]}");
   Line << '\n';
-  if (!IsHosted)
-    return;
   if (IsFinding)
-    sendFinding(Which, Headline, Line.text());
+    sendFinding(Which, Title, Line.text());
   else
-    sendNote(Headline, Line.text());
+    sendNote(Title, Line.text());
+#else
+  Line << ",\"modules\":[{}]}\n";
+#endif
 }
 
 } // namespace deadbyte

@@ -11,51 +11,50 @@
 
 namespace deadbyte {
 
-/// Inside an array, give an empty key.
+/// Keys are of small letters and underscores. Inside an array, give none.
 class Record {
 public:
-#ifdef __linux__
-  using Name = Text;
-#else
-  /// One register at each call, not two.
-  using Name = const char *;
-#endif
-
   /// A note, which is no finding.
   explicit Record(Text Headline);
   /// A finding, which must be sent before this thread begins another.
   Record(Kind Which, Text Headline);
 
-  Record &text(Name Key, Text Value);
-  Record &number(Name Key, uintptr_t Value);
-  Record &signedNumber(Name Key, intptr_t Value);
-  Record &flag(Name Key, bool Value);
-  Record &beginObject(Name Key = {});
+  /// Adds several fields in little code, which firmware needs. Pattern has each
+  /// key, then a mark: # for a number, - for a signed one, ? for a flag, $ for
+  /// a text that is left out if empty, or a bracket: "block{size#heap$}".
+  template <typename... Types>
+  DEADBYTE_ALWAYS_INLINE Record &add(const char *Pattern, Types... Values) {
+    return addWords(Pattern, Argument(Values).Word...);
+  }
+  Record &text(const char *Key, Text Value);
+  Record &number(const char *Key, uintptr_t Value);
+  Record &signedNumber(const char *Key, intptr_t Value);
+  Record &flag(const char *Key, bool Value);
+  Record &beginObject(const char *Key = nullptr);
   Record &endObject();
-  Record &beginArray(Name Key);
+  Record &beginArray(const char *Key);
   Record &endArray();
-  Record &stack(Name Key, Frames Stack);
+  Record &stack(const char *Key, Frames Stack);
   /// Adds "thread" and "stack" to the open object.
   Record &site(Site Where);
   /// The same, for the thread that is running.
   Record &caller(const Caller &From);
   Record &thisThreadAt(Frames Stack);
   /// Starts a value that the caller writes itself.
-  Output &value(Name Key);
+  Output &value(const char *Key);
 
   /// Ends the record and hands it to the sink. A finding is counted; whether it
   /// ends the process is up to haltIfAsked().
   void send();
 
 private:
-  void begin(Text Type);
-  void listModules();
+  Record &addWords(const char *Pattern, ...);
+  void begin(Text Kind, Text Headline);
 
-  Text Headline;
+#ifdef __linux__
+  Text Title;
   Kind Which = Kind::Crash;
   bool IsFinding = false;
-  bool NeedsComma = false;
-#ifdef __linux__
   GrowingOutput Line;
   static constexpr int MaxListed = 256;
   int16_t Listed[MaxListed];
@@ -63,6 +62,7 @@ private:
 #else
   ErrorOutput Line;
 #endif
+  bool NeedsComma = false;
 };
 
 using Headline = FixedOutput<IsHosted ? 200 : 128>;

@@ -9,7 +9,7 @@ namespace deadbyte {
 
 /// Writes the first line of a report.
 inline Output &announce(Output &Out, Text Kind, Text Headline) {
-  return Out << "deadbyte: " << Kind << ": " << Headline << '\n';
+  return Out.format("deadbyte: %s: %s\n", Kind, Headline);
 }
 
 /// Counts a finding, and says that this thread is gathering its facts until

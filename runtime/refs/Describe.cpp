@@ -9,11 +9,11 @@
 namespace deadbyte::refs {
 
 static const char *nameOf(RefAction Action) {
-  constexpr const char *Names[] = {"create",  "retain",    "release",
-                                   "receive", "hand-over", "destroy"};
-  return Names[static_cast<unsigned>(Action)];
+  return nthText("create\0retain\0release\0receive\0hand-over\0destroy",
+                 static_cast<unsigned>(Action));
 }
 
+#ifdef __linux__
 /// Adds the origin if it is not there.
 static size_t indexOf(Vector<Tally> &Sites, OriginId From) {
   for (size_t I = 0; I < Sites.size(); ++I)
@@ -28,8 +28,6 @@ static size_t indexOf(Vector<Tally> &Sites, OriginId From) {
 /// frame is the responsible one.
 static void addClean(Record &Into, const Origin &Of, const Vector<Tally> &Own,
                      bool WasCredited) {
-  if (!IsHosted)
-    return;
   constexpr unsigned Deepest = 12;
   intptr_t Clean[Deepest] = {};
   Frames Ours = Of.frames();
@@ -55,59 +53,61 @@ static void addClean(Record &Into, const Origin &Of, const Vector<Tally> &Own,
   Into.endArray();
 }
 
-static void addSite(Record &Into, const Tally &Site, Frames Allocated = {}) {
-  const Origin &Of = Origins[Site.From];
-  Into.text("op", nameOf(Of.Action))
-      .signedNumber("each", Of.Change)
-      .number("times", Site.Times)
-      .number("order", Site.From)
-      .stack("stack", Of.Action == RefAction::Create && !Of.Where
-                          ? Allocated
-                          : Of.frames());
-  if (Of.Action == RefAction::Create)
+#endif
+
+/// Allocated is where the object's block was, or 0.
+static void addSite(Record &Into, const Tally &Each, Site Allocated = 0) {
+  const Origin &Of = Origins[Each.From];
+  const bool IsBirth = Of.Action == RefAction::Create;
+  Into.add("{op$each-times#order#", nameOf(Of.Action), Of.Change, Each.Times,
+           Each.From)
+      .stack("stack", IsBirth && !Of.Where ? framesOf(Allocated) : Of.frames());
+  if (IsBirth)
     return;
 #ifdef __linux__
-  addPlaceOf(Into, Site.From);
+  addPlaceOf(Into, Each.From);
 #endif
-  Into.text("function", lineOf(*Of.Rule, RefRule::FunctionName));
-  if (Label Context = labelAt(Of.Labelled); Of.Labelled)
-    Into.text("context", Context.Name)
-        .signedNumber("context_number", Context.Number);
+  const Label Context = labelAt(Of.Labelled);
+  Into.add(Of.Labelled ? "function$context$context_number-" : "function$",
+           lineOf(*Of.Rule, RefRule::FunctionName), Context.Name,
+           Context.Number);
 }
 
 /// Steps keep only the low bits of counts. Near is one that is known in full.
-static void addSteps(Record &Into, History Of, Vector<Tally> &Sites,
-                     intptr_t Near) {
-  Into.beginArray("latest");
+static void addSteps(Record &Into, History Of, auto &Sites, intptr_t Near) {
+  Into.add("latest[");
   forEachStep(Of, [&](Step Each) {
-    RefAction Action = Origins[Each.From].Action;
-    Into.beginArray({}).number({}, indexOf(Sites, Each.From));
-    Into.number({}, Each.Holder);
-    if (Action == RefAction::Create)
-      Into.number({}, 0);
-    else if (Each.Count != Step::UnknownCount)
-      Into.signedNumber({}, Near + stepOf(0, Each.Count - Near).Count);
-    Into.endArray();
+    const bool IsBirth = Origins[Each.From].Action == RefAction::Create;
+    Into.add(Each.Count == Step::UnknownCount ? "[##]" : "[##-]",
+             indexOf(Sites, Each.From), static_cast<uintptr_t>(Each.Holder),
+             IsBirth ? 0 : Near + stepOf(0, Each.Count - Near).Count);
   });
-  Into.endArray();
+  Into.add("]");
+}
+
+/// Where the block of a counted object was allocated, or 0.
+static Site birthplaceOf(const RefRule &Rule, uintptr_t Key) {
+  Block Owner;
+  // Tcl's values lie in chunks, whose allocation says nothing about them.
+  return findBlock(Key, Owner) && (Owner.Flags & CountedBlock) &&
+                 Rule.Library != RefLibrary::Tcl
+             ? Owner.Allocated
+             : 0;
 }
 
 void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
   Entry Found = findEntry(Key);
   History Own = Found.history();
   const RefRule *Rule = ruleOf(Own);
-  if (!Rule) {
+  if (IsHosted && !Rule) {
     Into.flag("forgotten", true);
     return;
   }
-  Text Type = labelAt(birthOf(Own).Labelled).Name;
-  Into.text("scheme", lineOf(*Rule, RefRule::SchemeName))
-      .text("type", Type)
-      .text("static_type", lineOf(*Rule, RefRule::StaticType))
-      .text("wrappers", lineOf(*Rule, RefRule::Wrappers))
-      .number("address", objectOf(*Rule, Key))
-      .flag("dead", Found.IsDead)
-      .signedNumber("drift", Known.Drift);
+  Into.add("scheme$type$static_type$wrappers$address#dead?drift-",
+           lineOf(*Rule, RefRule::SchemeName),
+           labelAt(birthOf(Own).Labelled).Name,
+           lineOf(*Rule, RefRule::StaticType), lineOf(*Rule, RefRule::Wrappers),
+           objectOf(*Rule, Key), Found.IsDead != 0, Known.Drift);
   if (IsHosted)
     Into.flag("threads", !isSingleThreaded());
   if (IsHosted && Known.Owners >= 0)
@@ -117,7 +117,7 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
     if (IsHosted)
       Into.number("count_address", Key).number("count_size", Rule->CountBytes);
     if (!Found.IsDead)
-      Into.signedNumber("count", Count = readCount(*Rule, Key));
+      Into.add("count-", Count = readCount(*Rule, Key));
   }
 
 #ifdef __linux__
@@ -128,7 +128,6 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
                   birthOf(Own).Labelled);
   if (Known.Holder)
     Into.number("refused_holder", stepOf(0, 0, Known.Holder).Holder);
-#endif
 
   Vector<Tally> Sites;
   bool WasCredited = Found.IsDead;
@@ -137,35 +136,40 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
     Sites[Index].Times += Times;
     WasCredited &= Origins[From].Action != RefAction::Destroy;
   });
-  for (size_t I = 0; IsHosted && I < Known.SettledCount; ++I) {
+  for (size_t I = 0; I < Known.SettledCount; ++I) {
     size_t Index = indexOf(Sites, Known.Settled[I].From);
     Sites[Index].Times -= min(Sites[Index].Times, Known.Settled[I].Times);
   }
+  auto EndSite = [&](OriginId From) {
+    addClean(Into, Origins[From], Sites, WasCredited);
+    Into.endObject();
+  };
+#else
+  Log &Sites = *Own;
+  auto EndSite = [&](OriginId) { Into.endObject(); };
+#endif
   if (IsHosted && Known.Settled)
     Into.flag("since_checkpoint", true);
   else
     addSteps(Into, Own, Sites, Count);
 
-  Block Owner;
-  // Tcl's values lie in chunks, whose allocation says nothing about them.
-  if (!findBlock(Key, Owner) || !(Owner.Flags & CountedBlock) ||
-      Rule->Library == RefLibrary::Tcl)
-    Owner = {};
-  Into.beginArray("sites");
+  const Site Allocated = birthplaceOf(*Rule, Key);
+  Into.add("sites[");
   for (const Tally &Each : Sites) {
-    addSite(Into.beginObject(), Each, framesOf(Owner.Allocated));
+    addSite(Into, Each, Allocated);
     if (IsHosted && Each.From == Known.Culprit)
       Into.flag("culprit", true);
-    addClean(Into, Origins[Each.From], Sites, WasCredited);
-    Into.endObject();
+    EndSite(Each.From);
   }
   if (Known.Refused) {
-    addSite(Into.beginObject().flag("refused", true), {Known.Refused, 1});
-    addClean(Into, Origins[Known.Refused], Sites, WasCredited);
-    Into.endObject();
+    addSite(Into, {Known.Refused, 1});
+    Into.add("refused?", true);
+    EndSite(Known.Refused);
   }
   Into.endArray();
+#ifdef __linux__
   Sites.release();
+#endif
 }
 
 #ifdef __linux__
@@ -186,8 +190,8 @@ void addUnseen(Record &Into, const Block &Freed, OriginId Refused) {
   addPointersTo(Into, Freed.Address, Freed.Size);
   Into.beginArray("sites");
   if (Refused) {
-    addSite(Into.beginObject().flag("refused", true), {Refused, 1});
-    Into.endObject();
+    addSite(Into, {Refused, 1});
+    Into.add("refused?}", true);
   }
   Into.endArray().endObject();
 }

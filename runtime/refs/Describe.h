@@ -8,29 +8,25 @@
 
 namespace deadbyte::refs {
 
-struct Tally {
-  OriginId From;
-  uintptr_t Times;
-};
-
 /// What the finder of a fault knows beyond the history.
 struct Judgement {
   /// Above 0 if the count is too high, below if too low.
   int Drift = 0;
+  /// An event that was stopped, and so is not in the history.
+  OriginId Refused = 0;
   /// How many owning pointers there are, if they were counted.
   intptr_t Owners = -1;
   /// Events from before a checkpoint, to be left out.
   const Tally *Settled = nullptr;
   size_t SettledCount = 0;
-  /// An event that was stopped, and so is not in the history.
-  OriginId Refused = 0;
-  /// Its holder's address.
+  /// The address of the holder of Refused.
   uintptr_t Holder = 0;
   /// An event of the history that is known to be the wrong one.
   OriginId Culprit = 0;
 };
 
-/// Adds the fields of the object at Key to the record's open JSON object.
+/// Adds the fields of the object at Key, which has an entry, to the record's
+/// open JSON object.
 void addHistory(Record &Into, uintptr_t Key, const Judgement &Known = {});
 
 /// Adds "refs" for a freed block that no hook has seen, if it may have held an

@@ -7,6 +7,7 @@
 
 namespace deadbyte::refs {
 
+#ifdef __linux__
 struct Entry {
   static constexpr unsigned KeyBits = 6;
   /// KeyLow, IsLocked, IsDead and IsDrained.
@@ -23,12 +24,25 @@ struct Entry {
   uint32_t Id : HistoryBits;
 
   explicit operator bool() const { return IsLog || Id; }
+  bool hasLog() const { return IsLog && Id; }
   History history() const { return {Id, IsLog != 0}; }
   void setHistory(History New) {
     Id = New.Id;
     IsLog = New.IsLog;
   }
 };
+#else
+struct Entry {
+  uintptr_t IsDead : 1;
+  uintptr_t IsDrained : 1;
+  /// The address of the log, in words.
+  uintptr_t Id : 30;
+
+  explicit operator bool() const { return Id; }
+  static bool hasLog() { return true; }
+  History history() const { return pointerTo<Log>(uintptr_t{Id} << 2); }
+};
+#endif
 
 /// Keeps other threads from one entry. What is in Now at the end is stored.
 class HeldEntry {
@@ -39,6 +53,7 @@ public:
   HeldEntry(const HeldEntry &) = delete;
   HeldEntry &operator=(const HeldEntry &) = delete;
 
+#ifdef __linux__
   void append(Step Made) {
     History Own = Now.history();
     refs::append(Own, Made);
@@ -48,12 +63,19 @@ public:
     discard(Now.history());
     Now = {};
   }
+#else
+  /// With no memory, the step is left out.
+  void append(Step Made);
+  void clear();
+#endif
 
   Entry Now = {};
 
 private:
   uintptr_t Key;
-  [[maybe_unused]] uint32_t *Word = nullptr;
+#ifdef __linux__
+  uint32_t *Word = nullptr;
+#endif
 };
 
 // These take no lock.

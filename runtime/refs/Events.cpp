@@ -33,22 +33,28 @@ struct Subject {
 
 } // namespace
 
+static DEADBYTE_ALWAYS_INLINE OriginId internTo([[maybe_unused]] unsigned Depth,
+                                                Origin Made) {
+#ifdef __linux__
+  Made.Depth = Depth;
+#endif
+  return internOrigin(Made);
+}
+
 OriginId internEvent(const Event &Made, unsigned Depth) {
-  return internOrigin({.Rule = &Made.Rule,
-                       .Where = captureSite(Made.From),
-                       .Change = static_cast<int32_t>(Made.Change),
-                       .Labelled = Local.Context,
-                       .Action = Made.action(),
-                       .Depth = static_cast<uint8_t>(Depth)});
+  return internTo(Depth, {.Rule = &Made.Rule,
+                          .Where = captureSite(Made.From),
+                          .Change = static_cast<int32_t>(Made.Change),
+                          .Labelled = Local.Context,
+                          .Action = Made.action()});
 }
 
 OriginId internBirth(const Event &Made, Site Where, int32_t References) {
-  return internOrigin({.Rule = &Made.Rule,
-                       .Where = Where,
-                       .Change = References,
-                       .Labelled = typeOf(Made.Rule, Made.Object),
-                       .Action = RefAction::Create,
-                       .Depth = MaxStackDepth});
+  return internTo(MaxStackDepth, {.Rule = &Made.Rule,
+                                  .Where = Where,
+                                  .Change = References,
+                                  .Labelled = typeOf(Made.Rule, Made.Object),
+                                  .Action = RefAction::Create});
 }
 
 static bool isInTeardownOf(const RefRule &Rule) {
@@ -85,7 +91,7 @@ void noteDeath(uintptr_t Key, intptr_t Count, const Block *Owner) {
       Ended = Held.Now;
     }
     strikeFromLedger(Key);
-    if (Ended.IsLog && Ended.Id)
+    if (Ended.hasLog())
       retire(Key, Ended.history());
   }
   if (isTracing() && Rule)

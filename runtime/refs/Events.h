@@ -17,10 +17,12 @@ struct Event {
   const RefRule &Rule;
   uintptr_t Object;
   intptr_t Change;
-  Caller From;
+  [[no_unique_address]] Caller From;
   uintptr_t Holder = 0;
+#ifdef __linux__
   /// Whether the wrappers round the hook have been inlined.
   bool IsOptimised = false;
+#endif
 
   uintptr_t key() const { return keyOf(Rule, Object); }
   /// A watched field's rule serves for changes both ways.

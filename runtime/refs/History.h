@@ -5,6 +5,8 @@
 //
 // Changing a history needs the object's entry in the directory held. Reading
 // takes no lock, so that it works in a crash; it may then miss a step.
+//
+// Firmware has too few objects to repay the trails, and keeps only logs.
 #ifndef DEADBYTE_RUNTIME_REFS_HISTORY_H
 #define DEADBYTE_RUNTIME_REFS_HISTORY_H
 
@@ -13,8 +15,8 @@
 namespace deadbyte::refs {
 
 struct Step {
-  static constexpr unsigned CountBits = 22;
-  static constexpr int UnknownCount = -(1 << (CountBits - 1));
+  static constexpr unsigned CountBits = IsHosted ? 22 : 32;
+  static constexpr int UnknownCount = INT32_MIN >> (32 - CountBits);
 
   uint64_t From : OriginBits;
   /// Enough of a smart pointer's address to tell it from the others, or 0.
@@ -28,6 +30,12 @@ DEADBYTE_INLINE Step stepOf(OriginId From, int64_t Count,
   return {From, Holder / sizeof(void *), Count};
 }
 
+struct Tally {
+  OriginId From;
+  uintptr_t Times;
+};
+
+#ifdef __linux__
 constexpr unsigned HistoryBits = 22;
 /// With Id 0 there is no history: none yet, or for a log, none any longer.
 struct History {
@@ -36,7 +44,7 @@ struct History {
 };
 
 struct Log {
-  static constexpr unsigned NarrowSteps = IsHosted ? 6 : 5;
+  static constexpr unsigned NarrowSteps = 6;
 
   DEADBYTE_INLINE bool tryAppend(Step Made) {
     unsigned Index = Used;
@@ -64,20 +72,55 @@ void discard(History Old);
 /// The same, with TablesLock held.
 void freeLog(uint32_t Id);
 size_t bytesOf(History Of);
+/// Tells the origins that their object has died properly.
+void creditOrigins(History Of);
 
 /// Visits every event once. An origin may come up more than once.
 void forEachTally(History Of, FunctionRef<void(OriginId, uintptr_t)> Visit);
 /// Visits the latest steps, oldest first.
 void forEachStep(History Of, FunctionRef<void(Step)> Visit);
+#else
+/// The directory is a list of these. A tally for each origin follows, in the
+/// order of their first events.
+struct Log {
+  static constexpr unsigned Steps = 5;
+
+  Tally *begin() { return reinterpret_cast<Tally *>(this + 1); }
+  Tally *end() { return begin() + Size; }
+  size_t bytes() const { return sizeof(Log) + (Size * sizeof(Tally)); }
+
+  Log *Next;
+  uintptr_t Key;
+  /// The bits of its Entry.
+  uintptr_t State;
+  size_t Size;
+  /// The unused ones come first, and are zero.
+  Step Latest[Steps];
+};
+using History = Log *;
+
+/// Size if the origin has no tally.
+size_t indexOf(Log &Sites, OriginId From);
+inline void creditOrigins(History /*Of*/) {}
+
+template <typename Visitor> void forEachTally(History Of, Visitor Visit) {
+  if (Of)
+    for (const Tally &Each : *Of)
+      Visit(Each.From, Each.Times);
+}
+template <typename Visitor> void forEachStep(History Of, Visitor Visit) {
+  for (const Step &Each : Of->Latest)
+    if (Each.From)
+      Visit(Each);
+}
+#endif
+
 /// One of the rules that made the history, or null if there is none.
 const RefRule *ruleOf(History Of);
 /// The sum of the changes, the first references included.
 intptr_t netChange(History Of);
 /// The origin of the birth, or an empty one.
-Origin birthOf(History Of);
-
-/// Tells the origins that their object has died properly.
-void creditOrigins(History Of);
+const Origin &birthOf(History Of);
 
 } // namespace deadbyte::refs
 

@@ -4,8 +4,13 @@
 #define DEADBYTE_RUNTIME_REFS_ORIGINS_H
 
 #include "runtime/refs/Rule.h"
-#include "runtime/refs/Table.h"
 #include "runtime/stack/Stack.h"
+
+#ifdef __linux__
+#include "runtime/refs/Table.h"
+#else
+#include "runtime/platform/Interned.h"
+#endif
 
 namespace deadbyte::refs {
 
@@ -32,6 +37,7 @@ struct Origin {
   /// For a birth, the object's type; otherwise the context.
   LabelId Labelled = 0;
   RefAction Action = RefAction::Create;
+#ifdef __linux__
   /// How many frames of Where belong to the origin.
   uint8_t Depth = 0;
 
@@ -39,20 +45,31 @@ struct Origin {
   /// add to it, and it stops at MostClean: it is evidence, not a figure.
   uint32_t Clean = 0;
   /// The two answers of coarsen, once asked.
-  OriginId Coarser[IsHosted ? 2 : 1] = {};
+  OriginId Coarser[2] = {};
 
   static constexpr uint32_t MostClean = 1U << 16;
   Frames frames() const {
     Frames All = framesOf(Where);
     return {All.Data, min<unsigned>(All.Size, Depth)};
   }
+#else
+  Frames frames() const { return framesOf(Where); }
+#endif
 };
 
+#ifdef __linux__
 inline constinit Table<Origin, OriginBits> Origins;
+#else
+static_assert(OriginBits == Interned::NumberBits);
+struct OriginList : Interned {
+  const Origin &operator[](OriginId Id) const;
+};
+inline constinit OriginList Origins;
+#endif
 
 /// Keeps a copy of the rule, which outlives its module. As the table fills,
 /// new origins get fewer frames; 0 comes back only when it is full.
-OriginId internOrigin(Origin Wanted);
+OriginId internOrigin(const Origin &Made);
 /// The same change with no context and few callers, or with no stack at all,
 /// for an object that has met more origins than it can tally.
 OriginId coarsen(OriginId Fine, bool DropStack);

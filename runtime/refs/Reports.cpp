@@ -6,11 +6,16 @@
 
 namespace deadbyte::refs {
 
+static void addRefs(Record &Into, uintptr_t Key, const Judgement &Known) {
+  addHistory(Into.add("refs{"), Key, Known);
+  Into.endObject();
+}
+
 void addObject(Record &Into, uintptr_t Key, const Block *Owner,
                const Judgement &Known) {
   Entry Found = findEntry(Key);
   const RefRule *Rule = ruleOf(Found.history());
-  Into.number("address", Rule ? objectOf(*Rule, Key) : Key);
+  Into.add("address#", Rule ? objectOf(*Rule, Key) : Key);
   // The block may hold other counted objects too.
   if (Owner)
     addBareBlock(Into, *Owner);
@@ -18,8 +23,7 @@ void addObject(Record &Into, uintptr_t Key, const Block *Owner,
     if (IsHosted)
       addUnseen(Into, *Owner, Known.Refused);
   } else if (Found) {
-    addHistory(Into.beginObject("refs"), Key, Known);
-    Into.endObject();
+    addRefs(Into, Key, Known);
   }
 }
 
@@ -28,13 +32,12 @@ void describeBlock(Record &Into, const Block &Subject) {
     if (IsHosted && !Subject.Live)
       addUnseen(Into, Subject);
   } else if (uintptr_t Key = keyInBlock(Subject)) {
-    addHistory(Into.beginObject("refs"), Key);
-    Into.endObject();
+    addRefs(Into, Key, {});
   }
 }
 
 Output &nameObject(Output &Out, uintptr_t Key) {
-  Origin Birth = birthOf(findEntry(Key).history());
+  const Origin &Birth = birthOf(findEntry(Key).history());
   Out << "a counted object";
   if (!Birth.Rule)
     return Out;
@@ -67,10 +70,10 @@ void reportAfterFree(const Event &Made, const Block *Owner) {
   if (!isNewFault(Which, Refused))
     return;
   Headline Line;
-  Line << (Takes ? "retain" : "release") << " of a freed object ("
-       << lineOf(Made.Rule, RefRule::SchemeName) << ')';
+  Line.format("%s of a freed object (%s)", Takes ? "retain" : "release",
+              lineOf(Made.Rule, RefRule::SchemeName));
   if (Owner)
-    Line << " in a " << Owner->Size << "-byte block";
+    Line.format(" in a %u-byte block", Owner->Size);
   reportTooLow(Which, Line.text(), Made.key(), Owner, Made.From,
                {.Drift = -1, .Refused = Refused, .Holder = Made.Holder});
 }
@@ -79,7 +82,7 @@ void reportOverRelease(const Event &Made, Text What, const Block *Owner) {
   if (!isNewFault(Kind::OverRelease, Made.key()))
     return;
   Headline Line;
-  Line << "release of " << What;
+  Line.format("release of %s", What);
   reportTooLow(
       Kind::OverRelease, Line.text(), Made.key(), Owner, Made.From,
       {.Drift = -1, .Refused = lockedOriginOf(Made), .Holder = Made.Holder});

@@ -3,10 +3,14 @@
 namespace deadbyte::refs {
 
 Text lineOf(const RefRule &Rule, RefRule::TextLine Which) {
+#ifdef __linux__
   Text Lines(Rule.text(), Rule.TextBytes);
   for (unsigned I = 0; I < Which; ++I)
     Lines.takeUntil('\n');
   return Lines.takeUntil('\n');
+#else
+  return nthText(Rule.text(), Which);
+#endif
 }
 
 template <typename Integer> static Integer readAs(uintptr_t Address) {
@@ -28,10 +32,13 @@ uint64_t readBits(uintptr_t Address, unsigned Bytes) {
 }
 
 intptr_t countIn(const RefRule &Rule, uint64_t Bits) {
-  unsigned Spare = 64 - (Rule.BitWidth ? Rule.BitWidth : Rule.CountBytes * 8U);
-  Bits = Bits >> Rule.BitOffset << Spare;
-  uint64_t Stored =
-      Rule.IsSigned ? static_cast<int64_t>(Bits) >> Spare : Bits >> Spare;
+  // A count that is wider than a word loses its upper half.
+  constexpr unsigned WordBits = 8 * sizeof(uintptr_t);
+  const unsigned Width = Rule.BitWidth ? Rule.BitWidth : Rule.CountBytes * 8U;
+  const unsigned Spare = WordBits - min(Width, WordBits);
+  const uintptr_t Top = static_cast<uintptr_t>(Bits >> Rule.BitOffset) << Spare;
+  const uintptr_t Stored =
+      Rule.IsSigned ? static_cast<intptr_t>(Top) >> Spare : Top >> Spare;
   return static_cast<intptr_t>(Stored + Rule.Bias);
 }
 

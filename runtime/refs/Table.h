@@ -10,7 +10,7 @@ namespace deadbyte::refs {
 /// Guards additions to every table. Only InternalMemoryLock is taken inside it.
 inline constinit Mutex TablesLock;
 
-template <typename T, unsigned HostedBits> class Table {
+template <typename T, unsigned Bits> class Table {
 public:
   /// One more than the last index.
   uint32_t end() const { return loadAcquire(Last) + 1; }
@@ -33,8 +33,7 @@ public:
   }
 
 private:
-  static constexpr unsigned Bits = IsHosted ? HostedBits : 9;
-  static constexpr unsigned PageBits = IsHosted ? 10 : 3;
+  static constexpr unsigned PageBits = 10;
   static constexpr uint32_t PageSize = 1U << PageBits;
 
   T *Pages[1U << (Bits - PageBits)] = {};

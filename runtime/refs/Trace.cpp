@@ -1,11 +1,13 @@
 #include "runtime/refs/Trace.h"
 #include "runtime/block/RefObservers.h"
 #include "runtime/refs/System.h"
+
+#ifdef __linux__
 #include "runtime/stack/Modules.h"
+#endif
 
 namespace deadbyte::refs {
 
-namespace {
 struct TraceLine {
   char Letter;
   uintptr_t Address;
@@ -16,9 +18,8 @@ struct TraceLine {
   const Block *Owner;
   Site Where;
 };
-} // namespace
 
-static bool isWanted(const TraceLine &Line) {
+bool isWanted(const TraceLine &Line) {
   const Options &Want = Settings;
   const Block *Owner = Line.Owner;
   return (!Want.TraceAddress || Want.TraceAddress == Line.Address ||
@@ -43,16 +44,16 @@ static void printFrame(Output &Out, Frame At) {
 }
 
 static void print(const TraceLine &Line) {
-  if (!isWanted(Line))
+  if (TraceObservers.IsWanted && !TraceObservers.IsWanted(Line))
     return;
   FixedOutput<IsHosted ? 1024 : 128> Out;
-  Out << "objtrace " << Line.Letter << ' ' << Hex{Line.Address} << ' '
-      << Line.Count << ' ' << Line.Scheme;
+  Out.format("objtrace %c %x %d %s", Line.Letter, Line.Address, Line.Count,
+             Line.Scheme);
   if (!Line.Type.empty())
     Out << ':';
   for (char Each : Line.Type)
     Out << (Each >= 0 && Each <= ' ' ? '_' : Each);
-  Out << " #" << (Line.Owner ? Line.Owner->Serial : 0);
+  Out.format(" #%u", Line.Owner ? Line.Owner->Serial : 0);
   Frames Stack = framesOf(Line.Where);
   for (unsigned I = 0; I < min(Stack.Size, 3U); ++I)
     printFrame(Out << ' ', Stack.Data[I]);
@@ -105,19 +106,25 @@ void traceBlock(char Letter, const Block &Subject) {
 
 void startTrace() {
   static constexpr Text Modes[] = {"refs", "heap"};
-  if (!IsHosted)
-    TraceObservers = Tracers;
   checkTraceFile();
-  if (!isTracing() || Settings.Trace == Modes[0])
+  if (Settings.Trace.empty())
+    return;
+  if (!IsHosted) {
+    TraceObservers.Object = traceObject;
+    TraceObservers.Change = traceChange;
+    TraceObservers.WholeBlock = traceBlock;
+  }
+  if (Settings.Trace == Modes[0])
     return;
   if (Settings.Trace != Modes[1]) {
+#ifdef __linux__
     FixedOutput<200> Error;
-    if (IsHosted)
-      suggestNearest(Settings.Trace, Modes, 2,
-                     Error << "DEADBYTE_OPTIONS: bad value for trace: ");
-    else
-      Error << "bad value for trace: give refs or heap";
+    suggestNearest(Settings.Trace, Modes, 2,
+                   Error << "DEADBYTE_OPTIONS: bad value for trace: ");
     fatal(Error.text());
+#else
+    fatal("bad value for trace: give refs or heap");
+#endif
   }
   observeHeaps();
   RefObservers.Allocated = [](const Block &Fresh) { traceBlock('A', Fresh); };

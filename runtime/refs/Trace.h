@@ -8,7 +8,6 @@
 
 namespace deadbyte::refs {
 
-inline bool isTracing() { return !Settings.Trace.empty(); }
 /// Checks the option, and has the heaps announce every block if it says so.
 void startTrace();
 
@@ -20,17 +19,25 @@ void traceObject(char Letter, const RefRule &Rule, uintptr_t Key,
 void traceChange(const Event &Made, intptr_t Before, bool IsFirst,
                  const Block *Owner);
 void traceBlock(char Letter, const Block &Subject);
+/// Whether a line passes the options that narrow the trace.
+bool isWanted(const struct TraceLine &Line);
 
-/// Events call those three through here. On bare metal only startTrace fills it
-/// in, so that a program without a trace does not link one.
+/// Those four are called through here. On bare metal only the options fill it
+/// in, so that a program links no more than it asks for.
 struct TraceObserverTable {
   decltype(traceObject) *Object;
   decltype(traceChange) *Change;
   decltype(traceBlock) *WholeBlock;
+  decltype(isWanted) *IsWanted;
 };
-constexpr TraceObserverTable Tracers{traceObject, traceChange, traceBlock};
 inline constinit TraceObserverTable TraceObservers =
-    IsHosted ? Tracers : TraceObserverTable{};
+    IsHosted
+        ? TraceObserverTable{traceObject, traceChange, traceBlock, isWanted}
+        : TraceObserverTable{};
+
+inline bool isTracing() {
+  return IsHosted ? !Settings.Trace.empty() : TraceObservers.Object != nullptr;
+}
 
 } // namespace deadbyte::refs
 

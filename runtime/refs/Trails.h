@@ -1,6 +1,5 @@
 // The histories that many objects share: a tree of steps, in which a trail is
-// the path to one node. Trail 0 is empty. Without an operating system there are
-// too few objects to repay it, and no other trail.
+// the path to one node. Trail 0 is empty. Firmware has none.
 #ifndef DEADBYTE_RUNTIME_REFS_TRAILS_H
 #define DEADBYTE_RUNTIME_REFS_TRAILS_H
 
@@ -8,7 +7,6 @@
 
 namespace deadbyte::refs {
 
-#ifdef __linux__
 constexpr unsigned TrailBits = 14;
 /// A hash table of the edges: the hash of each, above the trail it leads to.
 inline constinit uint64_t TrailEdges[2U << TrailBits];
@@ -38,12 +36,6 @@ Step lastOfTrail(uint32_t Trail);
 void forEachTrailStep(uint32_t Trail, FunctionRef<void(Step)> Visit);
 /// Counts the death of an object that has this trail.
 bool isAmongFirstDeaths(uint32_t Trail);
-#else
-inline uint32_t extendTrail(uint32_t, Step) { return 0; }
-inline Step lastOfTrail(uint32_t) { return {}; }
-inline void forEachTrailStep(uint32_t, FunctionRef<void(Step)>) {}
-inline bool isAmongFirstDeaths(uint32_t) { return false; }
-#endif
 
 } // namespace deadbyte::refs
 

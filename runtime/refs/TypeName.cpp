@@ -3,7 +3,12 @@
 
 namespace deadbyte::refs {
 
+#ifdef __linux__
 LabelId typeOf(const RefRule &Rule, uintptr_t Object) {
+#else
+DEADBYTE_EXPORT LabelId __deadbyte_ref_type(const RefRule &Rule,
+                                            uintptr_t Object) {
+#endif
   if (Text Known = libraryTypeName(Rule, Object); !Known.empty())
     return internLabel(Known);
   if (Rule.Type == RefRule::NoType)
@@ -22,7 +27,7 @@ LabelId typeOf(const RefRule &Rule, uintptr_t Object) {
   // With this the name is a symbol, which the tool demangles.
   if (Rule.Type == RefRule::TypeMangled)
     Name << "_ZTS";
-  for (uintptr_t At = Value; Name.text().size() < Name.capacity(); ++At) {
+  for (uintptr_t At = Value; Name.size() < Name.capacity(); ++At) {
     if ((At == Value || At % KiB == 0) && !canRead(At))
       return 0;
     char Next = *pointerTo<const char>(At);

@@ -7,7 +7,13 @@
 namespace deadbyte::refs {
 
 /// Slow. Returns 0 if the object does not say.
+#ifdef __linux__
 LabelId typeOf(const RefRule &Rule, uintptr_t Object);
+#else
+inline LabelId typeOf(const RefRule &Rule, uintptr_t Object) {
+  return Rule.TypeOf ? Rule.TypeOf(Rule, Object) : 0;
+}
+#endif
 
 } // namespace deadbyte::refs
 

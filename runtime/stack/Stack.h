@@ -9,13 +9,16 @@ namespace deadbyte {
 
 /// The registers of whoever called an entry point.
 struct Caller {
+#ifdef __linux__
   uintptr_t ReturnAddress;
   uintptr_t FramePointer;
-#ifdef __linux__
   uintptr_t StackPointer;
   /// Whether the caller may be prebuilt code, which keeps no frame pointer.
   bool Foreign;
 #else
+  // The Guard lets in one call at a time and sets these, so none is passed on.
+  static inline uintptr_t ReturnAddress;
+  static inline uintptr_t FramePointer;
   static constexpr bool Foreign = false;
 #endif
 };
@@ -27,9 +30,7 @@ struct Caller {
   (::deadbyte::addressOf(__builtin_frame_address(0)) + 2 * sizeof(void *))
 #endif
 #ifndef __linux__
-#define DEADBYTE_CALLER_OF_KIND(Foreign)                                       \
-  (::deadbyte::Caller{::deadbyte::addressOf(__builtin_return_address(0)),      \
-                      *static_cast<uintptr_t *>(__builtin_frame_address(0))})
+#define DEADBYTE_CALLER_OF_KIND(Foreign) (::deadbyte::Caller{})
 #else
 #define DEADBYTE_CALLER_OF_KIND(Foreign)                                       \
   (::deadbyte::Caller{::deadbyte::addressOf(__builtin_return_address(0)),      \

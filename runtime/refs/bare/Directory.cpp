@@ -1,50 +1,118 @@
-// The directory as one map, for a machine with one thread. Interrupt
-// handlers are kept out by the guard round every event.
-#include "runtime/refs/Directory.h"
-#include "runtime/platform/Containers.h"
+// The directory and the histories as one list of logs, for a machine with one
+// thread. Interrupt handlers are kept out by the guard round every event.
+#include "runtime/base/Bytes.h"
+#include "runtime/refs/Events.h"
 
 namespace deadbyte::refs {
 
-static constinit Map<Entry> Entries;
+/// The dead ones are in the order of their deaths, latest first.
+static Log *First;
+static size_t LogCount;
+
+static Log *&linkTo(uintptr_t Key) {
+  Log **Link = &First;
+  while (*Link && (*Link)->Key != Key)
+    Link = &(*Link)->Next;
+  return *Link;
+}
+
+static Entry entryOf(const Log &Own) {
+  return __builtin_bit_cast(Entry, Own.State);
+}
+
+static void drop(Log *&Link) {
+  Log *Old = Link;
+  Link = Old->Next;
+  --LogCount;
+  freeInternal(Old, Old->bytes());
+}
+
+Entry findEntry(uintptr_t Key) {
+  const Log *Found = linkTo(Key);
+  return Found ? entryOf(*Found) : Entry{};
+}
+
+void forEachEntry(uintptr_t Begin, uintptr_t End,
+                  FunctionRef<void(uintptr_t, Entry)> Visit) {
+  // Visit may change the list, so look for the next key afresh each time.
+  for (;; ++Begin) {
+    uintptr_t Next = End;
+    for (const Log *Each = First; Each; Each = Each->Next)
+      if (Each->Key >= Begin && Each->Key < Next)
+        Next = Each->Key;
+    if (Next == End)
+      return;
+    Begin = Next;
+    Visit(Begin, findEntry(Begin));
+  }
+}
 
 HeldEntry::HeldEntry(uintptr_t Key, size_t /*Spacing*/)
     : Now(findEntry(Key)), Key(Key) {}
 
 HeldEntry::~HeldEntry() {
-  // An entry whose history is gone would only take room.
-  if (Now.Id)
-    Entries[Key] = Now;
-  else
-    Entries.erase(Key);
+  if (Now)
+    Now.history()->State = __builtin_bit_cast(uintptr_t, Now);
 }
 
-Entry findEntry(uintptr_t Key) {
-  const Entry *Found = Entries.find(Key);
-  return Found ? *Found : Entry{};
+void HeldEntry::clear() {
+  if (Now)
+    drop(linkTo(Key));
+  Now = {};
 }
 
-bool detachDeadLog(uintptr_t Key, uint32_t Id) {
-  Entry Found = findEntry(Key);
-  if (!Found.IsDead || Found.Id != Id)
-    return false;
-  Entries.erase(Key);
-  return true;
+size_t indexOf(Log &Sites, OriginId From) {
+  size_t Index = 0;
+  while (Index < Sites.Size && Sites.begin()[Index].From != From)
+    ++Index;
+  return Index;
 }
 
-void forEachEntry(uintptr_t Begin, uintptr_t End,
-                  FunctionRef<void(uintptr_t, Entry)> Visit) {
-  // Visit may change the table, so look for the next key afresh each time.
-  for (;;) {
-    uintptr_t Next = End;
-    Entries.forEach([&](uintptr_t Key, Entry) {
-      if (Key >= Begin && Key < Next)
-        Next = Key;
-    });
-    if (Next == End)
+void HeldEntry::append(Step Made) {
+  constexpr size_t MostLogs = 511;
+  Log *Own = Now.history();
+  if (!Made.From || (!Own && LogCount == MostLogs))
+    return;
+  const size_t Index = Own ? indexOf(*Own, Made.From) : 0;
+  if (!Own || Index == Own->Size) {
+    const size_t Bytes = sizeof(Log) + (Index * sizeof(Tally));
+    auto *Larger =
+        static_cast<Log *>(allocateIfPossible(Bytes + sizeof(Tally)));
+    if (!Larger)
       return;
-    Visit(Next, findEntry(Next));
-    Begin = Next + 1;
+    if (Own) {
+      copyBytes(Larger, Own, Bytes);
+      drop(linkTo(Key));
+    }
+    ++LogCount;
+    Larger->Next = First;
+    Larger->Key = Key;
+    Larger->Size = Index + 1;
+    Now.Id = addressOf(Larger) >> 2;
+    First = Own = Larger;
   }
+  Tally &Site = Own->begin()[Index];
+  Site = {Made.From, Site.Times + 1};
+  for (unsigned I = 1; I < Log::Steps; ++I)
+    Own->Latest[I - 1] = Own->Latest[I];
+  Own->Latest[Log::Steps - 1] = Made;
+}
+
+void retire(uintptr_t Key, History Own) {
+  constexpr size_t Budget = 1536;
+  linkTo(Key) = Own->Next;
+  Own->Next = First;
+  First = Own;
+  size_t Bytes = 0;
+  for (Log **Link = &Own->Next; *Link;)
+    if (entryOf(**Link).IsDead && (Bytes += (*Link)->bytes()) > Budget)
+      drop(*Link);
+    else
+      Link = &(*Link)->Next;
+}
+
+const RefRule *ruleOf(History Of) {
+  return Of ? Origins[Of->begin()->From].Rule : nullptr;
 }
 
 } // namespace deadbyte::refs

@@ -36,8 +36,6 @@ LabelId internLabel(Text Name, long Number) {
 Label labelAt(LabelId Id) { return Id ? Labels[Id] : Label{}; }
 
 static const RefRule *lastingCopy(const RefRule *Rule) {
-  if constexpr (!IsHosted)
-    return Rule;
   static constinit Map<const RefRule *> Copies;
   Text Bytes(reinterpret_cast<const char *>(Rule),
              sizeof(RefRule) + Rule->TextBytes);
@@ -66,11 +64,12 @@ static void shorten(Origin &Of) {
     Of.Labelled = 0;
 }
 
-OriginId internOrigin(Origin Wanted) {
+OriginId internOrigin(const Origin &Made) {
   constexpr uint32_t ManyOrigins = 1U << 17;
+  Origin Wanted = Made;
   Locked Hold(TablesLock);
   Wanted.Rule = lastingCopy(Wanted.Rule);
-  if (IsHosted && Origins.end() > ManyOrigins && !IdOfHash.find(hashOf(Wanted)))
+  if (Origins.end() > ManyOrigins && !IdOfHash.find(hashOf(Wanted)))
     shorten(Wanted);
   uintptr_t Hash = hashOf(Wanted);
   if (const uint32_t *Known = IdOfHash.find(Hash))

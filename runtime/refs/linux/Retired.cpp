@@ -11,8 +11,8 @@ struct Retired {
 };
 } // namespace
 
-static constexpr size_t Places = IsHosted ? 1U << 14 : 16;
-static constexpr size_t Budget = IsHosted ? 4 * MiB : 2 * KiB;
+static constexpr size_t Places = 1U << 14;
+static constexpr size_t Budget = 4 * MiB;
 
 static Retired *Queue;
 static size_t Oldest;
@@ -27,7 +27,7 @@ void retire(uintptr_t Key, History Own) {
   while (Next - Oldest == Places || Bytes > Budget) {
     Retired Evicted = Queue[Oldest++ % Places];
     Bytes -= Evicted.Bytes;
-    if (Retired Soon = Queue[(Oldest + 4) % Places]; IsHosted && Soon.Id) {
+    if (Retired Soon = Queue[(Oldest + 4) % Places]; Soon.Id) {
       __builtin_prefetch(&Logs[Soon.Id]);
       prefetchEntry(Soon.Key);
     }

@@ -7,7 +7,7 @@ namespace deadbyte::refs {
 /// A hash table of origins.
 struct Tallies {
   struct Tally {
-    static constexpr unsigned FromBits = IsHosted ? OriginBits : 32;
+    static constexpr unsigned FromBits = OriginBits;
     uint64_t From : FromBits;
     uint64_t Times : 64 - FromBits;
   };
@@ -41,12 +41,10 @@ static constexpr unsigned WideSteps =
 static constexpr size_t MostWideLogs = 1U << 16;
 
 /// The narrow ones and the wide ones.
-static uint32_t FreeLogs[IsHosted ? 2 : 1];
+static uint32_t FreeLogs[2];
 static size_t WideLogs;
 
-static bool isWide(const Log &Own) {
-  return IsHosted && Own.Capacity == WideSteps;
-}
+static bool isWide(const Log &Own) { return Own.Capacity == WideSteps; }
 
 /// Needs TablesLock.
 static uint32_t newLog(uint32_t Trail, bool Wide) {
@@ -112,7 +110,7 @@ static __attribute__((noinline)) void tallySlowly(Log &Own, OriginId From) {
     ++Known.Times;
     return;
   }
-  if (IsHosted && Own.Earlier->Size >= Tallies::MostFine) {
+  if (Own.Earlier->Size >= Tallies::MostFine) {
     OriginId Coarse = coarsen(From, /*DropStack=*/false);
     if (Own.Earlier->Size >= Tallies::MostCoarse &&
         !Own.Earlier->slotOf(Coarse).From)
@@ -152,7 +150,7 @@ static __attribute__((noinline)) void fold(Log &Own) {
   Step *Steps = Own.Steps;
   const Step *End = Steps + Own.Used - Kept;
   for (const Step *Next = Steps; Next != End; ++Next) {
-    if (IsHosted && (Next = tallyQuickly(*Own.Earlier, Next, End)) == End)
+    if ((Next = tallyQuickly(*Own.Earlier, Next, End)) == End)
       break;
     tallySlowly(Own, Next->From);
   }
@@ -162,8 +160,7 @@ static __attribute__((noinline)) void fold(Log &Own) {
 
 /// Moves a narrow log to a wide one, if there is one to be had.
 static __attribute__((noinline)) bool widen(History &Own) {
-  if (!IsHosted || isWide(Logs[Own.Id]) ||
-      loadRelaxed(WideLogs) >= MostWideLogs)
+  if (isWide(Logs[Own.Id]) || loadRelaxed(WideLogs) >= MostWideLogs)
     return false;
   Locked Hold(TablesLock);
   uint32_t Id = newLog(0, /*Wide=*/true);
@@ -240,23 +237,6 @@ const RefRule *ruleOf(History Of) {
   return isOrigin(From) ? Origins[From].Rule : nullptr;
 }
 
-intptr_t netChange(History Of) {
-  intptr_t Sum = 0;
-  forEachTally(Of, [&](OriginId From, uintptr_t Times) {
-    Sum += Origins[From].Change * static_cast<intptr_t>(Times);
-  });
-  return Sum;
-}
-
-Origin birthOf(History Of) {
-  Origin Birth;
-  forEachTally(Of, [&](OriginId From, uintptr_t) {
-    if (Origins[From].Action == RefAction::Create)
-      Birth = Origins[From];
-  });
-  return Birth;
-}
-
 static void credit(OriginId From, uintptr_t Times) {
   uint32_t &Clean = Origins[From].Clean;
   if (uint32_t Before = loadRelaxed(Clean); Before < Origin::MostClean)
@@ -273,7 +253,7 @@ static DEADBYTE_COLD void creditLog(const Log &Own) {
 }
 
 void creditOrigins(History Of) {
-  if (!IsHosted || !Of.Id)
+  if (!Of.Id)
     return;
   if (isAmongFirstDeaths(trailOf(Of)))
     creditTrail(trailOf(Of));
