@@ -17,7 +17,8 @@ file(GLOB shared_sources CONFIGURE_DEPENDS
   ${runtime}/base/*.cpp ${runtime}/block/*.cpp ${runtime}/record/Record.cpp
   ${runtime}/libc/Check.cpp ${runtime}/pool/*.cpp ${runtime}/refs/*.cpp
   ${runtime}/entry/Memory.cpp ${runtime}/entry/Refs.cpp)
-list(REMOVE_ITEM shared_sources ${runtime}/base/Options.cpp)
+list(REMOVE_ITEM shared_sources
+  ${runtime}/base/Bytes.cpp ${runtime}/base/Options.cpp)
 file(GLOB bare_refs CONFIGURE_DEPENDS ${runtime}/refs/bare/*.cpp)
 list(APPEND own_sources ${bare_refs})
 
@@ -69,14 +70,14 @@ function(deadbyte_add_firmware_runtime triple)
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/opt ${name}.bc -o ${name}.ll -S
       -internalize-public-api-list=${visible}
       "-passes=internalize,default<Oz>,default<Oz>,mergefunc"
-      -inline-threshold=15
-      -enable-pre=false -enable-load-pre=false
+      -inline-threshold=25 -enable-pre=false -enable-load-pre=false
+      -jump-threading-threshold=0 -bonus-inst-threshold=0 -replexitval=never
     # Strings that may be merged share one section, which is kept whole.
     COMMAND sed -i "s/private unnamed_addr constant/internal constant/"
       ${name}.ll
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/llc ${name}.ll -o ${name}.o -filetype=obj
       -function-sections -data-sections -machine-outliner-reruns=2
-      -enable-ipra -disable-machine-licm -enable-shrink-wrap=false
+      -enable-ipra -disable-machine-licm -enable-shrink-wrap=false -disable-lsr
     ${copies}
     DEPENDS ${objects} ${name}-own ${name}-shared
     COMMAND_EXPAND_LISTS VERBATIM)

@@ -91,13 +91,24 @@ struct PoolRuleFacts {
 using PoolReplay = void (*)(uintptr_t Ptr, uintptr_t Size,
                             const uintptr_t *Saved);
 
+namespace pool {
+struct Entry;
+struct Hook;
+} // namespace pool
+
 struct PoolRule {
   /// The runtime's own, and null at first.
   void *State;
   const char *Heap;
   const char *Function;
+#ifdef __linux__
   /// Globs with commas between, for functions that reports do not blame.
   const char *Wrappers;
+#else
+  /// __deadbyte_pool_check_measures if the function is told a block's size or
+  /// alignment, so that only such a rule links it.
+  void (*CheckMeasures)(const pool::Hook &This, const pool::Entry &Subject);
+#endif
   /// Null unless the function frees, and can do that later just as well.
   PoolReplay Replay;
   /// __deadbyte_pool_families if blocks are pools, or else null.

@@ -85,7 +85,7 @@ struct RefRule {
 #ifdef __linux__
   uint32_t TextBytes;
 #else
-  const int64_t (*Immortal)[2];
+  const int32_t (*Immortal)[2];
   const TypeStep *TypeSteps;
   /// __deadbyte_ref_type if there are steps, so that only they link it.
   uint32_t (*TypeOf)(const RefRule &Rule, uintptr_t Object);

@@ -266,23 +266,33 @@ static GlobalVariable &createRule(const PoolSite &Hooked, Function *Replay) {
   static_assert(std::has_unique_object_representations_v<PoolRuleFacts>);
   IRBuilder<> Builder(M.getContext());
   Constant *Null = ConstantPointerNull::get(Builder.getPtrTy());
+  const bool IsHosted = Triple(M.getTargetTriple()).isOSLinux();
+  Constant *WrappersOrCheck = Null;
+  if (IsHosted && !Hooked.Heap.Wrappers.empty())
+    WrappersOrCheck =
+        Builder.CreateGlobalString(join(Hooked.Heap.Wrappers, ","), "", 0, &M);
+  else if (!IsHosted && Facts.Role != PoolRole::Alloc &&
+           (Hooked.OldSizeKey || Hooked.Site.has(Key::Align)))
+    WrappersOrCheck = M.getOrInsertGlobal("__deadbyte_pool_check_measures",
+                                          Builder.getPtrTy());
   Constant *Fields = ConstantStruct::getAnon(
       {Null, Builder.CreateGlobalString(Hooked.Heap.Name, "", 0, &M),
        Builder.CreateGlobalString(Hooked.Site.sourceName(), "", 0, &M),
-       Hooked.Heap.Wrappers.empty()
-           ? Null
-           : Builder.CreateGlobalString(join(Hooked.Heap.Wrappers, ","), "", 0,
-                                        &M),
-       Replay ? Replay : Null,
+       WrappersOrCheck, Replay ? Replay : Null,
        Facts.Traits.BlocksArePools
            ? M.getOrInsertGlobal("__deadbyte_pool_families", Builder.getPtrTy())
            : Null,
        ConstantDataArray::get(
            M.getContext(), ArrayRef(reinterpret_cast<const uint8_t *>(&Facts),
                                     sizeof(Facts)))});
-  return *new GlobalVariable(M, Fields->getType(), /*isConstant=*/false,
-                             GlobalValue::PrivateLinkage, Fields,
-                             "deadbyte.pool_rule");
+  auto *Rule = new GlobalVariable(M, Fields->getType(), /*isConstant=*/false,
+                                  GlobalValue::PrivateLinkage, Fields,
+                                  "deadbyte.pool_rule");
+  // The linker can then drop it with its function.
+  if (!IsHosted)
+    Rule->setSection(
+        (".data.deadbyte." + Hooked.Site.function().getName()).str());
+  return *Rule;
 }
 
 /// The calls through pointers that an allocator's function makes, itself or in

@@ -88,6 +88,9 @@ static void excuseIfNamed(CallInst &Check, bool KeepsReads) {
   callPoolRuntime(Builder, "overwrite", Builder.getVoidTy(),
                   {Check.getArgOperand(0), Size})
       ->setDoesNotThrow();
+  // Firmware's checks ask only the records, which now have no objection.
+  if (IsScalar && !Triple(Check.getModule()->getTargetTriple()).isOSLinux())
+    Check.eraseFromParent();
 }
 
 /// Whether a pool's memory, or its own object, could be this variable.

@@ -85,8 +85,15 @@ static Constant *bytesAt(Module &M, const void *Begin, const void *End) {
 }
 
 /// The layout that RefRule has where there is no operating system.
-static Constant *describeForFirmware(Module &M, const RefRule &Rule,
+static Constant *describeForFirmware(Module &M, RefRule Rule,
                                      std::string Text) {
+  SmallVector<std::array<int32_t, 2>> Immortal;
+  for (auto [Low, High] : ArrayRef(Rule.Immortal, Rule.ImmortalCount))
+    if (Low <= INT32_MAX && High >= INT32_MIN)
+      Immortal.push_back(
+          {static_cast<int32_t>(std::max<int64_t>(Low, INT32_MIN)),
+           static_cast<int32_t>(std::min<int64_t>(High, INT32_MAX))});
+  Rule.ImmortalCount = Immortal.size();
   PointerType *Pointer = PointerType::getUnqual(M.getContext());
   Constant *Null = ConstantPointerNull::get(Pointer);
   auto ListOf = [&](const auto *First, size_t Count) -> Constant * {
@@ -106,7 +113,7 @@ static Constant *describeForFirmware(Module &M, const RefRule &Rule,
                      ConstantStruct::getAnon(
                          {bytesAt(M, &Rule, &Rule.Immortal),
                           bytesAt(M, &Rule.ImmortalCount, &Rule.TextBytes),
-                          ListOf(Rule.Immortal, Rule.ImmortalCount),
+                          ListOf(Immortal.data(), Immortal.size()),
                           ListOf(Rule.TypeSteps, Rule.TypeStepCount), TypeOf,
                           ConstantDataArray::getString(M.getContext(), Text)}),
                      M.getDataLayout().getPointerABIAlignment(0));

@@ -15,14 +15,7 @@ namespace deadbyte {
 /// The innermost entry of a range that it is not wholly and safely inside. Only
 /// the pool layer can excuse that, and malloc's blocks have no excuse.
 static Entry *findSuspect(uintptr_t Address, size_t Size) {
-  const uintptr_t End = endOf(Address, Size);
-  Entry *Lowest = nullptr;
-  searchEntries(Address, End, [&](Entry &Each) {
-    if (isAtFault(Each, Address, End))
-      Lowest = &Each;
-    return false;
-  });
-  return Lowest;
+  return forEachAtFault(Address, Size, [](Entry &) {});
 }
 
 bool isValidRange(uintptr_t Address, size_t Size) {
@@ -36,7 +29,7 @@ bool findNearestBlock(uintptr_t Address, Block &Found) {
     return !Each.Owner->Of->HasRules;
   });
   if (Own)
-    Found = factsOf(*Own);
+    getFacts(*Own, Found);
   return Own;
 }
 
@@ -45,22 +38,22 @@ bool findBlock(uintptr_t Address, Block &Found) {
          (Found.contains(Address) || Found.Address == Address);
 }
 
-void flagBlock(const Block &Owner, BlockFlag Flag) { flagEntry(Owner, Flag); }
+void flagBlock(const Block &Owner, BlockFlag Flag) {
+  *Owner.StoredFlags |= Flag;
+}
 
 /// Needs the Guard.
 static void judge(const Access &Made) {
   const Caller From;
-  Kind Which = Kind::Crash;
-  const char *Phrase = nullptr;
   if (const Entry *Suspect = findSuspect(Made.Address, Made.Size)) {
     Block Blamed = factsOf(*Suspect);
     if (!PoolObservers.Blame || PoolObservers.Blame(Made, From, Blamed))
       reportBadAccess(Made, Blamed, From);
-  } else if (isFillPointer(Made.Address, Which, Phrase)) {
+  } else if (const FillPointer *Fill = asFillPointer(Made.Address)) {
     // There is no fault handler of ours to explain this afterwards.
     Headline Line;
-    Line.format("%s through %s", Made.verb(), Phrase);
-    reportFault(Which, Line, Made.Address, nullptr, From, Made.Function);
+    Line.format("%s through ", Made.verb()) << *Fill;
+    reportFault(Fill->Which, Line, Made.Address, nullptr, From, Made.Function);
   }
 }
 

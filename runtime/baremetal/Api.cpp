@@ -1,7 +1,6 @@
 // The calls of deadbyte.h that concern the heap, and the check at exit.
 #include "abi/ModuleInfo.h"
 #include "runtime/block/Faults.h"
-#include "runtime/block/PoolObservers.h"
 #include "runtime/block/Serial.h"
 #include "runtime/platform/Guard.h"
 #include "runtime/pool/Blocks.h"
@@ -13,12 +12,10 @@ using namespace deadbyte::pool;
 
 static void verifyAll(const Occasion &When) {
   searchEntries(0, UINTPTR_MAX, [&](const Entry &Each) {
-    if (!Each.Owner->Of->HasRules)
-      verify(Each, When);
+    (Each.Owner->Of->HasRules ? EntryObservers.VerifyIfOurs : verify)(Each,
+                                                                      When);
     return false;
   });
-  if (PoolObservers.Verify)
-    PoolObservers.Verify(When);
 }
 
 /// Runs after the program's own destructors, if it ever exits.

@@ -110,10 +110,7 @@ static Entry *findLive(void *Memory) {
 
 static void retire(Entry &Dying, const Caller &From) {
   verify(Dying, {"at free", &From});
-  Dying.Freed = captureSite(From);
-  if (Dying.Flags & PoolMemory)
-    MallocObservers.EndBlocksIn(Dying);
-  tellFreed(Dying);
+  noteFreed(Dying, captureSite(From), Ending::Free);
   poison(Dying, Life::Held);
   // The newest block stays whatever its size.
   Quarantine &Delayed = MallocPool.Delayed;

@@ -9,12 +9,6 @@ extern "C" void __real_free(void *Memory);
 
 namespace deadbyte::bare {
 
-/// Set by the first hook of an allocator, which may carve up malloc's blocks.
-struct MallocObserverTable {
-  void (*EndBlocksIn)(const pool::Entry &Dying);
-};
-inline constinit MallocObserverTable MallocObservers{};
-
 /// Really frees the block that has waited longest. False if none is waiting.
 bool evictOldest();
 

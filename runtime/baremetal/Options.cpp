@@ -26,3 +26,5 @@ DEADBYTE_SETTER(trace_min_count, uintptr_t, TraceMinCount, filterTrace())
 DEADBYTE_SETTER(trace, const char *, Trace, refs::startTrace())
 DEADBYTE_SETTER(break_on_serial, uintptr_t, BreakOnSerial,
                 SerialObservers.Break = breakHere)
+
+DEADBYTE_EXPORT void __deadbyte_trace_refs() { refs::traceCounts(); }

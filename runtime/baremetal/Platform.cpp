@@ -12,7 +12,7 @@ constinit ThreadState OnlyThread{};
 ThreadState *firstThread() { return &OnlyThread; }
 
 void writeError(Text Message) {
-  deadbyte_write(Message.data(), Message.size());
+  deadbyte_write(Message.data(), __builtin_strlen(Message.data()));
 }
 
 void endProcess(int Status) {

@@ -27,7 +27,7 @@ static void switchToOwnCalls() {
     uintptr_t Name;
     Context *Next;
   };
-  static Context First;
+  static constinit Context First{};
   const uintptr_t Name =
       OnlyThread.Number ? OnlyThread.Number : addressOf(deadbyte_task());
   Context *Own = nullptr;
@@ -48,16 +48,16 @@ void startSurroundings() {
     switchToOwnCalls();
     return blameEntry(Made, false, Found);
   };
-  MallocObservers.EndBlocksIn = endBlocksIn;
+  EntryObservers = {endBlocksIn, verifyIfOurs};
   PoolObservers.Find = findInEntries;
-  PoolObservers.Verify = verifyEntries;
 }
 
 bool isOnOwnStack(uintptr_t Address) {
   // To take too much for a task's stack costs only time.
   constexpr size_t TypicalStack = 8 * KiB;
   const uintptr_t Here = stackPointer();
-  return Address - Here < (stackTop() ? stackTop() - Here : TypicalStack);
+  const uintptr_t Top = stackTop();
+  return Address - Here < (Top ? Top - Here : TypicalStack);
 }
 
 bool isFrameActive(uintptr_t Frame, uintptr_t ReturnAddress) {
@@ -66,7 +66,7 @@ bool isFrameActive(uintptr_t Frame, uintptr_t ReturnAddress) {
          pointerTo<const uintptr_t>(Frame)[1] == ReturnAddress;
 }
 
-static bool watchAddress(uintptr_t Address) {
+static DEADBYTE_OUTLINE_IF_BARE bool watchAddress(uintptr_t Address) {
   if (!isOnOwnStack(Address))
     return false;
   __deadbyte_pool_stack_mark = min(__deadbyte_pool_stack_mark, Address);

@@ -9,7 +9,7 @@ extern "C" __attribute__((weak)) char __stack[];
 
 namespace deadbyte {
 
-uintptr_t bare::stackTop() {
+DEADBYTE_OUTLINE_IF_BARE uintptr_t bare::stackTop() {
   constexpr uint32_t UsesProcessStack = 2;
   bool IsMain = !(controlRegister() & UsesProcessStack) &&
                 stackPointer() < addressOf(__stack);

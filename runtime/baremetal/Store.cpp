@@ -22,6 +22,14 @@ static __attribute__((noinline)) Entry &slotAt(size_t Index) {
 
 static Entry &entryOfRank(size_t Rank) { return slotAt(slotAt(Rank).Sorted); }
 
+/// Gives a rank to a slot, and returns the slot that had it.
+static size_t rerank(size_t Rank, size_t Slot) {
+  Entry &Place = slotAt(Rank);
+  const size_t Old = Place.Sorted;
+  Place.Sorted = Slot;
+  return Old;
+}
+
 /// How many entries begin at or before Address.
 static size_t countUpTo(uintptr_t Address) {
   size_t Low = 0;
@@ -60,29 +68,32 @@ static bool addPage() {
 Entry *addEntry(const Entry &Wanted, const Entry *Host) {
   if (!bare::reserveEntry())
     return nullptr;
-  while (slotAt(FirstFree).State != Life::Gone)
+  Entry *Added = nullptr;
+  while ((Added = &slotAt(FirstFree))->State != Life::Gone)
     ++FirstFree;
-  size_t Rank = countUpTo(Wanted.extentBegin());
-  for (size_t I = Count++; I > Rank; --I)
-    slotAt(I).Sorted = slotAt(I - 1).Sorted;
-  slotAt(Rank).Sorted = FirstFree;
-  Entry &Added = slotAt(FirstFree);
-  const uint16_t Sorted = Added.Sorted;
-  Added = Wanted;
-  Added.Sorted = Sorted;
-  Added.IsInner = Host != nullptr;
-  bare::LowestEntry = min(bare::LowestEntry, Added.extentBegin());
-  bare::HighestEntry = max(bare::HighestEntry, Added.extentEnd());
-  return &Added;
+  const uint16_t Sorted = Added->Sorted;
+  copyBytes(Added, &Wanted, sizeof(Entry));
+  Added->Sorted = Sorted;
+  if (Host)
+    Added->IsInner = true;
+  const uintptr_t Begin = Added->extentBegin();
+  bare::LowestEntry = min(bare::LowestEntry, Begin);
+  bare::HighestEntry = max(bare::HighestEntry, Added->extentEnd());
+  size_t Rank = countUpTo(Begin);
+  ++Count;
+  for (size_t Slot = FirstFree; Rank < Count; ++Rank)
+    Slot = rerank(Rank, Slot);
+  return Added;
 }
 
 void removeEntry(Entry &Unwanted) {
-  size_t Rank = countUpTo(Unwanted.extentBegin());
-  while (&entryOfRank(--Rank) != &Unwanted)
-    ;
-  FirstFree = min<size_t>(FirstFree, slotAt(Rank).Sorted);
-  for (--Count; Rank < Count; ++Rank)
-    slotAt(Rank).Sorted = slotAt(Rank + 1).Sorted;
+  // The entries above it each move down a rank.
+  size_t Rank = Count--;
+  size_t Slot = 0;
+  do
+    Slot = rerank(--Rank, Slot);
+  while (&slotAt(Slot) != &Unwanted);
+  FirstFree = min(FirstFree, Slot);
   Unwanted.State = Life::Gone;
 }
 
@@ -90,12 +101,13 @@ void moveEntry(Entry &Moved, Pool &To) { Moved.Owner = &To; }
 
 Entry *searchEntries(uintptr_t Begin, uintptr_t End,
                      FunctionRef<bool(Entry &)> Visit) {
-  for (size_t Rank = Begin < End ? countUpTo(End - 1) : 0; Rank;) {
+  size_t Rank = Begin < End ? countUpTo(End - 1) : 0;
+  while ((Rank = min(Rank, Count))) {
     Entry &Each = entryOfRank(--Rank);
-    bool IsLast = !Each.IsInner && Each.extentBegin() <= Begin;
+    if (!Each.IsInner && Each.extentBegin() <= Begin)
+      Rank = 0;
     if (Each.extentEnd() > Begin && Visit(Each))
       return &Each;
-    Rank = IsLast ? 0 : min(Rank, Count);
   }
   return nullptr;
 }
@@ -106,9 +118,10 @@ Entry *findEntry(uintptr_t Address) {
 
 void forEachEntryIn(const Entry &Host, FunctionRef<void(Entry &)> Visit) {
   searchEntries(Host.Address, Host.end(), [&](Entry &Each) {
-    if (&Each != &Host)
-      Visit(Each);
-    return &Each == &Host;
+    if (&Each == &Host)
+      return true;
+    Visit(Each);
+    return false;
   });
 }
 

@@ -63,7 +63,8 @@ constexpr size_t sizeOfStep(unsigned Step) {
 inline uintptr_t addressOf(const volatile void *Pointer) {
   return reinterpret_cast<uintptr_t>(Pointer);
 }
-template <typename T = unsigned char> T *pointerTo(uintptr_t Address) {
+template <typename T = unsigned char>
+DEADBYTE_ALWAYS_INLINE T *pointerTo(uintptr_t Address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return reinterpret_cast<T *>(Address);
 }
@@ -119,6 +120,16 @@ public:
       : Object(&Target), Call([](const void *Self, Arguments... Values) {
           return (*static_cast<const Callable *>(Self))(Values...);
         }) {}
+#ifndef __linux__
+  /// To hold a callable of one word takes less code than to point to it.
+  template <typename Callable>
+    requires(sizeof(Callable) == sizeof(void *))
+  FunctionRef(const Callable &Target)
+      : Object(__builtin_bit_cast(const void *, Target)),
+        Call([](const void *Self, Arguments... Values) {
+          return __builtin_bit_cast(Callable, Self)(Values...);
+        }) {}
+#endif
   Result operator()(Arguments... Values) const {
     return Call(Object, Values...);
   }

@@ -84,11 +84,10 @@ uintptr_t findOtherByte(uintptr_t Begin, uintptr_t End, unsigned char Value) {
   if (End - Begin >= KiB && CPU_FEATURE_ACTIVE(AVX2))
     Begin = skipWideStrides(Begin, End, Value);
 #endif
-  if (IsHosted)
-    Begin = skipStrides<Lane>(Begin, End, Value);
+  Begin = skipStrides<Lane>(Begin, End, Value);
   while (End - Begin >= Width && isZero(loadLane(Begin) ^ Expected))
     Begin += Width;
-  if (IsHosted && WholeLane && End - Begin < Width &&
+  if (WholeLane && End - Begin < Width &&
       isZero(loadLane(End - Width) ^ Expected))
     return End;
   while (Begin < End && *pointerTo(Begin) == Value)

@@ -41,32 +41,34 @@ Output &Output::operator<<(ByteCount Count) {
 Output &Output::formatWords(const char *Pattern, ...) {
   va_list Words;
   va_start(Words, Pattern);
-  for (char Next = 0; (Next = *Pattern++);) {
-    if (Next != '%') {
-      *this << Next;
-      continue;
-    }
-    const uintptr_t Word = va_arg(Words, uintptr_t);
-    Next = *Pattern++;
-    if (Next == 's')
-      *this << Argument::textOf(Word);
-    else if (Next == 'x')
-      *this << Hex{Word};
-    else if (Next == 'b')
-      *this << ByteCount{Word};
-    else if (Next == 'c')
-      *this << static_cast<char>(Word);
-    else if (Next == 'd')
-      *this << static_cast<intptr_t>(Word);
+  for (; *Pattern; ++Pattern)
+    if (*Pattern == '%')
+      put(*++Pattern, va_arg(Words, uintptr_t));
     else
-      *this << Word;
-  }
+      *this << *Pattern;
   va_end(Words);
   return *this;
 }
 
+Output &Output::put(char Directive, uintptr_t Word) {
+  switch (Directive) {
+  case 's':
+    return *this << Argument::textOf(Word);
+  case 'x':
+    return *this << Hex{Word};
+  case 'b':
+    return *this << ByteCount{Word};
+  case 'c':
+    return *this << static_cast<char>(Word);
+  case 'd':
+    return *this << static_cast<intptr_t>(Word);
+  default:
+    return *this << Word;
+  }
+}
+
 Output &Output::hexByte(unsigned char Byte) {
-  return *this << digitOf(Byte >> 4) << digitOf(Byte & 15);
+  return digits(Byte >> 4, 16).digits(Byte & 15, 16);
 }
 
 #ifdef __linux__
@@ -95,12 +97,13 @@ Output &Output::operator<<(Quoted Characters) {
   for (Text Rest = Characters.Value; !Rest.empty();) {
     auto Byte = static_cast<unsigned char>(Rest[0]);
     size_t Length = encodedLength(Rest);
+    const bool IsSpecial = Byte == '"' || Byte == '\\';
     if (Length)
       for (size_t I = 0; I < Length; ++I)
         *this << Rest[I];
-    else if (Byte == '"' || Byte == '\\')
+    else if (IsHosted && IsSpecial)
       *this << '\\' << Rest[0];
-    else if (Byte < ' ' || Byte > '~')
+    else if (IsSpecial || Byte < ' ' || Byte > '~')
       (*this << (Byte < 0x80 ? "\\u00" : "\\uf7")).hexByte(Byte);
     else
       *this << Rest[0];

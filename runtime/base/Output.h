@@ -82,7 +82,7 @@ public:
 #ifdef __linux__
   Text text() const { return {Buffer, Size}; }
 #else
-  Text text() const {
+  DEADBYTE_OUTLINE_IF_BARE Text text() const {
     Buffer[Size] = '\0';
     return Buffer;
   }
@@ -98,6 +98,7 @@ public:
 
 private:
   Output &formatWords(const char *Pattern, ...);
+  Output &put(char Directive, uintptr_t Word);
   Output &digits(uintptr_t Number, unsigned Base);
 
   char *Buffer;

@@ -57,8 +57,7 @@ bool Text::toNumber(uint64_t &Number) const {
 size_t Text::size() const { return Data ? __builtin_strlen(Data) : 0; }
 
 bool operator==(Text Left, Text Right) {
-  return Left.Data && Right.Data ? !__builtin_strcmp(Left.Data, Right.Data)
-                                 : Left.empty() && Right.empty();
+  return Left.Data && Right.Data && !__builtin_strcmp(Left.Data, Right.Data);
 }
 #endif
 

@@ -58,6 +58,7 @@ public:
   static End end() { return {}; }
   char operator[](size_t Index) const { return Data[Index]; }
   Text dropFront(size_t Count) const { return Data + Count; }
+  /// Null equals nothing.
   friend bool operator==(Text Left, Text Right);
 
 private:

@@ -18,23 +18,36 @@ enum BlockFlag : unsigned char {
   ReportedBlock = 8,
 };
 
+/// Firmware saves the code that clears a Block, so read none that was not
+/// found.
+#ifdef __linux__
+#define DEADBYTE_ZERO = {}
+#else
+#define DEADBYTE_ZERO
+#endif
+
 struct Block {
-  uintptr_t Address = 0;
-  size_t Size = 0;
-  uintptr_t Serial = 0;
-  Site Allocated = 0;
-  Site Freed = 0;
+  uintptr_t Address DEADBYTE_ZERO;
+  size_t Size DEADBYTE_ZERO;
+  uintptr_t Serial DEADBYTE_ZERO;
+  Site Allocated DEADBYTE_ZERO;
+  Site Freed DEADBYTE_ZERO;
   /// "malloc", "new", "new[]", or the name of a heap rule.
-  const char *Heap = nullptr;
+  const char *Heap DEADBYTE_ZERO;
   /// Set when it was not freed by itself: "reset", for example.
-  const char *FreedBy = nullptr;
-  unsigned char Flags = 0;
-  bool Live = false;
-  bool InPool = false;
+  const char *FreedBy DEADBYTE_ZERO;
+  unsigned char Flags DEADBYTE_ZERO;
+  bool Live DEADBYTE_ZERO;
+  bool InPool DEADBYTE_ZERO;
+#ifndef __linux__
+  /// Where its entry has the flags, for flagBlock.
+  unsigned char *StoredFlags;
+#endif
 
   uintptr_t end() const { return Address + Size; }
   bool contains(uintptr_t Byte) const { return Byte - Address < Size; }
 };
+#undef DEADBYTE_ZERO
 
 struct Access {
   uintptr_t Address;

@@ -62,38 +62,31 @@ void reportBadAccess(const Access &Made, const Block &Blamed,
   Line.format(Made.Function ? "%s of %b by %s, " : "%s of %b, ", Made.verb(),
               Made.Size, Made.Function);
   describePlace(Line, Made.Address, Blamed);
-  bool StartsInside = Blamed.contains(Made.Address);
+  const size_t Offset = Made.Address - Blamed.Address;
   Kind Which = Made.Address < Blamed.Address ? Kind::Underflow : Kind::Overflow;
-  if (!Blamed.Live && (StartsInside || Made.Address == Blamed.Address))
+  if (!Blamed.Live && (Offset < Blamed.Size || !Offset))
     Which = Kind::UseAfterFree;
-  else if (StartsInside)
-    Line.format(", runs %b past its end",
-                Made.Size - (Blamed.end() - Made.Address));
+  else if (Offset < Blamed.Size)
+    Line.format(", runs %b past its end", Offset + Made.Size - Blamed.Size);
   if (Made.IsWrite)
     flagBlock(Blamed, ReportedBlock);
   reportFault(Which, Line, Made.Address, &Blamed, From, Made.Function);
 }
 
-DEADBYTE_OUTLINE_IF_BARE bool isFillPointer(uintptr_t Value, Kind &Which,
-                                            const char *&Phrase) {
+const FillPointer *asFillPointer(uintptr_t Value) {
   constexpr uintptr_t Reach = uintptr_t{1} << (4 * sizeof(uintptr_t));
-  static constexpr struct {
-    unsigned char Byte;
-    Kind Which;
-    const char *Phrase;
-  } Fills[] = {{FreshByte, Kind::UninitializedPointer,
-                "a pointer that was never initialized"},
-               {DeadByte, Kind::UseAfterFree,
-                "a pointer that was read from a freed block"},
-               {PadByte, Kind::Overflow,
-                "a pointer that was read from outside a block"}};
-  for (const auto &Fill : Fills)
-    if (Value - (UINTPTR_MAX / 0xFF * Fill.Byte) + Reach < 2 * Reach) {
-      Which = Fill.Which;
-      Phrase = Fill.Phrase;
-      return true;
-    }
-  return false;
+  static constexpr FillPointer Fills[] = {
+      {FreshByte, Kind::UninitializedPointer, "never initialized"},
+      {DeadByte, Kind::UseAfterFree, "read from a freed block"},
+      {PadByte, Kind::Overflow, "read from outside a block"}};
+  for (const FillPointer &Fill : Fills)
+    if (Value - (UINTPTR_MAX / 0xFF * Fill.Byte) + Reach < 2 * Reach)
+      return &Fill;
+  return nullptr;
+}
+
+Output &operator<<(Output &Out, const FillPointer &Fill) {
+  return Out.format("a pointer that was %s", Fill.Origin);
 }
 
 void reportNotLive(uintptr_t Address, const Block &Near, const char *Function,
@@ -130,15 +123,15 @@ void reportBadFree(uintptr_t Address, const char *Function,
     return;
   }
   Headline Line;
-  Kind Which = Kind::InvalidFree;
-  const char *Phrase = nullptr;
-  if (isFillPointer(Address, Which, Phrase))
-    Line.format("%s of %s", Function, Phrase);
-  else
-    Line.format("%s of %x, which is not in the heap", Function, Address);
-  if (const char *Other = loadRelaxed(OtherHeap); Other && !Phrase)
+  const FillPointer *Fill = asFillPointer(Address);
+  Line.format(Fill ? "%s of " : "%s of %x, which is not in the heap", Function,
+              Address);
+  if (Fill)
+    Line << *Fill;
+  else if (const char *Other = loadRelaxed(OtherHeap))
     Line << "; " << Other << " has a heap of its own";
-  reportFault(Which, Line, Address, nullptr, From, Function);
+  reportFault(Fill ? Fill->Which : Kind::InvalidFree, Line, Address, nullptr,
+              From, Function);
 }
 
 void reportWrongAllocator(const Block &Subject, const char *Function,
@@ -166,14 +159,12 @@ void describeAddress(uintptr_t Address) {
   bool InHeap = findNearestBlock(Address, Near);
   Headline Line;
   Line.format("%x is ", Address);
-  Kind Unused = Kind::Crash;
-  const char *Phrase = "not in the heap";
-  if (InHeap) {
+  if (InHeap)
     describePlace(Line, Address, Near);
-  } else {
-    isFillPointer(Address, Unused, Phrase);
-    Line << Phrase;
-  }
+  else if (const FillPointer *Fill = asFillPointer(Address))
+    Line << *Fill;
+  else
+    Line << "not in the heap";
   Record Note(Line.text());
   Note.number("address", Address);
   if (InHeap)

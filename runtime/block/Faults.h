@@ -42,9 +42,17 @@ void reportWrongMeasure(const Block &Subject, const char *Function,
                         const char *What, size_t Given, size_t Real,
                         const Caller &From);
 
-/// Whether a value is a pointer read from fresh, freed or pad bytes, perhaps
-/// with an offset added. If so, gives the fault and a phrase for it.
-bool isFillPointer(uintptr_t Value, Kind &Which, const char *&Phrase);
+/// A pointer that was read from fresh, freed or pad bytes.
+struct FillPointer {
+  unsigned char Byte;
+  /// The fault of using it.
+  Kind Which;
+  const char *Origin;
+};
+/// Null unless Value is such a pointer, perhaps with an offset added.
+const FillPointer *asFillPointer(uintptr_t Value);
+/// Prints "a pointer that was never initialized".
+Output &operator<<(Output &Out, const FillPointer &Fill);
 
 /// Writes the note of deadbyte_describe.
 void describeAddress(uintptr_t Address);

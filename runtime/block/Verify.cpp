@@ -63,15 +63,18 @@ static void reportDamage(Kind Which, const Damage &Found, const Block &Blamed,
   haltIfAsked();
 }
 
-void verifyPoison(uintptr_t Begin, uintptr_t End, const Block &Dead,
-                  const Occasion &When) {
-  Damage Found(Begin, End, DeadByte);
+void verifyFill(uintptr_t Begin, uintptr_t End, const Block &Owner,
+                const Occasion &When) {
+  Kind Which = Begin < Owner.Address ? Kind::Underflow : Kind::Overflow;
+  const bool IsPoison = Owner.contains(Begin);
+  Damage Found(Begin, End, IsPoison ? DeadByte : PadByte);
   if (!Found.exists())
     return;
-  reportDamage(Kind::WriteAfterFree, Found, Dead, When);
+  reportDamage(IsPoison ? Kind::WriteAfterFree : Which, Found, Owner, When);
   Found.repair();
 }
 
+#ifdef __linux__
 void verifyPad(uintptr_t Begin, uintptr_t End, const Block *Before,
                const Block *After, const Occasion &When) {
   Damage Found(Begin, End, PadByte);
@@ -84,5 +87,6 @@ void verifyPad(uintptr_t Begin, uintptr_t End, const Block *Before,
     reportDamage(Kind::Underflow, Found, *After, When);
   Found.repair();
 }
+#endif
 
 } // namespace deadbyte

@@ -14,9 +14,10 @@ struct Occasion {
   const Caller *From = nullptr;
 };
 
-/// [Begin, End) is the part of a freed block that should hold dead bytes.
-void verifyPoison(uintptr_t Begin, uintptr_t End, const Block &Dead,
-                  const Occasion &When);
+/// [Begin, End) is a part of a freed block that should hold dead bytes, or else
+/// a pad that is one block's alone.
+void verifyFill(uintptr_t Begin, uintptr_t End, const Block &Owner,
+                const Occasion &When);
 
 /// [Begin, End) should hold pad bytes. Damage is blamed on the nearer of the
 /// blocks around it, one of which may be null.

@@ -17,20 +17,16 @@ static bool isMemoryFault(const siginfo_t &Info) {
 }
 
 /// Returns the pointer, or 0.
-static uintptr_t findFillPointer(const FollowedPointers &Used, Kind &Which,
-                                 const char *&Phrase) {
+static uintptr_t findFillPointer(const FollowedPointers &Used) {
   const uintptr_t Values[] = {Used.Base, Used.Target, Used.Second};
   for (uintptr_t Value : Values)
-    if (isFillPointer(Value, Which, Phrase))
+    if (asFillPointer(Value))
       return Value;
   return 0;
 }
 
 bool followedFillPointer(const siginfo_t &Info, const ucontext_t &Context) {
-  Kind Which = Kind::Crash;
-  const char *Phrase = nullptr;
-  return isMemoryFault(Info) &&
-         findFillPointer(followedPointers(Context), Which, Phrase);
+  return isMemoryFault(Info) && findFillPointer(followedPointers(Context));
 }
 
 /// Calls Visit with the blocks that the registers point to, and then with those
@@ -87,13 +83,14 @@ static bool findSource(const ucontext_t &Context, Kind Which, Block &Source) {
 
 static bool diagnoseFill(const ucontext_t &Context,
                          const FollowedPointers &Used, Diagnosis &Found) {
-  const char *Phrase = nullptr;
-  const uintptr_t Value = findFillPointer(Used, Found.Which, Phrase);
+  const uintptr_t Value = findFillPointer(Used);
   if (!Value)
     return false;
+  const FillPointer &Fill = *asFillPointer(Value);
+  Found.Which = Fill.Which;
   Found.Address = Value;
   Found.Line << (Value == Used.Target ? "call" : "access") << " through "
-             << Phrase;
+             << Fill;
   Block Source;
   if (Value == Used.Target && findNearestBlock(Used.TargetHolder, Source))
     describePlace(Found.Line << ", ", Used.TargetHolder, Source);

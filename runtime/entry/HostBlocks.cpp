@@ -139,9 +139,7 @@ static bool isFreedAgain(void *Pointer, const char *Function,
       Found = findEntry(addressOf(Pointer));
       Again = Found && Found->Owner == Held;
     });
-  Kind Unused = Kind::Crash;
-  const char *Phrase = nullptr;
-  if (!Again && !isFillPointer(addressOf(Pointer), Unused, Phrase))
+  if (!Again && !asFillPointer(addressOf(Pointer)))
     return false;
   reportBadFree(addressOf(Pointer), Function, By);
   return true;

@@ -94,7 +94,7 @@ void verifySlot(Slot Where, const Occasion &When) {
   }
   Block Subject = Where.block(Now);
   if (!Subject.Live)
-    verifyPoison(Subject.Address, Subject.end(), Subject, When);
+    verifyFill(Subject.Address, Subject.end(), Subject, When);
   verifyPads(Where, Now, When);
 }
 

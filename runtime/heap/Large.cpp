@@ -289,7 +289,7 @@ void verifyLarge(Span &Owner, const Occasion &When) {
                  [&](uintptr_t Begin, uintptr_t End, unsigned char Fill) {
                    bool Before = Begin < Dead.Address;
                    if (Fill == DeadByte)
-                     verifyPoison(Begin, End, Dead, When);
+                     verifyFill(Begin, End, Dead, When);
                    else
                      verifyPad(Begin, End, Before ? nullptr : &Dead,
                                Before ? &Dead : nullptr, When);

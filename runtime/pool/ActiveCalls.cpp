@@ -7,71 +7,72 @@ PoolThread &startPoolThread(ThreadState &Thread) {
   return *(Thread.Pools = allocateZeroed<PoolThread>());
 }
 
-static void dropInactive(Vector<ActiveCall> &Calls) {
-  while (!Calls.empty() &&
-         !isFrameActive(Calls.back().Frame, Calls.back().ReturnAddress))
+static void dropInactive(CallStack &Calls) {
+  for (const ActiveCall *Last = nullptr;
+       (Last = Calls.innermost()) &&
+       !isFrameActive(Last->Frame, Last->ReturnAddress);)
     Calls.pop();
 }
 
 void dropFinishedCalls(PoolThread &Thread, uintptr_t Frame,
                        const PoolRule &Rule) {
-  Vector<ActiveCall> &Calls = Thread.Calls;
+  CallStack &Calls = Thread.Calls;
   dropInactive(Calls);
   // A function with several rules has a call for each.
-  for (size_t I = Calls.size(); I && Calls[I - 1].Frame == Frame; --I)
-    if (Calls[I - 1].Rule == &Rule)
-      Calls.truncate(I - 1);
+  size_t Depth = Calls.size();
+  for (const ActiveCall *Each = Calls.innermost(); Each && Each->Frame == Frame;
+       Each = Calls.outerOf(*Each), --Depth)
+    if (Each->Rule == &Rule) {
+      Calls.shortenTo(Depth - 1);
+      return;
+    }
 }
 
-/// Looks from the innermost call outwards.
-template <typename Predicate>
-static const ActiveCall *findCall(Predicate Matches) {
+/// This thread's calls, without those that have been left.
+static const CallStack &activeCalls() {
+  static constinit CallStack None{};
   PoolThread *Thread = thisThread().Pools;
-  if (!Thread)
-    return nullptr;
+  // On bare metal each hook has set it, and entries come only from hooks.
+  if (IsHosted && !Thread)
+    return None;
   dropInactive(Thread->Calls);
-  for (const ActiveCall *Each = Thread->Calls.end();
-       Each != Thread->Calls.begin();)
-    if (Matches(*--Each))
-      return Each;
-  return nullptr;
+  return Thread->Calls;
 }
 
 const ActiveCall *innermostCallOf(const Heap &Of) {
-  return findCall([&](const ActiveCall &Each) { return Each.Of == &Of; });
+  return findCall(activeCalls(),
+                  [&](const ActiveCall &Each) { return Each.Of == &Of; });
 }
 
 const ActiveCall *enclosingCall(const PoolThread &Thread, const Heap &Of,
                                 uintptr_t Key, uintptr_t Frame) {
-  for (size_t I = Thread.Calls.size(); I--;) {
-    const ActiveCall &Each = Thread.Calls[I];
-    if (Each.Frame == Frame)
-      continue;
-    if (!Each.HidesCalls)
-      break;
-    if (Each.Of == &Of &&
-        (Each.Key == Key || Each.Key == NoKey || Key == NoKey))
-      return &Each;
-  }
-  return nullptr;
+  const ActiveCall *Found = findCall(Thread.Calls, [&](const ActiveCall &Each) {
+    return Each.Frame != Frame &&
+           (!Each.HidesCalls ||
+            (Each.Of == &Of &&
+             (Each.Key == Key || Each.Key == NoKey || Key == NoKey)));
+  });
+  return Found && Found->HidesCalls ? Found : nullptr;
 }
 
 bool isAnyCallActive() {
-  for (const ThreadState *Each = firstThread(); Each; Each = Each->Next)
+  for (const ThreadState *Each = firstThread(); Each;
+       Each = IsHosted ? Each->Next : nullptr)
     if (Each->Pools && !Each->Pools->Calls.empty())
       return true;
   return false;
 }
 
 bool isInsideAllocator(const Heap &Of) {
-  const ActiveCall *Found = findCall([&](const ActiveCall &Each) {
-    return Each.Of == &Of || !Each.HidesAccesses;
-  });
+  const ActiveCall *Found =
+      findCall(activeCalls(), [&](const ActiveCall &Each) {
+        return Each.Of == &Of || !Each.HidesAccesses;
+      });
   return Found && Found->HidesAccesses;
 }
 
 bool isBeingClosed(const Pool &Doomed) {
-  return findCall([&](const ActiveCall &Each) {
+  return findCall(activeCalls(), [&](const ActiveCall &Each) {
     if (Each.Of == Doomed.Of && Each.Closing)
       for (const Pool *Up = &Doomed; Up; Up = Up->Parent)
         if (Up == Each.Closing)
@@ -82,9 +83,9 @@ bool isBeingClosed(const Pool &Doomed) {
 
 uintptr_t enterCallback(uintptr_t Argument) {
   PoolThread *Thread = thisThread().Pools;
-  if (!Thread || Thread->Calls.empty())
+  if ((IsHosted && !Thread) || Thread->Calls.empty())
     return 0;
-  ActiveCall &Call = Thread->Calls.back();
+  ActiveCall &Call = *Thread->Calls.innermost();
   // What an allocation calls through a pointer is its source of memory.
   if (!Call.HidesAccesses || Call.Key == Argument ||
       Call.Role == PoolRole::Alloc || Call.Role == PoolRole::Realloc ||
@@ -98,12 +99,13 @@ uintptr_t enterCallback(uintptr_t Argument) {
 void leaveCallback(uintptr_t Token) {
   if (!Token)
     return;
-  Vector<ActiveCall> &Calls = poolThreadOf(thisThread()).Calls;
+  CallStack &Calls = poolThreadOf(thisThread()).Calls;
   if (Calls.size() < Token / 2)
     return;
-  Calls.truncate(Token / 2);
-  Calls.back().HidesAccesses = true;
-  Calls.back().HidesCalls = Token % 2;
+  Calls.shortenTo(Token / 2);
+  ActiveCall &Call = *Calls.innermost();
+  Call.HidesAccesses = true;
+  Call.HidesCalls = Token % 2;
 }
 
 } // namespace deadbyte::pool

@@ -32,12 +32,61 @@ struct ActiveCall {
   uintptr_t Ptr;
   /// The root of the pools that end with this call.
   Pool *Closing;
+#ifndef __linux__
+  ActiveCall *Outer;
+#endif
 };
+
+#ifdef __linux__
+struct CallStack : Vector<ActiveCall> {
+  ActiveCall *innermost() const { return empty() ? nullptr : &back(); }
+  ActiveCall *outerOf(const ActiveCall &Call) const {
+    return &Call == begin() ? nullptr : begin() + (&Call - begin() - 1);
+  }
+  /// Adds what next() gave.
+  void commit() { truncate(size() + 1); }
+  void shortenTo(size_t Most) { truncate(min(size(), Most)); }
+};
+#else
+/// The same as a list, which takes less code to walk and to grow.
+class CallStack {
+public:
+  size_t size() const { return Size; }
+  bool empty() const { return !Top; }
+  ActiveCall *innermost() const { return Top; }
+  static ActiveCall *outerOf(const ActiveCall &Call) { return Call.Outer; }
+
+  ActiveCall &next() {
+    return *(Spare ? Spare : Spare = allocateZeroed<ActiveCall>());
+  }
+  void commit() {
+    moveFirst(Spare, Top);
+    ++Size;
+  }
+  void pop() { shortenTo(Size - 1); }
+  DEADBYTE_OUTLINE_IF_BARE void shortenTo(size_t Most) {
+    for (; Size > Most; --Size)
+      moveFirst(Top, Spare);
+  }
+
+private:
+  static void moveFirst(ActiveCall *&From, ActiveCall *&To) {
+    ActiveCall *Moved = From;
+    From = Moved->Outer;
+    Moved->Outer = To;
+    To = Moved;
+  }
+
+  ActiveCall *Top;
+  ActiveCall *Spare;
+  size_t Size;
+};
+#endif
 
 } // namespace pool
 
 struct PoolThread {
-  Vector<pool::ActiveCall> Calls;
+  pool::CallStack Calls;
 #ifdef __linux__
   /// Pools that it has used, by a hash of their keys. They may have ended.
   static constexpr unsigned RecentBits = 6;
@@ -66,6 +115,16 @@ DEADBYTE_INLINE PoolThread &poolThreadOf(ThreadState &Thread) {
 /// this frame starts one for Rule.
 void dropFinishedCalls(PoolThread &Thread, uintptr_t Frame,
                        const PoolRule &Rule);
+
+/// The innermost of some calls that Matches accepts, or null.
+template <typename Predicate>
+DEADBYTE_ALWAYS_INLINE const ActiveCall *findCall(const CallStack &Calls,
+                                                  Predicate Matches) {
+  const ActiveCall *Each = Calls.innermost();
+  while (Each && !Matches(*Each))
+    Each = Calls.outerOf(*Each);
+  return Each;
+}
 
 /// The innermost call of an allocator that this thread is inside, or null.
 const ActiveCall *innermostCallOf(const Heap &Of);

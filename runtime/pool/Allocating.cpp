@@ -27,7 +27,7 @@ static DEADBYTE_INLINE void choosePads(Hook &This, const Pool &In) {
   size_t Pads = bytesOfFront(FrontLog) + Tail;
   size_t Count = This.Size + Pads;
   if (!IsHosted || Unit != 1) [[unlikely]] {
-    size_t Rest = (Unit - (Pads % Unit)) % Unit;
+    const size_t Rest = Unit - 1 - ((Pads - 1) % Unit);
     Tail += Rest;
     Count = (Count + Rest) / Unit;
   }

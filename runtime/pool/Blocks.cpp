@@ -12,21 +12,26 @@ const char *nameOf(Ending How) {
   return Names[static_cast<unsigned>(How)];
 }
 
-DEADBYTE_APART Block factsOf(const Entry &Subject) {
-  return {.Address = Subject.Address,
-          .Size = Subject.Size,
-          .Serial = Subject.Serial,
-          .Allocated = Subject.Allocated,
-          .Freed = Subject.Freed,
-          .Heap = Subject.Owner->Of->Name,
-          .FreedBy = nameOf(Subject.FreedBy),
-          .Flags = static_cast<unsigned char>(Subject.Flags & ~EntryFlags),
-          .Live = Subject.State == Life::Live,
-          .InPool = IsHosted || Subject.Owner->Of->HasRules};
+DEADBYTE_APART void getFacts(const Entry &Subject, Block &Into) {
+  Into = {
+      .Address = Subject.Address,
+      .Size = Subject.Size,
+      .Serial = Subject.Serial,
+      .Allocated = Subject.Allocated,
+      .Freed = Subject.Freed,
+      .Heap = Subject.Owner->Of->Name,
+      .FreedBy = nameOf(Subject.FreedBy),
+      .Flags = static_cast<unsigned char>(Subject.Flags & ~EntryFlags),
+      .Live = Subject.State == Life::Live,
+      .InPool = IsHosted || Subject.Owner->Of->HasRules,
+#ifndef __linux__
+      .StoredFlags = const_cast<unsigned char *>(&Subject.Flags),
+#endif
+  };
 }
 
 Entry *findEntryAt(const Heap &Of, uintptr_t Address) {
-  return searchEntries(Address, Address + 1, [&](const Entry &Each) {
+  return searchEntries(Address, Address + 1, [&Of, Address](const Entry &Each) {
     return Each.Address == Address && Each.Owner->Of == &Of;
   });
 }
@@ -42,7 +47,7 @@ DEADBYTE_HOT void tellAllocated(const Entry &Fresh) {
 }
 
 DEADBYTE_HOT void tellFreed(const Entry &Dying) {
-  if (((Dying.Flags & CountedBlock) || RefObservers.Allocated) &&
+  if ((!IsHosted || (Dying.Flags & CountedBlock) || RefObservers.Allocated) &&
       RefObservers.Freed)
     RefObservers.Freed(factsOf(Dying));
 }
@@ -88,28 +93,34 @@ public:
 
 private:
   void blame(Entry &Inner) {
-    if (!IsHosted || Asked != Inner.Owner->Of) {
-      Asked = Inner.Owner->Of;
-      const ActiveCall *Call = innermostCallOf(*Asked);
-      Where = Call ? Call->Where : 0;
-      How = Where ? endingOf(Call->Role) : Ending::Free;
-      if (!Where && Around)
-        Where = Around->Freed;
+    const Heap *Of = Inner.Owner->Of;
+    Cause Found = Latest;
+    if (!IsHosted || Found.Of != Of) {
+      const ActiveCall *Call = innermostCallOf(*Of);
+      Found = {Of, Around ? Around->Freed : 0, Ending::Free};
+      if (Call && Call->Where)
+        Found = {Of, Call->Where, endingOf(Call->Role)};
     }
-    Inner.Freed = Where;
-    Inner.FreedBy = How;
+    if (IsHosted)
+      Latest = Found;
+    Inner.Freed = Found.Where;
+    Inner.FreedBy = Found.How;
   }
 
+  struct Cause {
+    const Heap *Of;
+    Site Where;
+    Ending How;
+  };
+
   const Block *Around;
-  const Heap *Asked = nullptr;
-  Site Where = 0;
-  Ending How = Ending::Free;
+  Cause Latest{};
 };
 } // namespace
 
 void forgetMemory(uintptr_t Begin, uintptr_t End, const Block *Around) {
   Burial Ended(Around);
-  searchEntries(Begin, End, [&](Entry &Each) {
+  searchEntries(Begin, End, [=, &Ended](Entry &Each) {
     // Memory can come and go inside a block that lives on: a fiber's stack.
     if (Each.State != Life::Live || Begin < Each.Address || Each.end() < End ||
         Each.Size == End - Begin)
@@ -136,7 +147,8 @@ DEADBYTE_HOT void forget(Entry &Stale) {
   remove(Stale);
 }
 
-void forgetFreed(uintptr_t Begin, uintptr_t End, Life From) {
+DEADBYTE_OUTLINE_IF_BARE void forgetFreed(uintptr_t Begin, uintptr_t End,
+                                          Life From) {
   searchEntries(Begin, End, [From](Entry &Each) {
     if (Each.State >= From)
       forget(Each);
@@ -159,11 +171,12 @@ Entry *admit(const Entry &Wanted) {
   const uintptr_t Begin = Wanted.extentBegin();
   const uintptr_t End = Wanted.extentEnd();
   Pool &Owner = *Wanted.Owner;
-  Entry *Host = searchEntries(Begin, End, [&](Entry &Each) {
+  const uintptr_t Address = Wanted.Address;
+  Entry *Host = searchEntries(Begin, End, [=, &Owner](Entry &Each) {
     if (Each.State == Life::Live && Each.Owner != &Owner &&
         !Each.Owner->HasEnded && Each.Address <= Begin && End <= Each.end())
       return true;
-    if (Each.Owner == &Owner && Each.Address != Wanted.Address &&
+    if (Each.Owner == &Owner && Each.Address != Address &&
         Owner.Of->Traits.HasFree)
       storeRelaxed(Owner.Of->Recuts, true);
     forget(Each);
@@ -198,7 +211,7 @@ DEADBYTE_HOT void noteFreed(Entry &Dying, Site Where, Ending How) {
   Dying.Freed = Where;
   Dying.FreedBy = How;
   if (Dying.Flags & PoolMemory) [[unlikely]]
-    endBlocksIn(Dying);
+    (IsHosted ? endBlocksIn : EntryObservers.EndBlocksIn)(Dying);
   tellFreed(Dying);
 }
 

@@ -9,7 +9,20 @@
 
 namespace deadbyte::pool {
 
-Block factsOf(const Entry &Subject);
+/// Firmware reaches these two through here. Its first hook sets them, so that
+/// malloc alone does not link them.
+struct EntryObserverTable {
+  void (*EndBlocksIn)(const Entry &Dying);
+  void (*VerifyIfOurs)(const Entry &Subject, const Occasion &When);
+};
+inline constinit EntryObserverTable EntryObservers{};
+
+void getFacts(const Entry &Subject, Block &Into);
+DEADBYTE_ALWAYS_INLINE Block factsOf(const Entry &Subject) {
+  Block Facts;
+  getFacts(Subject, Facts);
+  return Facts;
+}
 const char *nameOf(Ending How);
 
 /// The innermost of a heap's entries that starts at Address.

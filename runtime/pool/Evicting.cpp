@@ -16,8 +16,10 @@ namespace deadbyte::pool {
 namespace {
 /// A free that has left the quarantine.
 struct DueFree {
+#ifdef __linux__
   Entry *Freed;
   uintptr_t Serial;
+#endif
   PoolReplay Replay;
   uintptr_t Ptr;
   size_t Size;
@@ -33,13 +35,15 @@ static DEADBYTE_INLINE bool prepare(DelayedFree &Oldest, DueFree &Due) {
   Entry &Held = *Oldest.Held;
   if (Held.Serial != Oldest.Serial || Held.State != Life::Held) [[unlikely]]
     return false;
+#ifdef __linux__
   Due.Freed = &Held;
   Due.Serial = Held.Serial;
+#endif
   Due.Replay = Oldest.Replay;
   Due.Ptr = Held.extentBegin();
   Due.Size = Held.extentSize();
   verify(Held, {"at eviction"});
-  if (Oldest.ByteCount)
+  if (!IsHosted || Oldest.ByteCount)
     restoreBytes(Held, Oldest.bytes());
   const uintptr_t *Saved = Oldest.arguments();
 #pragma clang loop unroll(disable) vectorize(disable)
@@ -78,15 +82,18 @@ static void evict(const Hook &This, Pool &Owner, size_t Count) {
   ++Owner.EvictionsBegun;
 #endif
   unlockPools(Thread);
-  for (const DueFree *Due = Frees;; Thread.Calls[Depth].Ptr = Due->Ptr) {
+  for (const DueFree *Due = Frees;;) {
     Guard::suspend([&] { Due->Replay(Due->Ptr, Due->Size, Due->Arguments); });
     if (Batch == 1 || ++Due == End)
       break;
+#ifdef __linux__
+    Thread.Calls[Depth].Ptr = Due->Ptr;
+#endif
   }
   lockPool(Thread, &Owner);
   if (HadAll)
     widen(Thread);
-  Thread.Calls.truncate(Depth);
+  Thread.Calls.shortenTo(Depth);
 #ifdef __linux__
   ++Owner.EvictionsDone;
   if (This.Of->IsPrebuilt)

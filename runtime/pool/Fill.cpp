@@ -21,35 +21,40 @@ static DEADBYTE_INLINE bool hasUsualPads(const Entry &Subject) {
   return IsHosted && Subject.Tail == sizeof(Lane) && !Subject.FrontLog;
 }
 
+static DEADBYTE_INLINE void fillUnkept(const Entry &Subject, size_t Skipped,
+                                       unsigned char Byte) {
+  const uintptr_t First = Subject.Address + Skipped;
+  forEachUnkept(Subject, [=](uintptr_t Begin, uintptr_t End) {
+    Begin = max(Begin, First);
+    if (Begin < End)
+      fill(Begin, End - Begin, Byte);
+  });
+}
+
 DEADBYTE_HOT void fillNew(const Entry &Fresh, size_t Skipped,
                           unsigned char Byte) {
   // Filling would commit memory that a sparse block may never touch.
   constexpr size_t LargestFilled = 16 * MiB;
   if (IsHosted && Byte && Fresh.Size > LargestFilled) [[unlikely]]
     Skipped = Fresh.Size;
-  forEachUnkept(Fresh, [&](uintptr_t Begin, uintptr_t End) {
-    Begin = max(Begin, Fresh.Address + Skipped);
-    if (Begin < End)
-      fill(Begin, End - Begin, Byte);
-  });
+  fillUnkept(Fresh, Skipped, Byte);
   if (hasUsualPads(Fresh)) [[likely]] {
     storeLane(Fresh.end(), laneOf(PadByte));
     return;
   }
-  fillBytes(Fresh.extentBegin(), Fresh.front(), PadByte);
+  const uintptr_t Front = Fresh.extentBegin();
+  fillBytes(Front, Fresh.Address - Front, PadByte);
   fillBytes(Fresh.end(), Fresh.Tail, PadByte);
 }
 
 DEADBYTE_HOT void poison(Entry &Freed, Life State) {
   Freed.State = State;
-  forEachUnkept(Freed, [](uintptr_t Begin, uintptr_t End) {
-    fill(Begin, End - Begin, DeadByte);
-  });
+  fillUnkept(Freed, 0, DeadByte);
 }
 
 DEADBYTE_HOT void restoreBytes(const Entry &Subject, uintptr_t Copy) {
   const uintptr_t Distance = Copy - Subject.Address;
-  forEachUnkept(Subject, [&](uintptr_t Begin, uintptr_t End) {
+  forEachUnkept(Subject, [=](uintptr_t Begin, uintptr_t End) {
     copy(Begin, Begin + Distance, End - Begin);
   });
 }
@@ -93,10 +98,10 @@ static DEADBYTE_COLD void reportAnyDamage(const Entry &Subject,
   Block Facts = factsOf(Subject);
   if (Subject.State == Life::Held)
     forEachUnkept(Subject, [&](uintptr_t Begin, uintptr_t End) {
-      verifyPoison(Begin, End, Facts, When);
+      verifyFill(Begin, End, Facts, When);
     });
-  verifyPad(Subject.end(), Subject.extentEnd(), &Facts, nullptr, When);
-  verifyPad(Subject.extentBegin(), Subject.Address, nullptr, &Facts, When);
+  verifyFill(Facts.end(), Subject.extentEnd(), Facts, When);
+  verifyFill(Subject.extentBegin(), Facts.Address, Facts, When);
 }
 
 DEADBYTE_HOT void verify(const Entry &Subject, const Occasion &When) {

@@ -9,10 +9,11 @@
 namespace deadbyte::pool {
 
 DEADBYTE_HOT void restoreOperands(Hook &This, const Entry &Old) {
+  This.Call.Ptr = Old.extentBegin();
   bool IsRight = This.OldSize == Old.Size ||
                  (!This.IsInner && !This.Of->isArena() && Old.Tail);
-  This.Call.Ptr = Old.extentBegin();
-  This.Call.OldSize = IsRight ? Old.extentSize() : This.OldSize + Old.front();
+  const uintptr_t End = IsRight ? Old.extentEnd() : Old.Address + This.OldSize;
+  This.Call.OldSize = End - This.Call.Ptr;
 }
 
 DEADBYTE_HOT bool canDelay(const Hook &This, const Entry &Dying) {
@@ -24,11 +25,11 @@ DEADBYTE_HOT bool canDelay(const Hook &This, const Entry &Dying) {
       Dying.Size > Of.budget())
     return false;
   // A collector would find the slot still in use.
-  for (size_t I = 0; I < This.Depth; ++I) [[unlikely]]
-    if (const ActiveCall &Outer = This.Thread->Calls[I];
-        Outer.Of == &Of &&
-        (Outer.Key == Owner.Key || Outer.Key == NoKey || Outer.Closing))
-      return false;
+  if (This.Depth && findCall(This.Thread->Calls, [&](const ActiveCall &Outer) {
+        return Outer.Of == &Of &&
+               (Outer.Key == Owner.Key || Outer.Key == NoKey || Outer.Closing);
+      })) [[unlikely]]
+    return false;
   // An argument that points into a frame would dangle.
   const uintptr_t *Argument = This.Call.Saved;
   for (unsigned Mask = This.Rule->Facts.SavedPointers; Mask;
@@ -53,7 +54,7 @@ DEADBYTE_HOT bool putOff(const PoolRule &Rule, const PoolCall &Call,
 #pragma clang loop unroll(disable) vectorize(disable)
   for (unsigned I = 0; I < Count; ++I)
     Arguments[I] = Call.Saved[I];
-  if (Bytes)
+  if (!IsHosted || Bytes)
     copy(addressOf(Arguments + Count), Dying.Address, Bytes);
   return true;
 }

@@ -15,8 +15,8 @@ static void addWrappers(Heap &Of, Text Names) {
 }
 #endif
 
-static DEADBYTE_COLD Heap &startRule(PoolRule &Rule, PoolThread &Thread,
-                                     const Caller &From) {
+static DEADBYTE_OUTLINE_IF_BARE DEADBYTE_COLD Heap &
+startRule(PoolRule &Rule, PoolThread &Thread, const Caller &From) {
   const PoolRuleFacts &Facts = Rule.Facts;
   PoolRole Role = Facts.Role;
   Heap *Of = nullptr;
@@ -32,7 +32,8 @@ static DEADBYTE_COLD Heap &startRule(PoolRule &Rule, PoolThread &Thread,
     if (Facts.Flags & IsPrebuilt) {
       if (Role == PoolRole::Alloc || Role == PoolRole::Realloc)
         Of->IsPrebuilt = true;
-      if (Facts.Traits.HasCreate && Facts.Traits.Mode == HeapMode::Replace &&
+      if (IsHosted && Facts.Traits.HasCreate &&
+          Facts.Traits.Mode == HeapMode::Replace &&
           !Facts.Traits.BlocksArePools)
         Of->MakesPoolsUnseen = true;
     }
@@ -51,7 +52,7 @@ static DEADBYTE_COLD Heap &startRule(PoolRule &Rule, PoolThread &Thread,
 
 DEADBYTE_HOT void beginCall(const Hook &This, PoolRole Role, uintptr_t Key,
                             uintptr_t Ptr) {
-  Vector<ActiveCall> &Calls = This.Thread->Calls;
+  CallStack &Calls = This.Thread->Calls;
   ActiveCall &Made = Calls.next();
   Made.Role = Role;
   Made.Key = Key;
@@ -70,8 +71,9 @@ DEADBYTE_HOT void beginCall(const Hook &This, PoolRole Role, uintptr_t Key,
     Made.HidesAccesses = endingOf(Role) == Ending::Free;
   }
   // A signal handler's access check must not find it half made.
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  Calls.truncate(Calls.size() + 1);
+  if (IsHosted)
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  Calls.commit();
 }
 
 DEADBYTE_HOT bool startHook(PoolRule &Rule, Hook &This, const Caller &From) {
@@ -91,7 +93,7 @@ DEADBYTE_HOT bool startHook(PoolRule &Rule, Hook &This, const Caller &From) {
   This.Key = (This.RuleFlags & (HasPool | PoolComesLater)) == HasPool
                  ? This.Call.Pool
                  : NoKey;
-  if (!Thread.Calls.empty()) [[unlikely]] {
+  if (!IsHosted || !Thread.Calls.empty()) [[unlikely]] {
     dropFinishedCalls(Thread, This.From.FramePointer, Rule);
     This.IsInner =
         enclosingCall(Thread, *This.Of, This.Key, This.From.FramePointer);
@@ -121,8 +123,7 @@ bool leaveCall(Hook &This, RoleHook Leave) {
     return false;
   if (Leave(This)) [[unlikely]]
     return true;
-  Vector<ActiveCall> &Calls = This.Thread->Calls;
-  Calls.truncate(min<size_t>(Calls.size(), This.Depth));
+  This.Thread->Calls.shortenTo(This.Depth);
   return false;
 }
 

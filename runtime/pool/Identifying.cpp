@@ -51,13 +51,20 @@ static DEADBYTE_INLINE void checkMeasures(const Hook &This,
                   size_t{1} << (Subject.Alignment - 1));
 }
 
+#ifndef __linux__
+DEADBYTE_EXPORT void __deadbyte_pool_check_measures(const Hook &This,
+                                                    const Entry &Subject) {
+  checkMeasures(This, Subject);
+}
+#endif
+
 static DEADBYTE_INLINE bool isBeingFreed(const Hook &This,
                                          const Entry &Subject) {
-  for (const ActiveCall &Each : This.Thread->Calls)
-    if (Each.Ptr == Subject.extentBegin() && Each.Of == Subject.Owner->Of &&
-        (Each.Key == Subject.Owner->Key || Each.Key == NoKey))
-      return true;
-  return false;
+  const uintptr_t Begin = Subject.extentBegin();
+  return findCall(This.Thread->Calls, [&](const ActiveCall &Each) {
+    return Each.Ptr == Begin && Each.Of == Subject.Owner->Of &&
+           (Each.Key == Subject.Owner->Key || Each.Key == NoKey);
+  });
 }
 
 static DEADBYTE_INLINE bool isOwn(const Hook &This, const Entry &Subject) {
@@ -66,28 +73,28 @@ static DEADBYTE_INLINE bool isOwn(const Hook &This, const Entry &Subject) {
 }
 
 static bool takeEmptyBlock(const Hook &This) {
-  uint32_t *Count = This.Of->EmptyBlocks.find(This.Call.Ptr);
-  if (This.has(HasOldSize) && This.Call.OldSize)
+  if (This.OldSize)
     return false;
+  const uintptr_t Ptr = This.Ptr;
+  uint32_t *Count = This.Of->EmptyBlocks.find(Ptr);
   if (Count && !--*Count)
-    This.Of->EmptyBlocks.erase(This.Call.Ptr);
+    This.Of->EmptyBlocks.erase(Ptr);
   return Count || (This.has(HasOldSize) && This.Of->isArena());
 }
 
 /// Reports a pointer that is not at one of the pool's own entries, if it is
 /// surely something else.
 static DEADBYTE_COLD bool reportStranger(const Hook &This) {
-  uintptr_t Ptr = This.Call.Ptr;
+  const uintptr_t Ptr = This.Ptr;
   // An allocator may give back memory that it got unseen.
-  if (!This.Thread->Calls.empty() && This.Thread->Calls.back().HidesAccesses)
+  if (const ActiveCall *Outer = This.Thread->Calls.innermost();
+      Outer && Outer->HidesAccesses)
     return false;
-  if (const Pool *Named = findPool(*This.Of, This.Key);
+  if (const Pool *Named = IsHosted ? findPool(*This.Of, This.Key) : nullptr;
       Named && Named->IsIgnored)
     return false;
-  Kind Which = Kind::InvalidFree;
-  const char *Phrase = nullptr;
   Block Near;
-  if (isFillPointer(Ptr, Which, Phrase)) {
+  if (asFillPointer(Ptr)) {
     reportBadFree(Ptr, This.Rule->Function, This.From);
     return true;
   }
@@ -103,10 +110,9 @@ static DEADBYTE_COLD bool reportStranger(const Hook &This) {
   }
   // A block that is not live may have been handed out again unseen, and one of
   // another pool may be where this pool's memory comes from.
-  bool IsDoubleFree = Near.Address == Ptr && !This.Of->IsPrebuilt;
-  bool IsInterior =
-      Near.Live && !isWrongPool(This, Found ? Found->Owner : nullptr);
-  if (!IsOwnHeap || This.Of->isArena() || !(IsDoubleFree || IsInterior))
+  if (!IsOwnHeap || This.Of->isArena() ||
+      (Near.Live ? Found && isWrongPool(This, Found->Owner)
+                 : Near.Address != Ptr || This.Of->IsPrebuilt))
     return false;
   reportNotLive(This, Near);
   return true;
@@ -153,7 +159,12 @@ static Named identifyServed(Hook &This, const Block &Facts, Pool *Owner) {
 }
 
 static DEADBYTE_INLINE Named identifyLive(Hook &This, Entry &Found) {
+#ifdef __linux__
   checkMeasures(This, Found);
+#else
+  if (This.Rule->CheckMeasures)
+    This.Rule->CheckMeasures(This, Found);
+#endif
   This.name(Found);
   This.Owner = Found.Owner;
   return Named::Recorded;
@@ -228,11 +239,11 @@ Named identify(Hook &This) {
 DEADBYTE_COLD void checkMallocBlock(const Hook &This) {
   constexpr size_t TypicalSlot = 64;
   Block Kept;
-  if (This.Depth || This.Of->PassesMallocOn || This.Of->IsPrebuilt ||
-      !findMallocBlock(This.Ptr, Kept) || Kept.Serial != This.OldSerial ||
-      (Kept.Flags & PoolMemory))
+  if (This.Depth || (IsHosted && This.Of->PassesMallocOn) ||
+      This.Of->IsPrebuilt || !findMallocBlock(This.Ptr, Kept) ||
+      Kept.Serial != This.OldSerial || (Kept.Flags & PoolMemory))
     return;
-  {
+  if (IsHosted) {
     PoolLocked Hold(*This.Thread);
     if (poolOf(*This.Of, This.Key).IsIgnored)
       return;

@@ -4,6 +4,12 @@
 
 #include "runtime/base/Bytes.h"
 
+#ifdef __linux__
+#define DEADBYTE_CALL_APART [[clang::noinline]]
+#else
+#define DEADBYTE_CALL_APART
+#endif
+
 namespace deadbyte::pool {
 
 /// Calls Visit with the offsets of lanes that cover Size bytes, unless those
@@ -30,15 +36,15 @@ DEADBYTE_INLINE bool coverWithLanes(size_t Size, Visitor Visit) {
 DEADBYTE_INLINE void fill(uintptr_t Begin, size_t Size, unsigned char Byte) {
   const Lane Bytes = laneOf(Byte);
   if (!coverWithLanes(Size, [&](size_t At) { storeLane(Begin + At, Bytes); }))
-      [[clang::noinline]]
-    fillBytes(Begin, Size, Byte);
+    DEADBYTE_CALL_APART
+  fillBytes(Begin, Size, Byte);
 }
 
 DEADBYTE_INLINE void copy(uintptr_t To, uintptr_t From, size_t Size) {
-  if (!coverWithLanes(Size, [&](size_t At) {
-        storeLane(To + At, loadLane(From + At));
-      })) [[clang::noinline]]
-    copyBytes(pointerTo(To), pointerTo(From), Size);
+  if (!coverWithLanes(
+          Size, [&](size_t At) { storeLane(To + At, loadLane(From + At)); }))
+    DEADBYTE_CALL_APART
+  copyBytes(pointerTo(To), pointerTo(From), Size);
 }
 
 DEADBYTE_INLINE bool holdsOnly(uintptr_t Begin, size_t Size,

@@ -7,31 +7,43 @@
 
 namespace deadbyte::pool {
 
-uintptr_t endOf(uintptr_t Address, size_t Size) {
+/// The end of a range, which stops at the top of memory.
+static uintptr_t endOf(uintptr_t Address, size_t Size) {
   return Address + min<size_t>(Size, UINTPTR_MAX - Address);
 }
 
-bool isAtFault(const Entry &Subject, uintptr_t Begin, uintptr_t End) {
+/// Whether a range that overlaps an entry's extent does so in the wrong place.
+static bool isAtFault(const Entry &Subject, uintptr_t Begin, uintptr_t End) {
   const Pool &Owner = *Subject.Owner;
-  const bool StartsBefore = Begin < Subject.Address;
-  const bool EndsAfter = End > Subject.end();
-  const bool TouchesPad =
-      (StartsBefore && Subject.FrontLog) || (EndsAfter && Subject.Tail);
-  if (Subject.State == Life::Live) {
-    if (Owner.HasEnded || (Subject.Flags & Untouchable))
-      return false;
-    // With no pad, only a range that starts inside shows an overflow.
-    return TouchesPad || (EndsAfter && !StartsBefore && !Owner.Of->IsPrebuilt &&
-                          !(Subject.Flags & Stretched));
-  }
-  if (TouchesPad && Subject.State == Life::Held)
+  const bool IsLive = Subject.State == Life::Live;
+  if (IsLive && (Owner.HasEnded || (Subject.Flags & Untouchable)))
+    return false;
+  const uintptr_t Address = Subject.Address;
+  const uintptr_t Last = Subject.end();
+  if (Subject.State <= Life::Held &&
+      ((Begin < Address && Subject.FrontLog) || (End > Last && Subject.Tail)))
     return true;
-  bool TouchesDead = false;
-  forEachUnkept(Subject, [&](uintptr_t DeadBegin, uintptr_t DeadEnd) {
-    if (Begin < DeadEnd && DeadBegin < End)
-      TouchesDead = true;
+  // With no pad, only a range that starts inside shows an overflow.
+  if (IsLive)
+    return End > Last && Begin >= Address && !Owner.Of->IsPrebuilt &&
+           !(Subject.Flags & Stretched);
+  Begin = max(Begin, Address);
+  End = min(End, Last);
+  const HeapTraits &Traits = Owner.Of->Traits;
+  return Begin < End &&
+         (Begin - Address < Traits.KeepBegin || End - Address > Traits.KeepEnd);
+}
+
+Entry *forEachAtFault(uintptr_t Address, size_t Size,
+                      FunctionRef<void(Entry &)> Visit) {
+  const uintptr_t End = endOf(Address, Size);
+  Entry *Last = nullptr;
+  searchEntries(Address, End, [=, &Last](Entry &Each) {
+    if (isAtFault(Each, Address, End))
+      Visit(*(Last = &Each));
+    return false;
   });
-  return TouchesDead;
+  return Last;
 }
 
 bool isValidInEntries(uintptr_t Address, size_t Size) {
@@ -79,59 +91,61 @@ static bool mayBeReused(const Entry &Freed, const Access &Made) {
 
 /// Prebuilt code may have freed a block, and reused its memory, unseen.
 static bool hasLostItsPad(const Entry &Live, const Access &Made) {
-  uintptr_t Touched = Made.Address < Live.Address
-                          ? max(Made.Address, Live.extentBegin())
-                          : max(Made.Address, Live.end());
-  return Live.Owner->Of->IsPrebuilt && *pointerTo(Touched) != PadByte;
+  if (!Live.Owner->Of->IsPrebuilt)
+    return false;
+  uintptr_t Pad = Made.Address < Live.Address ? Live.extentBegin() : Live.end();
+  return *pointerTo(max(Made.Address, Pad)) != PadByte;
+}
+
+/// Whether an access that is at fault is made by the entry's own allocator.
+static bool isAllocatorsOwn(Entry &Touched, bool IsWrite) {
+  const Heap &Of = *Touched.Owner->Of;
+  if (!isInsideAllocator(Of))
+    return false;
+  // A collector is sweeping it away.
+  if (IsWrite && Touched.State == Life::Live &&
+      innermostCallOf(Of)->Role == PoolRole::Walker)
+    distrust(Touched);
+  return true;
 }
 
 /// The entry where the bad part of an access starts, if it is the program's.
-static Entry *lowestAtFault(const Access &Made, uintptr_t End) {
+static Entry *lowestAtFault(const Access &Made) {
   Entry *Lowest = nullptr;
-  searchEntries(Made.Address, End, [&](Entry &Each) {
-    const Heap &Of = *Each.Owner->Of;
-    if (!isAtFault(Each, Made.Address, End))
-      return false;
-    if (!isInsideAllocator(Of)) {
-      if (!Lowest || Each.Address < Lowest->Address)
-        Lowest = &Each;
-    } else if (Made.IsWrite && Each.State == Life::Live &&
-               innermostCallOf(Of)->Role == PoolRole::Walker) {
-      // A collector is sweeping it away.
-      distrust(Each);
-    }
-    return false;
+  forEachAtFault(Made.Address, Made.Size, [&](Entry &Each) {
+    if (!isAllocatorsOwn(Each, Made.IsWrite) &&
+        (!Lowest || Each.Address < Lowest->Address))
+      Lowest = &Each;
   });
   return Lowest;
 }
 
 bool blameEntry(const Access &Made, bool ByPrebuilt, Block &Found) {
-  uintptr_t End = endOf(Made.Address, Made.Size);
-  while (Entry *Blamed = lowestAtFault(Made, End)) {
+  while (Entry *Blamed = lowestAtFault(Made)) {
     bool IsLive = Blamed->State == Life::Live;
     // A prebuilt allocator has functions that no rule names.
     bool MayBeOwn = ByPrebuilt && Blamed->Owner->Of->IsPrebuilt;
     if (IsLive ? !hasLostItsPad(*Blamed, Made)
                : Blamed->State == Life::Held ||
                      !(MayBeOwn || mayBeReused(*Blamed, Made))) {
-      Found = factsOf(*Blamed);
+      getFacts(*Blamed, Found);
       if (!IsLive && (Found.Flags & PoolMemory))
         lookForBuried(Made.Address, Found);
       return true;
     }
     distrust(*Blamed);
     if (Made.IsWrite)
-      forgetFreed(Made.Address, End);
+      forgetFreed(Made.Address, endOf(Made.Address, Made.Size));
   }
   return false;
 }
 
 bool findInEntries(uintptr_t Address, Block &Found) {
-  const Entry *Innermost = findEntry(Address);
-  auto Holds = [&](const Entry &Each) {
+  const Entry *Innermost = IsHosted ? findEntry(Address) : nullptr;
+  auto Holds = [=](const Entry &Each) {
     return Address - Each.Address < Each.Size;
   };
-  if (Innermost && !Holds(*Innermost))
+  if (!IsHosted || (Innermost && !Holds(*Innermost)))
     Innermost = searchEntries(Address, Address + 1, Holds);
   if (!Innermost)
     return false;
@@ -141,7 +155,7 @@ bool findInEntries(uintptr_t Address, Block &Found) {
       (Owner.HasEnded || Owner.Of->IsPrebuilt) &&
       mayBeReused(*Innermost, {Address, 1, false}))
     return false;
-  Found = factsOf(*Innermost);
+  getFacts(*Innermost, Found);
   if (!Found.Live && (Found.Flags & PoolMemory))
     lookForBuried(Address, Found);
   return true;
@@ -157,30 +171,31 @@ bool flagEntry(const Block &Owner, BlockFlag Flag) {
   return Found;
 }
 
+void verifyIfOurs(const Entry &Subject, const Occasion &When) {
+  const Pool &Owner = *Subject.Owner;
+  // Prebuilt code may have freed a block unseen, and a frame may be gone.
+  bool IsOurs = Subject.State == Life::Held ||
+                (Subject.State == Life::Live && !Owner.Of->IsPrebuilt);
+  if (!IsOurs || Owner.Mode == HeapMode::Observe ||
+      ((Subject.Flags & OnStack) && !When.From) || !canStillRead(Subject) ||
+      (IsHosted && !isDamaged(Subject)))
+    return;
+  // An allocator that is freeing a block may write all over it.
+  if (Subject.State == Life::Held || !isAnyCallActive())
+    verify(Subject, When);
+}
+
 void verifyEntries(const Occasion &When) {
   forEachPool([&](Pool &Owner) {
-    if (Owner.Mode == HeapMode::Observe || Owner.HasEnded)
-      return;
-    forEachEntryOf(Owner, [&](Entry &Each) {
-      // Prebuilt code may have freed a block unseen, and a frame may be gone.
-      bool IsOurs = Each.State == Life::Held ||
-                    (Each.State == Life::Live && !Owner.Of->IsPrebuilt);
-      if (!IsOurs || ((Each.Flags & OnStack) && !When.From) ||
-          !canStillRead(Each) || (IsHosted && !isDamaged(Each)))
-        return;
-      // An allocator that is freeing a block may write all over it.
-      if (Each.State == Life::Held || !isAnyCallActive())
-        verify(Each, When);
-    });
+    if (Owner.Mode != HeapMode::Observe && !Owner.HasEnded)
+      forEachEntryOf(Owner, [&](Entry &Each) { verifyIfOurs(Each, When); });
   });
 }
 
 void noteOverwritten(uintptr_t Address, size_t Size) {
-  uintptr_t End = endOf(Address, Size);
-  searchEntries(Address, End, [&](Entry &Each) {
-    if (isAtFault(Each, Address, End) && !isInsideAllocator(*Each.Owner->Of))
+  forEachAtFault(Address, Size, [](Entry &Each) {
+    if (!isAllocatorsOwn(Each, /*IsWrite=*/true))
       distrust(Each);
-    return false;
   });
 }
 

@@ -7,10 +7,10 @@
 
 namespace deadbyte::pool {
 
-/// The end of a range, which stops at the top of memory.
-uintptr_t endOf(uintptr_t Address, size_t Size);
-/// Whether a range that overlaps an entry's extent does so in the wrong place.
-bool isAtFault(const Entry &Subject, uintptr_t Begin, uintptr_t End);
+/// Visits the entries whose pads or dead bytes a range touches, or that it runs
+/// out of, and returns the last. Visit may remove the one that it is given.
+Entry *forEachAtFault(uintptr_t Address, size_t Size,
+                      FunctionRef<void(Entry &)> Visit);
 /// Whether a range touches no pad and no freed block.
 bool isValidInEntries(uintptr_t Address, size_t Size);
 bool findInEntries(uintptr_t Address, Block &Found);
@@ -22,6 +22,9 @@ bool flagEntry(const Block &Owner, BlockFlag Flag);
 /// Finds the block against which the program's access is an error. Entries that
 /// turn out to be stale are dropped. ByPrebuilt says who made the access.
 bool blameEntry(const Access &Made, bool ByPrebuilt, Block &Found);
+/// Verifies a block at no call of its own, unless others may be using its
+/// bytes.
+void verifyIfOurs(const Entry &Subject, const Occasion &When);
 void verifyEntries(const Occasion &When);
 
 /// The program writes to a variable by its name, so not through a block. What

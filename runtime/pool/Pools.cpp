@@ -59,7 +59,7 @@ static Pool &unusedPool(Heap &Of) {
   }
   Of.UnusedPools = Found->NextUnused;
   Pool *Next = Found->NextOfAll;
-  *Found = {};
+  fillBytes(addressOf(Found), sizeof(Pool), 0);
   Found->NextOfAll = Next;
   return *Found;
 }
@@ -72,12 +72,15 @@ static void giveKey(Pool &Unnamed, uintptr_t Key) {
   watchPoolObject(Unnamed);
 }
 
-static DEADBYTE_APART Pool &makePool(Heap &Of, uintptr_t Key, bool WasCreated) {
+static DEADBYTE_APART Pool &makePool(Heap &Of, uintptr_t Key,
+                                     [[maybe_unused]] bool WasCreated) {
   Pool &Made = unusedPool(Of);
   Made.Of = &Of;
   Made.Mode = Of.Traits.Mode;
+#ifdef __linux__
   // A pool that prebuilt code made is likely to be reset there too.
   Made.IsIgnored = Of.MakesPoolsUnseen && !WasCreated && Key != NoKey;
+#endif
   startPool(Made);
   retain(Made);
   giveKey(Made, Key);

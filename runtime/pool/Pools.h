@@ -47,7 +47,7 @@ struct Heap {
 #endif
 
   /// The most that one pool's quarantine may weigh.
-  size_t budget() const {
+  DEADBYTE_OUTLINE_IF_BARE size_t budget() const {
     if (Traits.BudgetBytes != HeapTraits::Unlimited)
       return Traits.BudgetBytes;
     return Traits.BudgetBlocks != HeapTraits::Unlimited
@@ -67,8 +67,12 @@ struct Pool {
   Heap *Of;
   uintptr_t Key;
   HeapMode Mode;
+#ifdef __linux__
   /// Its calls pass through, and its blocks get no entries.
   bool IsIgnored;
+#else
+  static constexpr bool IsIgnored = false;
+#endif
   /// Its key still leads to it.
   bool IsKnown;
   /// It was destroyed, or its own object went away. Its live blocks are no

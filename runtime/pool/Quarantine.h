@@ -24,6 +24,8 @@ struct DelayedFree {
   /// Only for fetching the block ahead of time.
   uint32_t Size;
   uintptr_t Address;
+#else
+  DelayedFree *Next;
 #endif
 
   uintptr_t *arguments() { return reinterpret_cast<uintptr_t *>(this + 1); }
@@ -66,17 +68,20 @@ public:
   void forEach(FunctionRef<void(DelayedFree &)> Visit) const;
 
 private:
+#ifdef __linux__
   struct Segment;
   bool grow(size_t Needed);
   void addWeight(size_t Change);
   void dropFirstSegment();
 
-#ifdef __linux__
   size_t *Total = nullptr;
-#endif
   Segment *First = nullptr;
   Segment *Last = nullptr;
   Segment *Spare = nullptr;
+#else
+  DelayedFree *First = nullptr;
+  DelayedFree *Last = nullptr;
+#endif
   size_t Count = 0;
   size_t Weight = 0;
 };

@@ -10,7 +10,7 @@
 
 namespace deadbyte {
 
-Record::Record(Text Headline) { begin({}, Headline); }
+Record::Record(Text Headline) { begin(nullptr, Headline); }
 
 Record::Record(Kind Which, Text Headline) {
   beginFinding(Which, Headline);
@@ -26,11 +26,11 @@ Record::Record(Kind Which, Text Headline) {
   begin(nthText(Names, static_cast<unsigned>(Which)), Headline);
 }
 
-void Record::begin(Text Kind, Text Headline) {
-  const Text Type = Kind.empty() ? "note" : "finding";
+void Record::begin(const char *Kind, Text Headline) {
+  const Text Type = Kind ? "finding" : "note";
   // With no sink to hold the record, its headline has to go out first.
   if (!IsHosted)
-    announce(Line, Kind.empty() ? Type : Kind, Headline);
+    announce(Line, Kind ? Kind : Type, Headline);
 #ifdef __linux__
   Title = Headline;
   add("{deadbyte#type$kind$pid#program$headline$", RecordVersion, Type, Kind,
@@ -141,13 +141,17 @@ Record &Record::stack(const char *Key, Frames Stack) {
 }
 
 Record &Record::site(Site Where) {
-  if (!IsHosted || threadOf(Where) != UnknownThread)
-    number("thread", threadOf(Where));
-  return stack("stack", framesOf(Where));
+  return threadAt(threadOf(Where), framesOf(Where));
+}
+
+Record &Record::threadAt(uint32_t Thread, Frames Stack) {
+  if (!IsHosted || Thread != UnknownThread)
+    add("thread#", Thread);
+  return stack("stack", Stack);
 }
 
 Record &Record::thisThreadAt(Frames Stack) {
-  return number("thread", thisThread().Number).stack("stack", Stack);
+  return threadAt(thisThread().Number, Stack);
 }
 
 Record &Record::caller(const Caller &From) {

@@ -49,7 +49,9 @@ public:
 
 private:
   Record &addWords(const char *Pattern, ...);
-  void begin(Text Kind, Text Headline);
+  Record &threadAt(uint32_t Thread, Frames Stack);
+  /// Kind is null for a note.
+  void begin(const char *Kind, Text Headline);
 
 #ifdef __linux__
   Text Title;

@@ -8,7 +8,7 @@
 
 namespace deadbyte::refs {
 
-static const char *nameOf(RefAction Action) {
+const char *nameOf(RefAction Action) {
   return nthText("create\0retain\0release\0receive\0hand-over\0destroy",
                  static_cast<unsigned>(Action));
 }
@@ -90,7 +90,7 @@ static Site birthplaceOf(const RefRule &Rule, uintptr_t Key) {
   Block Owner;
   // Tcl's values lie in chunks, whose allocation says nothing about them.
   return findBlock(Key, Owner) && (Owner.Flags & CountedBlock) &&
-                 Rule.Library != RefLibrary::Tcl
+                 !isFor(Rule, RefLibrary::Tcl)
              ? Owner.Allocated
              : 0;
 }
@@ -108,19 +108,16 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
            labelAt(birthOf(Own).Labelled).Name,
            lineOf(*Rule, RefRule::StaticType), lineOf(*Rule, RefRule::Wrappers),
            objectOf(*Rule, Key), Found.IsDead != 0, Known.Drift);
-  if (IsHosted)
-    Into.flag("threads", !isSingleThreaded());
-  if (IsHosted && Known.Owners >= 0)
-    Into.number("owners", Known.Owners);
   intptr_t Count = 0;
-  if (Rule->CountBytes) {
-    if (IsHosted)
-      Into.number("count_address", Key).number("count_size", Rule->CountBytes);
-    if (!Found.IsDead)
-      Into.add("count-", Count = readCount(*Rule, Key));
-  }
+  if (Rule->CountBytes && !Found.IsDead)
+    Into.add("count-", Count = readCount(*Rule, Key));
 
 #ifdef __linux__
+  Into.flag("threads", !isSingleThreaded());
+  if (Known.Owners >= 0)
+    Into.number("owners", Known.Owners);
+  if (Rule->CountBytes)
+    Into.number("count_address", Key).number("count_size", Rule->CountBytes);
   if ((Found.IsDead ? Known.Drift <= 0 : Known.Drift < 0 && Known.Owners > 0) &&
       Rule->Library != RefLibrary::SharedPtr)
     // The low bits of a pointer may be a tag.
@@ -140,31 +137,32 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
     size_t Index = indexOf(Sites, Known.Settled[I].From);
     Sites[Index].Times -= min(Sites[Index].Times, Known.Settled[I].Times);
   }
-  auto EndSite = [&](OriginId From) {
-    addClean(Into, Origins[From], Sites, WasCredited);
-    Into.endObject();
-  };
-#else
-  Log &Sites = *Own;
-  auto EndSite = [&](OriginId) { Into.endObject(); };
-#endif
-  if (IsHosted && Known.Settled)
+  if (Known.Settled)
     Into.flag("since_checkpoint", true);
   else
     addSteps(Into, Own, Sites, Count);
+#else
+  Log &Sites = *Own;
+  addSteps(Into, Own, Sites, Count);
+#endif
 
   const Site Allocated = birthplaceOf(*Rule, Key);
   Into.add("sites[");
   for (const Tally &Each : Sites) {
     addSite(Into, Each, Allocated);
-    if (IsHosted && Each.From == Known.Culprit)
+#ifdef __linux__
+    if (Each.From == Known.Culprit)
       Into.flag("culprit", true);
-    EndSite(Each.From);
+    addClean(Into, Origins[Each.From], Sites, WasCredited);
+#endif
+    Into.endObject();
   }
   if (Known.Refused) {
     addSite(Into, {Known.Refused, 1});
-    Into.add("refused?", true);
-    EndSite(Known.Refused);
+#ifdef __linux__
+    addClean(Into, Origins[Known.Refused], Sites, WasCredited);
+#endif
+    Into.add("refused?}", true);
   }
   Into.endArray();
 #ifdef __linux__

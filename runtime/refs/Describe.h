@@ -8,12 +8,15 @@
 
 namespace deadbyte::refs {
 
+const char *nameOf(RefAction Action);
+
 /// What the finder of a fault knows beyond the history.
 struct Judgement {
   /// Above 0 if the count is too high, below if too low.
   int Drift = 0;
   /// An event that was stopped, and so is not in the history.
   OriginId Refused = 0;
+#ifdef __linux__
   /// How many owning pointers there are, if they were counted.
   intptr_t Owners = -1;
   /// Events from before a checkpoint, to be left out.
@@ -23,6 +26,7 @@ struct Judgement {
   uintptr_t Holder = 0;
   /// An event of the history that is known to be the wrong one.
   OriginId Culprit = 0;
+#endif
 };
 
 /// Adds the fields of the object at Key, which has an entry, to the record's

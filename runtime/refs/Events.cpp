@@ -12,23 +12,23 @@ namespace {
 
 /// An event's object, and the block that it lies in.
 struct Subject {
-  explicit Subject(const Event &Made)
-      : Key(Made.key()), InBlock(findBlock(Key, Storage)) {}
+  explicit Subject(const Event &Made) : Key(Made.key()) { find(); }
 
-  const Block *block() const { return InBlock ? &Storage : nullptr; }
-  bool isFreed() const { return InBlock && !Storage.Live; }
-  /// Whether any entry at Key must be from an earlier use of the memory.
-  bool isInNewBlock() const {
-    return InBlock && !(Storage.Flags & CountedBlock);
+  void find() {
+    Owner = findBlock(Key, Storage) ? &Storage : nullptr;
+    IsInNewBlock = Owner && !(Storage.Flags & CountedBlock);
   }
+  bool isFreed() const { return Owner && !Owner->Live; }
   size_t spacing() const {
-    return InBlock ? Storage.Size + (Storage.InPool ? 1 : MinPadBytes)
-                   : SIZE_MAX;
+    return Owner ? Storage.Size + (Storage.InPool ? 1 : MinPadBytes) : SIZE_MAX;
   }
 
+  /// Storage, or null if the object is in no block.
+  const Block *Owner;
+  /// Any entry at Key must be from an earlier use of the memory.
+  bool IsInNewBlock;
   uintptr_t Key;
   Block Storage;
-  bool InBlock;
 };
 
 } // namespace
@@ -67,7 +67,7 @@ static bool isInTeardownOf(const RefRule &Rule) {
 void noteDeath(uintptr_t Key, intptr_t Count, const Block *Owner) {
   const RefRule *Rule = nullptr;
   Entry Ended{};
-  if (!findEntry(Key))
+  if (IsHosted && !findEntry(Key))
     return;
   {
     Busy Guard;
@@ -133,20 +133,21 @@ void observeHeaps() {
 /// Removes what earlier users of a block's memory left, before its first birth.
 static void claimBlock(const Subject &Of) {
   const Block &Owner = Of.Storage;
-  forEachEntry(Owner.Address, Owner.end(), [&](uintptr_t Key, Entry Found) {
-    if (Found.IsDead && Key != Of.Key)
-      HeldEntry(Key).clear();
-  });
+  forEachEntry(Owner.Address, Owner.end(),
+               [Own = Of.Key](uintptr_t Key, Entry Found) {
+                 if (Found.IsDead && Key != Own)
+                   HeldEntry(Key).clear();
+               });
 }
 
 /// Starts a history. A block's first object is born where the block was
 /// allocated; another has a known birthplace only if Made is its birth.
 static void beginLife(HeldEntry &Held, const Event &Made, const Subject &Of,
                       intptr_t Count, bool IsSeen) {
-  if (!loadRelaxed(RefObservers.Freed)) [[unlikely]]
+  if (!IsHosted || !loadRelaxed(RefObservers.Freed)) [[unlikely]]
     observeHeaps();
-  Site Where = IsSeen && !Of.isInNewBlock() ? captureSite(Made.From) : 0;
-  if (Of.isInNewBlock())
+  Site Where = IsSeen && !Of.IsInNewBlock ? captureSite(Made.From) : 0;
+  if (Of.IsInNewBlock)
     flagBlock(Of.Storage, CountedBlock);
   intptr_t References = IsSeen ? min<intptr_t>(Count, INT32_MAX)
                                : firstReferences(Made.Rule, Count);
@@ -158,28 +159,28 @@ static void beginLife(HeldEntry &Held, const Event &Made, const Subject &Of,
 
 /// A hooked function may accept tagged values that are no pointers.
 static bool mayBeObject(const Event &Made, const Subject &Of) {
-  unsigned Alignment = min<unsigned>(Made.Rule.CountBytes, sizeof(void *));
-  return Of.InBlock || findEntry(Of.Key) ||
-         (Of.Key % max(Alignment, 1U) == 0 && canRead(Of.Key));
+  const unsigned Bytes = Made.Rule.CountBytes;
+  const bool IsAligned = !Bytes || !(Of.Key & ((Bytes - 1) % sizeof(void *)));
+  return Of.Owner || findEntry(Of.Key) || (IsAligned && canRead(Of.Key));
 }
 
 static void noteBirth(const Event &Made, const Subject &Of, intptr_t Count) {
   {
     Busy Guard;
-    if (Of.isInNewBlock())
+    if (Of.IsInNewBlock)
       claimBlock(Of);
     HeldEntry Held(Of.Key, Of.spacing());
     beginLife(Held, Made, Of, Count, /*IsSeen=*/true);
   }
   if (isTracing())
-    TraceObservers.Object('A', Made.Rule, Of.Key, Count, Count, Of.block(),
+    TraceObservers.Object('A', Made.Rule, Of.Key, Count, Count, Of.Owner,
                           &Made.From);
 }
 
 /// Whether zero means the end to this object: some schemes count from zero
 /// without their rules saying so.
 static bool beganAboveZero(const RefRule &Rule, Entry Known) {
-  return Rule.Initial > 0 && (Rule.Library == RefLibrary::CPython ||
+  return Rule.Initial > 0 && (isFor(Rule, RefLibrary::CPython) ||
                               birthOf(Known.history()).Change > 0);
 }
 
@@ -190,11 +191,11 @@ enum class Verdict : uint8_t { Fine, IsNew, AfterFree, OverRelease };
 static Verdict judge(const Event &Made, const Subject &Of, Entry Known,
                      intptr_t Count) {
   const RefRule &Rule = Made.Rule;
-  if (!Known || Of.isInNewBlock())
+  if (!Known || Of.IsInNewBlock)
     return Verdict::IsNew;
   if (Count == Step::UnknownCount)
     return Known.IsDead && Made.Change > 0 ? Verdict::IsNew : Verdict::Fine;
-  if (Made.action() == RefAction::Receive && Count == 0 &&
+  if (Rule.Action == RefAction::Receive && Count == 0 &&
       Rule.has(RefRule::IsPrebuilt))
     return Verdict::IsNew;
   if (Known.IsDead)
@@ -206,13 +207,14 @@ static Verdict judge(const Event &Made, const Subject &Of, Entry Known,
   if (Count > 0 && !Rule.has(RefRule::IsPrebuilt) && !Rule.has(RefRule::IsLate))
     return Rule.Library == RefLibrary::SharedPtr ? Verdict::Fine
                                                  : Verdict::IsNew;
+  if (Count || Made.realChange() >= 0)
+    return Verdict::Fine;
   // Where counts start at zero, Tcl's way of freeing a fresh object is to
   // release it. Only a watched count shows that an object is not fresh.
-  bool IsEnd = beganAboveZero(Rule, Known) ||
-               (Rule.Initial == 0 && Rule.Library != RefLibrary::Tcl &&
-                lineOf(Rule, RefRule::FunctionName).empty());
-  return Count == 0 && Made.realChange() < 0 && IsEnd ? Verdict::OverRelease
-                                                      : Verdict::Fine;
+  bool IsEnd = Rule.Initial ? beganAboveZero(Rule, Known)
+                            : !isFor(Rule, RefLibrary::Tcl) &&
+                                  lineOf(Rule, RefRule::FunctionName).empty();
+  return IsEnd ? Verdict::OverRelease : Verdict::Fine;
 }
 
 /// The real count before an event. After a release it may be gone.
@@ -231,7 +233,7 @@ void noteChange(const Event &Made) {
   Subject Of(Made);
   bool MayHaveFreed = Rule.has(RefRule::IsLate) && Made.Change < 0;
   if (Of.isFreed() && !MayHaveFreed) {
-    reportAfterFree(Made, Of.block());
+    reportAfterFree(Made, Of.Owner);
     return;
   }
   if (MayHaveFreed ? !findEntry(Of.Key) : !mayBeObject(Made, Of))
@@ -247,7 +249,7 @@ void noteChange(const Event &Made) {
     return;
   bool Drains = IsKnown && Count > 0 && Count + Made.realChange() <= 0;
 
-  bool EndsStatic = Drains && !Of.InBlock && Rule.Initial > 0 &&
+  bool EndsStatic = Drains && !Of.Owner && Rule.Initial > 0 &&
                     isStaticallyCounted(Rule, Of.Key);
 
   Verdict Found = Verdict::Fine;
@@ -255,17 +257,16 @@ void noteChange(const Event &Made) {
   {
     Busy Guard;
     OriginId From = originOfEvent(Made);
-    if (Of.isInNewBlock())
+    if (Of.IsInNewBlock)
       claimBlock(Of);
     HeldEntry Held(Of.Key, Of.spacing());
     // Another thread may have seen the object first in the meantime.
-    if (Of.isInNewBlock() && Held.Now && !Held.Now.IsDead)
-      findBlock(Of.Key, Of.Storage);
+    if (IsHosted && Of.IsInNewBlock && Held.Now && !Held.Now.IsDead)
+      Of.find();
     Found = MayHaveFreed ? Verdict::Fine : judge(Made, Of, Held.Now, Count);
     if (Found == Verdict::IsNew)
       beginLife(Held, Made, Of,
-                !IsKnown && Made.action() == RefAction::Receive ? 0
-                                                                : FirstCount,
+                !IsKnown && Rule.Action == RefAction::Receive ? 0 : FirstCount,
                 /*IsSeen=*/false);
     if (Found <= Verdict::IsNew && !EndsStatic) {
       enterInLedger(Made, Held.Now.history());
@@ -274,13 +275,15 @@ void noteChange(const Event &Made) {
     }
   }
   if (isTracing() && Found != Verdict::AfterFree)
-    TraceObservers.Change(Made, Count, Found == Verdict::IsNew, Of.block());
+    TraceObservers.Change(Made, Count, Found == Verdict::IsNew, Of.Owner);
   if (Found == Verdict::AfterFree)
     reportAfterFree(Made, nullptr);
-  else if (Found == Verdict::OverRelease)
-    reportOverRelease(Made, "an object whose count is already 0", Of.block());
-  else if (EndsStatic)
-    reportOverRelease(Made, "the last reference to a static object", nullptr);
+  else if (Found == Verdict::OverRelease || EndsStatic)
+    reportOverRelease(Made,
+                      Found == Verdict::OverRelease
+                          ? "an object whose count is already 0"
+                          : "the last reference to a static object",
+                      Of.Owner);
 }
 
 void noteStore(Event Made, uint64_t Bits) {
@@ -294,7 +297,7 @@ void noteStore(Event Made, uint64_t Bits) {
   intptr_t Old = readCount(Rule, Of.Key);
   intptr_t New = countIn(Rule, Bits);
   Entry Known = findEntry(Of.Key);
-  bool IsKnown = Known && !Known.IsDead && !Of.isInNewBlock() &&
+  bool IsKnown = Known && !Known.IsDead && !Of.IsInNewBlock &&
                  !(Known.IsDrained && New == Rule.Initial);
   Made.Change = static_cast<intptr_t>(static_cast<uintptr_t>(New) - Old);
   bool IsStep = Old > 0 && (Made.Change == 1 || Made.Change == -1);
@@ -303,8 +306,8 @@ void noteStore(Event Made, uint64_t Bits) {
   if (IsKnown || IsStep)
     noteChange(Made);
   // Otherwise the first change will do, by when the object has its type.
-  else if (Of.isInNewBlock() ? New > 0 && Rule.has(RefRule::IsAudited)
-                             : New > 0 || Known)
+  else if (Of.IsInNewBlock ? New > 0 && Rule.has(RefRule::IsAudited)
+                           : New > 0 || Known)
     noteBirth(Made, Of, New);
 }
 
@@ -326,7 +329,7 @@ void noteDestroy(const Event &Made) {
   intptr_t Count = 0;
   if (!Known.IsDrained && isInTeardownOf(Made.Rule))
     Count = netChange(Known.history());
-  noteDeath(Of.Key, Count, Of.block());
+  noteDeath(Of.Key, Count, Of.Owner);
   holdBack(Made);
 }
 

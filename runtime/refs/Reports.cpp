@@ -63,6 +63,16 @@ void reportTooLow(Kind Which, Text Line, uintptr_t Key, const Block *Owner,
   haltIfAsked();
 }
 
+/// Refused is the origin of Made.
+static void reportRefused(Kind Which, const Output &Line, const Event &Made,
+                          const Block *Owner, OriginId Refused) {
+  Judgement Known{.Drift = -1, .Refused = Refused};
+#ifdef __linux__
+  Known.Holder = Made.Holder;
+#endif
+  reportTooLow(Which, Line.text(), Made.key(), Owner, Made.From, Known);
+}
+
 void reportAfterFree(const Event &Made, const Block *Owner) {
   bool Takes = Made.Change > 0;
   Kind Which = Takes ? Kind::RetainAfterFree : Kind::ReleaseAfterFree;
@@ -70,12 +80,12 @@ void reportAfterFree(const Event &Made, const Block *Owner) {
   if (!isNewFault(Which, Refused))
     return;
   Headline Line;
-  Line.format("%s of a freed object (%s)", Takes ? "retain" : "release",
+  Line.format("%s of a freed object (%s)",
+              nameOf(Takes ? RefAction::Retain : RefAction::Release),
               lineOf(Made.Rule, RefRule::SchemeName));
   if (Owner)
     Line.format(" in a %u-byte block", Owner->Size);
-  reportTooLow(Which, Line.text(), Made.key(), Owner, Made.From,
-               {.Drift = -1, .Refused = Refused, .Holder = Made.Holder});
+  reportRefused(Which, Line, Made, Owner, Refused);
 }
 
 void reportOverRelease(const Event &Made, Text What, const Block *Owner) {
@@ -83,11 +93,10 @@ void reportOverRelease(const Event &Made, Text What, const Block *Owner) {
     return;
   Headline Line;
   Line.format("release of %s", What);
-  reportTooLow(
-      Kind::OverRelease, Line.text(), Made.key(), Owner, Made.From,
-      {.Drift = -1, .Refused = lockedOriginOf(Made), .Holder = Made.Holder});
+  reportRefused(Kind::OverRelease, Line, Made, Owner, lockedOriginOf(Made));
 }
 
+#ifdef __linux__
 void reportBorrowedReturn(const Event &Returned) {
   if (!isNewFault(Kind::OverRelease, Returned.From.ReturnAddress))
     return;
@@ -100,6 +109,7 @@ void reportBorrowedReturn(const Event &Returned) {
                InBlock ? &Owner : nullptr, Returned.From,
                {.Drift = -1, .Culprit = lockedOriginOf(Returned)});
 }
+#endif
 
 /// The key of the object that starts at Address, or 0.
 static uintptr_t keyOfObject(uintptr_t Address) {

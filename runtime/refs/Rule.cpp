@@ -47,7 +47,8 @@ intptr_t readCount(const RefRule &Rule, uintptr_t Key) {
 }
 
 bool isImmortal(const RefRule &Rule, intptr_t Count) {
-  auto Stored = static_cast<int64_t>(static_cast<uint64_t>(Count) - Rule.Bias);
+  auto Stored =
+      static_cast<intptr_t>(static_cast<uintptr_t>(Count) - Rule.Bias);
   for (unsigned I = 0; I < Rule.ImmortalCount; ++I)
     if (Stored >= Rule.Immortal[I][0] && Stored <= Rule.Immortal[I][1])
       return true;

@@ -16,6 +16,11 @@ inline uintptr_t objectOf(const RefRule &Rule, uintptr_t Key) {
   return Key - Rule.CountOffset;
 }
 
+/// For a library that needs an operating system.
+inline bool isFor(const RefRule &Rule, RefLibrary Library) {
+  return IsHosted && Rule.Library == Library;
+}
+
 Text lineOf(const RefRule &Rule, RefRule::TextLine Which);
 inline bool isSameScheme(const RefRule &A, const RefRule &B) {
   return lineOf(A, RefRule::SchemeName) == lineOf(B, RefRule::SchemeName);
@@ -30,7 +35,7 @@ intptr_t readCount(const RefRule &Rule, uintptr_t Key);
 /// Of the references that an object has when it is first seen, those that its
 /// creator holds. An interpreter keeps them to itself.
 inline int32_t firstReferences(const RefRule &Rule, intptr_t Count) {
-  return Rule.Library == RefLibrary::CPython
+  return isFor(Rule, RefLibrary::CPython)
              ? 0
              : min<intptr_t>(max<intptr_t>(Count, 0), Rule.Initial);
 }

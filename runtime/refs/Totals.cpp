@@ -12,7 +12,7 @@ intptr_t netChange(History Of) {
 }
 
 const Origin &birthOf(History Of) {
-  static constexpr Origin None;
+  static constinit Origin None;
   const Origin *Birth = &None;
   forEachTally(Of, [&](OriginId From, uintptr_t) {
     if (Origins[From].Action == RefAction::Create)

@@ -84,7 +84,8 @@ void traceChange(const Event &Made, intptr_t Before, bool IsFirst,
   if (Before == Step::UnknownCount)
     Before = netChange(findEntry(Key).history()) - Made.Change;
   intptr_t After = Before + Made.realChange();
-  bool IsBirth = IsFirst && Made.action() == RefAction::Receive && Before == 0;
+  bool IsBirth =
+      IsFirst && Made.Rule.Action == RefAction::Receive && Before == 0;
   intptr_t First = IsBirth ? After : Before;
   if (IsFirst)
     traceObject('A', Made.Rule, Key, First, First, Owner, &Made.From);
@@ -104,16 +105,18 @@ void traceBlock(char Letter, const Block &Subject) {
          Letter == 'A' ? Subject.Allocated : Subject.Freed});
 }
 
+void traceCounts() {
+  TraceObservers.Object = traceObject;
+  TraceObservers.Change = traceChange;
+}
+
 void startTrace() {
   static constexpr Text Modes[] = {"refs", "heap"};
   checkTraceFile();
   if (Settings.Trace.empty())
     return;
-  if (!IsHosted) {
-    TraceObservers.Object = traceObject;
-    TraceObservers.Change = traceChange;
-    TraceObservers.WholeBlock = traceBlock;
-  }
+  if (!IsHosted)
+    traceCounts();
   if (Settings.Trace == Modes[0])
     return;
   if (Settings.Trace != Modes[1]) {
@@ -127,6 +130,7 @@ void startTrace() {
 #endif
   }
   observeHeaps();
+  TraceObservers.WholeBlock = traceBlock;
   RefObservers.Allocated = [](const Block &Fresh) { traceBlock('A', Fresh); };
 }
 

@@ -10,6 +10,8 @@ namespace deadbyte::refs {
 
 /// Checks the option, and has the heaps announce every block if it says so.
 void startTrace();
+/// All that trace=refs takes on bare metal.
+void traceCounts();
 
 /// Owner and From may be null.
 void traceObject(char Letter, const RefRule &Rule, uintptr_t Key,

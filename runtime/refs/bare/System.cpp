@@ -20,11 +20,7 @@ OriginId originOfBirth(const Event &Made, Site Where, int32_t References) {
 
 bool endBlockQuickly(uintptr_t, size_t) { return false; }
 
-bool canRead(uintptr_t Address) {
-  Kind Unused = Kind::Crash;
-  const char *Phrase = nullptr;
-  return Address && !isFillPointer(Address, Unused, Phrase);
-}
+bool canRead(uintptr_t Address) { return Address && !asFillPointer(Address); }
 
 bool isStaticallyCounted(const RefRule &Rule, uintptr_t Key) {
   uintptr_t Offset = Key - addressOf(__data_start);

@@ -18,7 +18,7 @@ DEADBYTE_COLD bool Quarantine::grow(size_t Needed) {
   constexpr size_t Smallest = 32 * sizeof(uintptr_t);
   constexpr size_t Largest = 64 * KiB;
   Needed += sizeof(Segment);
-  Segment *Added = IsHosted ? Spare : nullptr;
+  Segment *Added = Spare;
   Spare = nullptr;
   if (!Added || Added->End - addressOf(Added) < Needed) {
     Segment::release(Added);
@@ -35,20 +35,16 @@ DEADBYTE_COLD bool Quarantine::grow(size_t Needed) {
   return true;
 }
 
-#ifdef __linux__
 void Quarantine::countIn(size_t &Sum) {
   if (Total)
     *Total -= Weight;
   Total = &Sum;
   Sum += Weight;
 }
-#endif
 
 DEADBYTE_INLINE void Quarantine::addWeight(size_t Change) {
   Weight += Change;
-#ifdef __linux__
   *Total += Change;
-#endif
 }
 
 DEADBYTE_HOT DelayedFree *Quarantine::push(Entry &Held, uint32_t Weight,
@@ -66,11 +62,9 @@ DEADBYTE_HOT DelayedFree *Quarantine::push(Entry &Held, uint32_t Weight,
   Place->Weight = Weight;
   Place->ByteCount = ByteCount;
   Place->ArgumentCount = ArgumentCount;
-#ifdef __linux__
   __builtin_prefetch(pointerTo(Last->Unused + 256), 1);
   Place->Size = Held.extentSize();
   Place->Address = Held.extentBegin();
-#endif
   return Place;
 }
 
@@ -81,9 +75,8 @@ DEADBYTE_HOT DelayedFree &Quarantine::oldest() const {
 void Quarantine::dropFirstSegment() {
   Segment *Empty = First;
   First = First->Next;
-  Segment::release(IsHosted ? Spare : Empty);
-  if (IsHosted)
-    Spare = Empty;
+  Segment::release(Spare);
+  Spare = Empty;
   if (!First)
     Last = nullptr;
 }
@@ -96,7 +89,6 @@ DEADBYTE_HOT void Quarantine::pop() {
     dropFirstSegment();
 }
 
-#ifdef __linux__
 DEADBYTE_HOT void
 Quarantine::forOldest(size_t Wanted,
                       FunctionRef<void(const DelayedFree &)> Visit) const {
@@ -112,13 +104,11 @@ Quarantine::forOldest(size_t Wanted,
   for (size_t Ahead = 0; Ahead < min(At - Begin, 4 * KiB); Ahead += CacheLine)
     __builtin_prefetch(pointerTo(At + Ahead));
 }
-#endif
 
 void Quarantine::clear() {
   while (Count)
     pop();
-  if (IsHosted)
-    Segment::release(Spare);
+  Segment::release(Spare);
   Spare = nullptr;
 }
 
