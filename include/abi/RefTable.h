@@ -7,10 +7,12 @@
 //                    struct's `size`; the field's `offset` and `bytes`; whether
 //                    it leads to a `container`, or is `given` stolen
 //                    references; and the lines that `stores` and `mentions`
-//                    list
+//                    list, and that `installs` a container
 //   changes          the `scheme`, whether it `takes`, the `stack` from the
 //                    change out through the calls that pass its object in, and
 //                    indices into `holders`; perhaps a `lender` or a `stealer`
+//   wrappers         indices into `functions`, of those that only pass a change
+//                    on
 //   pointer_members  the symbols of members that may be a smart pointer's
 #ifndef DEADBYTE_ABI_REFTABLE_H
 #define DEADBYTE_ABI_REFTABLE_H

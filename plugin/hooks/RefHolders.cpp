@@ -36,12 +36,12 @@ std::optional<Holder> holderAt(const Value &Address, const DataLayout &Layout) {
   return Holder{Type, Layout.getStructLayout(Type)->getElementOffset(Index)};
 }
 
-/// The values that Read may get, if it is a load of a local variable.
-static SmallVector<const Value *> assignedTo(const Value &Read) {
-  SmallVector<const Value *> Values;
+Assignments assignedTo(const Value &Read) {
+  Assignments Found;
   const auto *Load = dyn_cast<LoadInst>(&Read);
   if (!Load || !isa<AllocaInst>(Load->getPointerOperand()))
-    return Values;
+    return Found;
+  Found.AreAll = true;
   SmallSetVector<const Instruction *, 8> Ends;
   Ends.insert(Load);
   for (size_t I = 0; I < std::min<size_t>(Ends.size(), MostBlocks); ++I) {
@@ -49,13 +49,16 @@ static SmallVector<const Value *> assignedTo(const Value &Read) {
     while (At && !(isa<StoreInst>(At) &&
                    At->getOperand(1) == Load->getPointerOperand()))
       At = At->getPrevNode();
-    if (At)
-      Values.push_back(At->getOperand(0));
-    else
-      for (const BasicBlock *Before : predecessors(Ends[I]->getParent()))
-        Ends.insert(Before->getTerminator());
+    if (At) {
+      Found.Values.insert(At->getOperand(0));
+      continue;
+    }
+    Found.AreAll &= !pred_empty(Ends[I]->getParent());
+    for (const BasicBlock *Before : predecessors(Ends[I]->getParent()))
+      Ends.insert(Before->getTerminator());
   }
-  return Values;
+  Found.AreAll &= Ends.size() <= MostBlocks;
+  return Found;
 }
 
 void PointerSources::addContainer(const Value &Given) {
@@ -69,16 +72,48 @@ void PointerSources::addContainer(const Value &Given) {
   }
 }
 
+/// The values that were stored in a local object, or in its first member.
+static SmallVector<const Value *> storedIn(const AllocaInst &Local) {
+  SmallVector<const Value *> Values;
+  SmallVector<const Value *> Addresses = {&Local};
+  while (!Addresses.empty()) {
+    const Value *Address = Addresses.pop_back_val();
+    for (const User *By : Address->users())
+      if (isa<StoreInst>(By) && By->getOperand(1) == Address)
+        Values.push_back(By->getOperand(0));
+      else if (const auto *Member = dyn_cast<GetElementPtrInst>(By);
+               Member && Member->hasAllZeroIndices())
+        Addresses.push_back(Member);
+  }
+  return Values;
+}
+
+/// Given is a container, or leads back to one as an iterator or a reference to
+/// an element does.
+void PointerSources::addReceiver(const Value &Given) {
+  if (SeenReceivers.size() > MostValues || !SeenReceivers.insert(&Given).second)
+    return;
+  addContainer(Given);
+  if (const auto *Call = dyn_cast<CallBase>(&Given); Call && !Call->arg_empty())
+    addReceiver(*Call->getArgOperand(0));
+  else if (const auto *Local = dyn_cast<AllocaInst>(&Given))
+    for (const Value *Stored : storedIn(*Local))
+      addReceiver(*Stored);
+  for (const Value *Assigned : assignedTo(Given).Values)
+    addReceiver(*Assigned);
+}
+
 /// Base leads to a struct or an array, which may itself be a field. A pointer
 /// to a struct is another object's, and so its holders are none of ours.
 void PointerSources::addEnclosing(const Value &Base, bool IsIndexed) {
   if (SeenBases.size() > MostValues || !SeenBases.insert(&Base).second)
     return;
-  if (isa<GEPOperator, GlobalVariable>(Base))
+  if (isa<GEPOperator, GlobalVariable, CallBase>(Base) ||
+      (!IsIndexed && isa<AllocaInst>(Base)))
     addTarget(Base);
   else if (IsIndexed)
     addContainer(Base);
-  for (const Value *Assigned : assignedTo(Base))
+  for (const Value *Assigned : assignedTo(Base).Values)
     addEnclosing(*Assigned, IsIndexed);
 }
 
@@ -88,8 +123,10 @@ void PointerSources::addTarget(const Value &Address) {
     Holders.insert(*Found);
   if (const auto *Part = dyn_cast<GetElementPtrInst>(&Address))
     addEnclosing(*Part->getPointerOperand(), /*IsIndexed=*/!Found);
+  else if (isa<CallBase>(Address))
+    addReceiver(Address);
   else if (!Found)
-    for (const Value *Assigned : assignedTo(Address))
+    for (const Value *Assigned : assignedTo(Address).Values)
       addEnclosing(*Assigned, /*IsIndexed=*/false);
 }
 
@@ -100,7 +137,7 @@ void PointerSources::addValue(const Value &Pointer) {
     Parameters.insert(Parameter->getArgNo());
   } else if (const auto *Load = dyn_cast<LoadInst>(&Pointer)) {
     addTarget(*Load->getPointerOperand());
-    for (const Value *Assigned : assignedTo(Pointer))
+    for (const Value *Assigned : assignedTo(Pointer).Values)
       addValue(*Assigned);
   } else if (const auto *Call = dyn_cast<CallBase>(&Pointer)) {
     if (const Function *Callee = Call->getCalledFunction())

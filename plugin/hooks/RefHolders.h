@@ -22,6 +22,14 @@ bool isLocal(Holder Kept);
 std::optional<Holder> holderAt(const llvm::Value &Address,
                                const llvm::DataLayout &Layout);
 
+struct Assignments {
+  llvm::SmallSetVector<llvm::Value *, 2> Values;
+  /// Whether every path has one of these stores, and all were near enough.
+  bool AreAll = false;
+};
+/// The stored values that Read may get, if it is a load of a local variable.
+Assignments assignedTo(const llvm::Value &Read);
+
 class PointerSources {
 public:
   explicit PointerSources(const llvm::DataLayout &Layout) : Layout(Layout) {}
@@ -42,10 +50,12 @@ public:
 
 private:
   void addEnclosing(const llvm::Value &Base, bool IsIndexed);
+  void addReceiver(const llvm::Value &Given);
 
   const llvm::DataLayout &Layout;
   llvm::SmallPtrSet<const llvm::Value *, 16> SeenValues;
   llvm::SmallPtrSet<const llvm::Value *, 4> SeenBases;
+  llvm::SmallPtrSet<const llvm::Value *, 4> SeenReceivers;
 };
 
 } // namespace deadbyte

@@ -1,7 +1,8 @@
 #include "plugin/hooks/RefPlaces.h"
+#include "plugin/hooks/RefHolders.h"
+#include "plugin/hooks/RefKeepings.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
-#include "llvm/IR/CFG.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -19,32 +20,6 @@ static AllocaInst *variableOf(Value *Read) {
   return Local && isAllocaPromotable(Local) ? Local : nullptr;
 }
 
-/// The one store that a read of Local can see, if it is near.
-static StoreInst *storeSeenBy(Instruction &Read, AllocaInst &Local) {
-  constexpr size_t MostBlocks = 64;
-  StoreInst *Found = nullptr;
-  SmallPtrSet<BasicBlock *, 16> Seen;
-  SmallVector<Instruction *> Ends = {&Read};
-  while (!Ends.empty()) {
-    BasicBlock *Block = Ends.back()->getParent();
-    StoreInst *Store = nullptr;
-    for (Instruction *I = Ends.pop_back_val(); I && !Store;
-         I = I->getPrevNode())
-      if (isa<StoreInst>(I) && I->getOperand(1) == &Local)
-        Store = cast<StoreInst>(I);
-    if (Store ? Found && Found != Store
-              : pred_empty(Block) || Seen.size() > MostBlocks)
-      return nullptr;
-    if (Store)
-      Found = Store;
-    else
-      for (BasicBlock *Before : predecessors(Block))
-        if (Seen.insert(Before).second)
-          Ends.push_back(Before->getTerminator());
-  }
-  return Found;
-}
-
 namespace {
 /// An address, seen through the local variables that it has passed through.
 struct Address {
@@ -55,12 +30,12 @@ struct Address {
       APInt Step(Layout.getIndexTypeSizeInBits(Base->getType()), 0);
       Base = Base->stripAndAccumulateConstantOffsets(Layout, Step, true);
       Offset += Step.getSExtValue();
-      AllocaInst *Local = variableOf(Base);
-      StoreInst *Store =
-          Local ? storeSeenBy(*cast<Instruction>(Base), *Local) : nullptr;
-      if (!Store)
+      if (!variableOf(Base))
         break;
-      Base = Store->getValueOperand();
+      const Assignments Stored = assignedTo(*Base);
+      if (!Stored.AreAll || Stored.Values.size() != 1)
+        break;
+      Base = Stored.Values.front();
     }
   }
 
@@ -109,16 +84,16 @@ static Address sourceOf(const Address &Object, const DataLayout &Layout) {
 }
 
 /// Where a store or a copy puts the pointer, if it does.
-static Address targetOf(Instruction &Keeping, const Address &Object,
+static Address targetOf(const Instruction &Statement, const Address &Object,
                         const Address &Source) {
-  const DataLayout &Layout = Keeping.getDataLayout();
-  if (auto *Store = dyn_cast<StoreInst>(&Keeping)) {
-    Address To(Store->getPointerOperand(), Layout);
-    Address Stored(Store->getValueOperand(), Layout);
+  const DataLayout &Layout = Statement.getDataLayout();
+  if (const auto *Store = dyn_cast<StoreInst>(&Statement)) {
+    Address To(Store->getOperand(1), Layout);
+    Address Stored(Store->getOperand(0), Layout);
     bool Keeps = Stored.name() == Object.name() || Source.isWithin(To, 1);
     return Keeps ? To : Address();
   }
-  auto &Copy = cast<MemTransferInst>(Keeping);
+  const auto &Copy = cast<MemTransferInst>(Statement);
   Address From(Copy.getRawSource(), Layout);
   Address To(Copy.getRawDest(), Layout);
   if (Source.isWithin(From, sizeOf(Copy)))
@@ -126,53 +101,35 @@ static Address targetOf(Instruction &Keeping, const Address &Object,
   return Source.isWithin(To, sizeOf(Copy)) ? Source : Address();
 }
 
-namespace {
-/// Pairs the retains of one function with the statements that keep pointers.
-class Keepings {
-public:
-  explicit Keepings(Function &F) {
-    for (Instruction &I : instructions(F)) {
-      auto *Store = dyn_cast<StoreInst>(&I);
-      if (I.getDebugLoc() &&
-          (Store ? Store->getValueOperand()->getType()->isPointerTy()
-                 : isa<MemTransferInst>(I)))
-        All.emplace_back(&I, 0);
-    }
+static std::vector<Keeping> keepingsIn(const Function &F) {
+  std::vector<Keeping> All;
+  for (const Instruction &I : instructions(F)) {
+    const auto *Store = dyn_cast<StoreInst>(&I);
+    if (I.getDebugLoc() &&
+        (Store ? Store->getValueOperand()->getType()->isPointerTy()
+               : isa<MemTransferInst>(I)))
+      All.push_back({&I});
   }
+  return All;
+}
 
-  /// The target of the nearest one that serves no other line's retain.
-  Address claim(const Instruction &Retain, const Address &Object) {
-    constexpr unsigned NearLines = 5;
-    const unsigned Line = Retain.getDebugLoc().getLine();
-    const Address Source = sourceOf(Object, Retain.getDataLayout());
-    const Address Read = readOf(Object, Retain.getDataLayout());
-    Address Best;
-    unsigned *BestServes = nullptr;
-    unsigned Nearest = NearLines + 1;
-    for (auto &[Keeping, Serves] : All) {
-      unsigned Distance =
-          AbsoluteDifference(Keeping->getDebugLoc().getLine(), Line);
-      if (Distance >= Nearest || (Serves && Serves != Line))
-        continue;
-      Address To = targetOf(*Keeping, Object, Source);
-      if (!To.Base)
-        To = targetOf(*Keeping, Object, Read);
-      if (To.Base && !isa<AllocaInst>(To.Base)) {
-        Best = To;
-        BestServes = &Serves;
-        Nearest = Distance;
-      }
-    }
-    if (BestServes)
-      *BestServes = Line;
-    return Best;
-  }
-
-private:
-  /// Each with the line of the retain that it serves.
-  std::vector<std::pair<Instruction *, unsigned>> All;
-};
-} // namespace
+/// Where the statement that a retain is for puts the pointer, if not in a
+/// local.
+static Address claimPlace(std::vector<Keeping> &Statements,
+                          const Instruction &Retain, const Address &Object) {
+  const Address Source = sourceOf(Object, Retain.getDataLayout());
+  const Address Read = readOf(Object, Retain.getDataLayout());
+  auto PlaceOf = [&](const Keeping &Next) {
+    Address To = targetOf(*Next.At, Object, Source);
+    return To.Base ? To : targetOf(*Next.At, Object, Read);
+  };
+  const Keeping *Best =
+      claimKeeping(Statements, Retain, [&](const Keeping &Next) {
+        const Value *Base = PlaceOf(Next).Base;
+        return Base && !isa<AllocaInst>(Base) ? Fit::Good : Fit::None;
+      });
+  return Best ? PlaceOf(*Best) : Address();
+}
 
 static void addPlaces(Function &F, ArrayRef<Instruction *> Writes,
                       DenseMap<const Instruction *, RefPlace> &Places) {
@@ -185,7 +142,7 @@ static void addPlaces(Function &F, ArrayRef<Instruction *> Writes,
         Dominators.dominates(Place.Base, Field))
       Places[Write] = {Place.Base, Place.Offset};
   };
-  Keepings Statements(F);
+  std::vector<Keeping> Statements = keepingsIn(F);
   // Releasing one of these does not empty the place that it was read from.
   DenseSet<const Value *> Borrowed;
   // Two stores and then two retains come in the same order.
@@ -193,7 +150,7 @@ static void addPlaces(Function &F, ArrayRef<Instruction *> Writes,
     if (directionOf(*Write) <= 0)
       continue;
     const Address Object(fieldWrittenBy(*Write), Layout);
-    const Address Place = Statements.claim(*Write, Object);
+    const Address Place = claimPlace(Statements, *Write, Object);
     if (!Place.Base)
       Borrowed.insert(Object.name());
     Add(Write, Place);

@@ -1,9 +1,13 @@
 #include "plugin/hooks/RefTable.h"
 #include "abi/RefTable.h"
 #include "plugin/hooks/RefHolders.h"
+#include "plugin/hooks/RefKeepings.h"
+#include "plugin/hooks/RefWrappers.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
@@ -18,8 +22,6 @@ namespace {
 constexpr unsigned MostCallers = 3;
 /// How many of one function's changes are followed into its callers.
 constexpr unsigned MostPerFunction = 6;
-/// How far a retain may stand from the store of its pointer.
-constexpr unsigned NearLines = 5;
 
 /// An index into the table's functions, and a line.
 using Line = std::pair<unsigned, unsigned>;
@@ -46,13 +48,11 @@ struct ChangeRow {
 };
 
 /// A statement that puts a pointer into some holders.
-struct Keeping {
-  const Instruction *At;
+struct Filling : Keeping {
+  /// For a copy of a struct, which may have one in it, that struct's address.
   const Value *Pointer;
   SmallSetVector<Holder, 4> Into;
   SmallSetVector<Holder, 2> Containers;
-  /// The line of the retain that it has been paired with, or 0.
-  unsigned RetainLine = 0;
 };
 
 class Tabulator {
@@ -65,8 +65,8 @@ public:
 
 private:
   Line lineOf(const Instruction &At);
-  std::vector<Keeping> &keepingsIn(const Function &F);
-  const Keeping *keepingFor(const Instruction &Retain,
+  std::vector<Filling> &keepingsIn(const Function &F);
+  const Filling *keepingFor(const Instruction &Retain,
                             const PointerSources &From);
   StringRef stealerBefore(const Instruction &Release,
                           const PointerSources &From) const;
@@ -74,6 +74,9 @@ private:
                     ArrayRef<Holder> Containers = {});
   void addChange(const Instruction &At, const Value &Object, Operation Does,
                  Calls Stack);
+  void addWrapper(const Function &F, const Value &Object,
+                  const PointerSources &From, Operation Does,
+                  const Calls &Stack);
   void addCallback(const CallBase &Given, Operation Does, Calls Stack);
   void addCallers(const Function &F, unsigned Parameter, Operation Does,
                   const Calls &Inner);
@@ -90,7 +93,9 @@ private:
   std::map<std::pair<bool, Calls>, ChangeRow> Changes;
   /// The members that release, of classes as small as one pointer.
   std::set<StringRef> PointerMembers;
-  std::map<const Function *, std::vector<Keeping>> Keepings;
+  /// Indices into Functions.
+  std::set<unsigned> Wrappers;
+  std::map<const Function *, std::vector<Filling>> Keepings;
   DenseMap<const Function *, unsigned> Followed;
 };
 
@@ -105,7 +110,7 @@ Line Tabulator::lineOf(const Instruction &At) {
   return {Known - Functions.begin(), Place.getLine()};
 }
 
-std::vector<Keeping> &Tabulator::keepingsIn(const Function &F) {
+std::vector<Filling> &Tabulator::keepingsIn(const Function &F) {
   auto [Known, IsNew] = Keepings.try_emplace(&F);
   if (!IsNew)
     return Known->second;
@@ -115,6 +120,10 @@ std::vector<Keeping> &Tabulator::keepingsIn(const Function &F) {
     if (const auto *Store = dyn_cast<StoreInst>(&Next)) {
       Target.addTarget(*Store->getPointerOperand());
       Pointers = {Store->getValueOperand()};
+    } else if (const auto *Copy = dyn_cast<MemCpyInst>(&Next);
+               Copy && isa<Constant>(Copy->getLength())) {
+      Target.addTarget(*Copy->getRawDest());
+      Pointers = {Copy->getRawSource()};
     } else if (const auto *Call = dyn_cast<CallBase>(&Next);
                Call && !Call->arg_empty()) {
       // As in append(&list, item).
@@ -125,39 +134,33 @@ std::vector<Keeping> &Tabulator::keepingsIn(const Function &F) {
       if (Next.getDebugLoc() && !Target.Holders.empty() &&
           Pointer->getType()->isPointerTy() && !isa<Constant>(Pointer))
         Known->second.push_back(
-            {&Next, Pointer, Target.Holders, Target.Containers});
+            {{&Next}, Pointer, Target.Holders, Target.Containers});
   }
   return Known->second;
 }
 
 /// The nearest statement that keeps the retained pointer, or that filled the
 /// field from which the retain reads it.
-const Keeping *Tabulator::keepingFor(const Instruction &Retain,
+const Filling *Tabulator::keepingFor(const Instruction &Retain,
                                      const PointerSources &From) {
-  const unsigned Own = Retain.getDebugLoc().getLine();
-  Keeping *Best = nullptr;
-  std::pair<bool, unsigned> BestRank;
-  for (Keeping &Next : keepingsIn(*Retain.getFunction())) {
-    unsigned Distance =
-        AbsoluteDifference(Next.At->getDebugLoc().getLine(), Own);
-    if (Distance > NearLines || (Next.RetainLine && Next.RetainLine != Own))
-      continue;
+  auto IsOurs = [&](Holder Kept) { return From.Holders.contains(Kept); };
+  auto FitOf = [&](const Filling &Next) {
     bool IsLocal = isLocal(Next.Into.front());
     PointerSources Stored(Layout);
-    Stored.addValue(*Next.Pointer);
-    auto IsOurs = [&](Holder Kept) { return From.Holders.contains(Kept); };
+    // A call may take the pointer by reference.
+    if (isa<MemCpyInst>(Next.At) || isa<AllocaInst>(Next.Pointer))
+      Stored.addTarget(*Next.Pointer);
+    else
+      Stored.addValue(*Next.Pointer);
     bool Matches =
         IsOurs(Next.Into.front())
-            ? !IsLocal && isa<StoreInst>(Next.At)
+            ? !IsLocal && isa<StoreInst, MemCpyInst>(Next.At)
             : Next.Pointer == &Retain || any_of(Stored.Holders, IsOurs);
-    if (Matches && (!Best || std::pair(IsLocal, Distance) < BestRank)) {
-      Best = &Next;
-      BestRank = {IsLocal, Distance};
-    }
-  }
-  if (Best)
-    Best->RetainLine = Own;
-  return Best;
+    if (!Matches)
+      return Fit::None;
+    return IsLocal ? Fit::Poor : Fit::Good;
+  };
+  return claimKeeping(keepingsIn(*Retain.getFunction()), Retain, FitOf);
 }
 
 StringRef Tabulator::stealerBefore(const Instruction &Release,
@@ -204,6 +207,8 @@ void Tabulator::addChange(const Instruction &At, const Value &Object,
     From.addTarget(Object);
   else
     From.addValue(Object);
+  if (isWrapped(At, Does.Takes))
+    addWrapper(F, Object, From, Does, Stack);
   if (!Does.Takes) {
     ChangeRow &Row = addRow(Does, Stack, From.Holders.getArrayRef(),
                             From.Containers.getArrayRef());
@@ -212,13 +217,27 @@ void Tabulator::addChange(const Instruction &At, const Value &Object,
     Row.Stealer = stealerBefore(At, From);
     if (F.getParamDereferenceableBytes(0) == Layout.getPointerSize())
       PointerMembers.insert(F.getName());
-  } else if (const Keeping *Kept = keepingFor(At, From)) {
+  } else if (const Filling *Kept = keepingFor(At, From)) {
     addRow(Does, Stack, Kept->Into.getArrayRef());
     return;
   }
   for (unsigned Parameter : From.Parameters)
     if (Stack.size() <= MostCallers && ++Followed[&F] <= MostPerFunction)
       addCallers(F, Parameter, Does, Stack);
+}
+
+/// A wrapper may be given a tagged value, or the address of one, in place of
+/// the object.
+void Tabulator::addWrapper(const Function &F, const Value &Object,
+                           const PointerSources &From, Operation Does,
+                           const Calls &Stack) {
+  if (!Wrappers.insert(Stack.back().first).second || !From.Parameters.empty())
+    return;
+  const auto *Read = dyn_cast<LoadInst>(getUnderlyingObject(&Object));
+  Does.IsByAddress =
+      Read && !isa<AllocaInst>(getUnderlyingObject(Read->getPointerOperand()));
+  if (!Does.IsByAddress || F.args().end()[-1].getType()->isPointerTy())
+    addCallers(F, F.arg_size() - 1, Does, Stack);
 }
 
 /// A call is given a function that releases its parameter. That will run on
@@ -229,7 +248,7 @@ void Tabulator::addCallback(const CallBase &Given, Operation Does,
     Stack.push_back(lineOf(Given));
   const Holder Itself{&Given, 0};
   SmallVector<Holder> Kept = {Itself};
-  for (const Keeping &Next : keepingsIn(*Given.getFunction()))
+  for (const Filling &Next : keepingsIn(*Given.getFunction()))
     if (Next.Pointer == &Given)
       append_range(Kept, Next.Into);
   addRow(Does, Stack, Kept, Kept);
@@ -251,7 +270,7 @@ void Tabulator::addCallers(const Function &F, unsigned Parameter,
 
 /// Marks the holders in which a stolen reference is kept.
 void Tabulator::addGifts(const Function &Stealer, unsigned Parameter) {
-  for (const Keeping &Next : keepingsIn(Stealer)) {
+  for (const Filling &Next : keepingsIn(Stealer)) {
     PointerSources From(Layout);
     From.addValue(*Next.Pointer);
     for (Holder Kept : Next.Into)
@@ -276,7 +295,7 @@ void Tabulator::addUses(const Function &F) {
     }
   if (!HasAny)
     return;
-  for (const Keeping &Next : keepingsIn(F))
+  for (const Filling &Next : keepingsIn(F))
     for (Holder Kept : Next.Into)
       if (auto *Row = Holders.find(Kept); Row != Holders.end())
         (Next.Containers.contains(Kept) ? Row->second.Insertions
@@ -313,8 +332,10 @@ void Tabulator::write(json::OStream &Out, Holder Kept,
   }
   if (Kept.second != 0)
     Out.attribute("offset", Kept.second);
-  if (Row.IsContainer)
+  if (Row.IsContainer) {
     Out.attribute("container", true);
+    Out.attribute("installs", linesOf(Row.Stores));
+  }
   if (Row.IsGiven)
     Out.attribute("given", true);
   Out.attribute("stores", linesOf(Row.IsContainer && !Row.Insertions.empty()
@@ -352,6 +373,7 @@ void Tabulator::write(json::OStream &Out) const {
           Out.attribute("stealer", textOf(Row.Stealer));
       });
   });
+  Out.attribute("wrappers", json::Array(Wrappers));
   Out.attribute("pointer_members",
                 json::Array(map_range(PointerMembers, textOf)));
 }
@@ -365,7 +387,7 @@ std::string Tabulator::run() {
     if (auto Stealer = Uses.Stealers.find(&F); Stealer != Uses.Stealers.end())
       addGifts(F, Stealer->second);
   std::string Text;
-  if (Holders.empty())
+  if (Holders.empty() && Wrappers.empty())
     return Text;
   for (const Function &F : M)
     addUses(F);

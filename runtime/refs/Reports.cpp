@@ -2,6 +2,7 @@
 #include "runtime/block/Faults.h"
 #include "runtime/record/Sink.h"
 #include "runtime/refs/System.h"
+#include "runtime/refs/linux/Parts.h"
 #include "runtime/stack/Depot.h"
 
 namespace deadbyte::refs {
@@ -29,8 +30,10 @@ void addObject(Record &Into, uintptr_t Key, const Block *Owner,
 
 void describeBlock(Record &Into, const Block &Subject) {
   if (!(Subject.Flags & CountedBlock)) {
-    if (IsHosted && !Subject.Live)
+    if (IsHosted && !Subject.Live) {
       addUnseen(Into, Subject);
+      addWholeOf(Into, Subject);
+    }
   } else if (uintptr_t Key = keyInBlock(Subject)) {
     addRefs(Into, Key, {});
   }

@@ -175,7 +175,7 @@ Expected<Finding> FindingReader::read() {
   if (!StackFailure.empty())
     return createStringError(StackFailure);
 
-  if (Top.value("refs")) {
+  if (Top.value("refs") || Top.value("freed_with")) {
     Expected<RefStory> Story = explainRefs(From, Found, Symbols);
     if (!Story)
       return Story.takeError();

@@ -119,6 +119,7 @@ void addEmptiers(Record &Into, const Place &Kept, LabelId Type) {
         .stack("kept", innermost(framesOf(Seen.Allocated), TellingFrames))
         .text("function",
               lineOf(*Origins[Best->Closest->From].Rule, RefRule::FunctionName))
+        .number("size", Seen.Size)
         .number("offset", Seen.Offset)
         .number("times", Best->Times)
         .flag("offset_varies", Best->OffsetVaries)

@@ -138,6 +138,9 @@ private:
         Taken.mapped()->Holder = Step.Holder = 0;
       }
     }
+    // A retain that was refused leaves its pointer without a reference.
+    if (Object.RefusedHolder)
+      Result.IsFilled.try_emplace(Object.RefusedHolder, false);
     erase_if(Steps, [](const Counted::Step &Step) { return !Step.Holder; });
     return Steps;
   }
@@ -177,7 +180,7 @@ private:
       if (Site.KeptIn && Site.IsWatched && open(Index) != 0)
         Memories[*Site.KeptIn].push_back(Index);
     for (const auto &[In, Sites] : Memories) {
-      if (sum(Sites) != 0)
+      if (sum(Sites) != 0 || Result.spareIn(In, Object) != 0)
         continue;
       for (size_t Index : Sites) {
         cancel(Index, open(Index), Evidence::Field,

@@ -43,6 +43,9 @@ void blameFrame(Counted::Site &Site, Stack::iterator Blamed) {
 bool isResponsible(const Frame &At, const Counted &Object) {
   return At.IsUser && !StringRef(At.Function).contains("virtual thunk to ") &&
          !isSmartPointerMember(At.Function, Object.Tables) &&
+         none_of(
+             Object.Tables,
+             [&](const HolderTable *Table) { return Table->isWrapper(At); }) &&
          none_of(Object.Wrappers, [&](const GlobPattern &Wrapper) {
            return Wrapper.match(At.Function);
          });
@@ -85,6 +88,13 @@ void blameConstructorsCaller(Counted::Site &Birth, const Counted &Object) {
     ++Caller;
   if (Caller != Frames.end() && isResponsible(**Caller, Object))
     blameFrame(Birth, Caller);
+}
+
+bool isNamedLikeDestructor(StringRef Function) {
+  return any_of(
+      ArrayRef<StringRef>(
+          {"~", "free", "destroy", "dealloc", "clear", "finalize", "dispose"}),
+      [&](StringRef Word) { return Function.contains_insensitive(Word); });
 }
 
 void dropAllocators(Stack &Frames) {

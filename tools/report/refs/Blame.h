@@ -17,6 +17,9 @@ void blame(Counted::Site &Site, const Counted &Object);
 /// Needs all the sites blamed.
 void blameConstructorsCaller(Counted::Site &Birth, const Counted &Object);
 
+/// Whether dropping what it never took is likely to be the function's job.
+bool isNamedLikeDestructor(llvm::StringRef Function);
+
 /// Leaves off the innermost functions, as long as they are named like malloc.
 void dropAllocators(Stack &Frames);
 

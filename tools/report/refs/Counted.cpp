@@ -63,6 +63,7 @@ struct RawEmptier {
 bool fromJSON(const json::Value &Value, RawEmptier &Out, json::Path Path) {
   json::ObjectMapper Map(Value, Path);
   return Map && fromJSON(Value, Out.Release, Path) &&
+         Map.map("size", Out.Facts.Size) &&
          Map.map("offset", Out.Facts.Offset) &&
          Map.mapOptional("offset_varies", Out.Facts.OffsetVaries) &&
          Map.mapOptional("same_type", Out.Facts.HasSameType);
@@ -226,7 +227,9 @@ Expected<Counted::Pointer> readPointer(const Record &From,
   if (Error Failed = Symbols.stack(From, Raw.Frames).moveInto(Found.Allocated))
     return Failed;
   Found.In = memoryOf(Found.Allocated);
+  Found.Allocators = Found.Allocated;
   dropAllocators(Found.Allocated);
+  Found.Allocators.resize(Found.Allocators.size() - Found.Allocated.size());
   Found.Times = std::clamp<int64_t>(Found.Times, 1, MaxCount);
   for (auto [Emptier, RawRelease] : Raw.Emptiers) {
     Expected<Counted::Site> Release =

@@ -75,6 +75,7 @@ struct Counted {
   /// A release that has read other objects' pointers from some kind of block.
   struct Emptier {
     const Frame *At = nullptr;
+    uint64_t Size = 0;
     uint64_t Offset = 0;
     int64_t Times = 0;
     bool OffsetVaries = false;
@@ -85,7 +86,8 @@ struct Counted {
   /// The live blocks from one stack that still point to an object which is
   /// dead, or whose count is too low.
   struct Pointer {
-    Stack Allocated; ///< From outside the allocator's wrappers.
+    Stack Allocated;  ///< From outside the allocator's wrappers.
+    Stack Allocators; ///< Those wrappers.
     Memory In;
     /// The addresses of a few, as in a Step.
     std::vector<uint64_t> Holders;

@@ -112,11 +112,17 @@ void addEarlyFree(const Counted &Object, const Finding &Found,
     Story.Caveat.clear();
 }
 
-} // namespace
+/// The runtime compares only callers, which a free beside a release also has.
+bool isFreedByRelease(const Counted &Object, const Finding &Found) {
+  return Found.Block && any_of(Object.Sites, [&](const Counted::Site &Site) {
+           return Site.Each < 0 && Site.at() &&
+                  hasLine(Found.Block->Freed.Frames, Site.at());
+         });
+}
 
-Expected<RefStory> explainRefs(const Record &From, Finding &Found,
-                               Symbolizer &Symbols) {
-  const json::Value &Refs = *From.Fields.get("refs");
+/// With IsWhole, the finding is about a block that the object's death freed.
+Expected<RefStory> explain(const Record &From, const json::Value &Refs,
+                           bool IsWhole, Finding &Found, Symbolizer &Symbols) {
   RefStory Story;
   if (Refs.getAsObject() && Refs.getAsObject()->get("forgotten")) {
     Story.History = {"references: no longer known, since too many other "
@@ -126,6 +132,8 @@ Expected<RefStory> explainRefs(const Record &From, Finding &Found,
   Expected<Counted> Object = readCounted(From, Refs, Symbols);
   if (!Object)
     return Object.takeError();
+  if (IsWhole && !isFreedByRelease(*Object, Found))
+    return Story;
 
   for (Counted::Site &Site : Object->Sites)
     if (Site.IsRefused)
@@ -165,6 +173,28 @@ Expected<RefStory> explainRefs(const Record &From, Finding &Found,
   if (Error Failed =
           explainRing(From, *Refs.getAsObject(), *Object, Symbols, Story))
     return Failed;
+  return Story;
+}
+
+} // namespace
+
+Expected<RefStory> explainRefs(const Record &From, Finding &Found,
+                               Symbolizer &Symbols) {
+  RefStory Story;
+  if (const json::Value *Own = From.Fields.get("refs"))
+    if (Error Failed = explain(From, *Own, /*IsWhole=*/false, Found, Symbols)
+                           .moveInto(Story))
+      return Failed;
+  const json::Value *Whole = From.Fields.get("freed_with");
+  if (!Whole || !Story.History.empty())
+    return Story;
+  if (Error Failed = explain(From, *Whole, /*IsWhole=*/true, Found, Symbols)
+                         .moveInto(Story))
+    return Failed;
+  if (!Story.History.empty())
+    Story.History.insert(Story.History.begin(),
+                         "the block was freed by the last release of a counted "
+                         "object");
   return Story;
 }
 

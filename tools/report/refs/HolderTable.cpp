@@ -16,6 +16,7 @@ struct RawHolder {
   Holder Facts;
   RawLines Stores;
   RawLines Mentions;
+  RawLines Installs;
 };
 
 struct RawChange {
@@ -32,6 +33,7 @@ bool fromJSON(const json::Value &Value, RawHolder &Out, json::Path Path) {
          Map.mapOptional("bytes", Out.Facts.Bytes) &&
          Map.mapOptional("container", Out.Facts.IsContainer) &&
          Map.mapOptional("given", Out.Facts.IsGiven) &&
+         Map.mapOptional("installs", Out.Installs) &&
          Map.map("stores", Out.Stores) && Map.map("mentions", Out.Mentions);
 }
 
@@ -53,6 +55,18 @@ Frame functionOf(const std::vector<std::string> &Raw) {
     Function.IsUser = !isSystemSource(Function.File);
   }
   return Function;
+}
+
+/// A change that names one container reads the fields of that one's elements.
+void noteElements(ArrayRef<uint64_t> Indices, ArrayRef<Holder *> All) {
+  SmallVector<Holder *> Containers;
+  SmallVector<Holder *> Fields;
+  for (uint64_t Index : Indices)
+    if (Index < All.size() && !All[Index]->isLocal())
+      (All[Index]->IsContainer ? Containers : Fields).push_back(All[Index]);
+  for (Holder *Field : Fields)
+    if (Containers.size() == 1)
+      Field->Containers.insert(Containers[0]);
 }
 
 } // namespace
@@ -86,10 +100,12 @@ void HolderTable::readUnit(const json::Value &Value) {
   std::vector<RawHolder> RawHolders;
   std::vector<RawChange> RawChanges;
   std::vector<std::string> PointerMembers;
+  std::vector<uint64_t> RawWrappers;
   json::Path::Root Root;
   json::ObjectMapper Map(Value, Root);
   if (!Map || !Map.map("functions", RawFunctions) ||
       !Map.map("holders", RawHolders) || !Map.map("changes", RawChanges) ||
+      !Map.mapOptional("wrappers", RawWrappers) ||
       !Map.map("pointer_members", PointerMembers))
     return;
 
@@ -98,6 +114,11 @@ void HolderTable::readUnit(const json::Value &Value) {
         StringRef(Name).contains("::~"))
       SmartPointers.insert(StringRef(Name).rsplit("::").first);
   auto Functions = to_vector<0>(map_range(RawFunctions, functionOf));
+  for (uint64_t Index : RawWrappers)
+    if (Index < Functions.size()) {
+      const Frame &Wrapper = Lines.emplace_back(Functions[Index]);
+      Wrappers.emplace(Wrapper.Function, Wrapper.File);
+    }
   auto AddLines = [&](const RawLines &Raw, Stack &Into) {
     for (const std::vector<uint64_t> &Each : Raw)
       if (Each.size() == 2 && Each[0] < Functions.size()) {
@@ -115,6 +136,7 @@ void HolderTable::readUnit(const json::Value &Value) {
     Known->IsGiven |= Facts.IsGiven;
     AddLines(Raw.Stores, Known->Stores);
     AddLines(Raw.Mentions, Known->Mentions);
+    AddLines(Raw.Installs, Known->Installs);
     Own.push_back(Known);
   }
   for (const RawChange &Raw : RawChanges) {
@@ -132,6 +154,7 @@ void HolderTable::readUnit(const json::Value &Value) {
           !hasLine(Kept.Releases, Made.Frames.back()))
         Kept.Releases.push_back(Made.Frames.back());
     }
+    noteElements(Raw.Holders, Own);
     ByLine.emplace(Made.Frames[0]->Line, Changes.size());
     Changes.push_back(std::move(Made));
   }

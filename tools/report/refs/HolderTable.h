@@ -4,9 +4,11 @@
 #define DEADBYTE_TOOLS_REPORT_REFS_HOLDERTABLE_H
 
 #include "tools/report/Frame.h"
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringSet.h"
 #include <deque>
 #include <map>
+#include <set>
 
 namespace llvm::json {
 class Value;
@@ -28,15 +30,21 @@ struct Holder {
   bool IsGiven = false;
   std::vector<const Frame *> Stores;
   std::vector<const Frame *> Mentions;
+  /// The lines that make it lead to another array or list.
+  std::vector<const Frame *> Installs;
   /// The lines that release what was read from it.
   std::vector<const Frame *> Releases;
+  /// For a field, the containers that have its struct as their element.
+  llvm::SmallPtrSet<const Holder *, 2> Containers;
 
   /// "conn_open conn.c:13", or a choice of two; empty if there are more.
   std::string keepers() const;
   bool isLocal() const { return Name.empty() && !IsContainer; }
-  /// Whether nearly every reference passes through it, as through an
+  /// Whether references of many kinds pass through it, as through an
   /// interpreter's values. Releases is then cut short.
-  bool isCommon() const { return Releases.size() > 12; }
+  bool isCommon() const {
+    return Releases.size() > 12 || Containers.size() > 1;
+  }
 };
 
 class HolderTable {
@@ -65,6 +73,10 @@ public:
   bool isSmartPointer(llvm::StringRef Class) const {
     return SmartPointers.contains(Class);
   }
+  /// Whether a function only passes a retain or a release on.
+  bool isWrapper(const Frame &In) const {
+    return Wrappers.count({In.Function, In.File});
+  }
 
 private:
   void readUnit(const llvm::json::Value &Value);
@@ -76,6 +88,8 @@ private:
   /// From the number of a change's innermost line to its index.
   std::multimap<unsigned, size_t> ByLine;
   llvm::StringSet<> SmartPointers;
+  /// By name and file.
+  std::set<std::pair<llvm::StringRef, llvm::StringRef>> Wrappers;
 };
 
 bool isSameLine(const Frame *A, const Frame *B);

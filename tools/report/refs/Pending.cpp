@@ -18,10 +18,13 @@ constexpr size_t AllocationFrames = 2;
 constexpr double StillPoints = 3;
 constexpr double FromFiller = 1.5;
 constexpr double ReadByUse = 2;
+constexpr double IsAboutToRun = 2;
 constexpr double HasRunBefore = 1;
 constexpr double IsAtOffset = 1;
 constexpr double MayBeCopy = -1.5;
-constexpr double IsForOtherType = -1.5;
+constexpr double MostForOtherType = -1.5;
+constexpr double HasNeverRun = -0.5;
+constexpr double IsRareElement = -0.1;
 constexpr double IsElsewhere = -2;
 constexpr double IsInSetter = -0.25;
 constexpr double EachFrameOut = -0.5;
@@ -57,9 +60,13 @@ bool isField(const Counted::Pointer &Found, const Holder &Kept, bool IsInUse) {
          (IsAt(0) || IsAt(Found.Size - Kept.StructSize));
 }
 
-Sighting sightingOf(const Holder &Kept, const Counted &Object, bool IsInUse) {
+Sighting sightingOf(const Holder &Kept, const Counted &Object,
+                    const Balance &Folded, bool IsInUse) {
   Sighting Found;
   for (const Counted::Pointer &Each : Object.Pointers) {
+    // A release may leave its pointer behind.
+    if (!IsInUse && Each.Times == Folded.pointersAfter(/*Retain=*/false, Each))
+      continue;
     const Stack Makers = firstOfUser(Each.Allocated, AllocationFrames);
     if (isField(Each, Kept, IsInUse)) {
       Found.Pointers += Each.Times;
@@ -109,22 +116,39 @@ std::string reasonFor(const Frame &Release, const Holder &Kept,
                  Keepers, Release.Function);
 }
 
-std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
-                                    const Counted &Object,
-                                    const Balance &Folded, const Stack &Use) {
+/// The responsible line, if the change is a release in the object's scheme.
+const Frame *releasingLine(const HolderTable::Change &Release,
+                           const Counted &Object) {
+  if (Release.Takes ||
+      (!Object.Scheme.empty() && Release.Scheme != Object.Scheme))
+    return nullptr;
   auto Blamed = find_if(Release.Frames, [&](const Frame *At) {
     return isResponsible(*At, Object);
   });
-  if (Release.Takes ||
-      (!Object.Scheme.empty() && Release.Scheme != Object.Scheme) ||
-      Blamed == Release.Frames.end())
+  return Blamed == Release.Frames.end() ? nullptr : *Blamed;
+}
+
+/// Whether a later line of the faulty function releases the variable in use.
+bool isAboutToRun(const HolderTable::Change &Release, const Stack &Use) {
+  return !Use.empty() && Release.Frames.back()->Line >= Use[0]->Line &&
+         any_of(Release.Holders, [&](const Holder *Kept) {
+           return Kept->isLocal() && hasLine(Kept->Mentions, Use[0]);
+         });
+}
+
+std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
+                                    const Counted &Object,
+                                    const Balance &Folded, const Stack &Use) {
+  const Frame *Blamed = releasingLine(Release, Object);
+  if (!Blamed)
     return std::nullopt;
   PendingRelease Best;
   for (const Holder *Kept : Release.Holders) {
     if (!Object.isTelling(*Kept) || Kept->IsGiven)
       continue;
     double ByUse = weighUse(*Kept, Release, Use);
-    auto [Pointers, IsFromFiller] = sightingOf(*Kept, Object, ByUse > 0);
+    auto [Pointers, IsFromFiller] =
+        sightingOf(*Kept, Object, Folded, ByUse > 0);
     // Only the two together make it likely that an unseen block was counted.
     if (Object.Scheme.empty() &&
         (Pointers == 0 || (ByUse <= 0 && !IsFromFiller)))
@@ -134,53 +158,117 @@ std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
       return std::nullopt;
     // That release is in the history, and nothing shows that it will run again.
     if (Pointers == 0 && Object.timesFilled(*Kept) != 0 &&
-        hasRun(**Blamed, Object))
+        hasRun(*Blamed, Object))
       continue;
     double Score = (Pointers ? StillPoints : 0) +
                    (IsFromFiller ? FromFiller : 0) + ByUse -
                    (std::log2(double(Kept->Releases.size())) / 4);
     // A setter releases only when it is called again, and a destructor always.
     if (!Kept->isLocal() && any_of(Kept->Stores, [&](const Frame *At) {
-          return At->Function == (*Blamed)->Function;
+          return At->Function == Blamed->Function;
         }))
       Score += IsInSetter;
     if (Score > Best.Score)
-      Best = {*Blamed, reasonFor(**Blamed, *Kept, Pointers, Object), Score,
+      Best = {Blamed, reasonFor(*Blamed, *Kept, Pointers, Object), Score,
               Pointers != 0};
   }
   if (!Best.At)
     return std::nullopt;
   if (hasRun(*Best.At, Object))
     Best.Score += HasRunBefore;
+  if (Best.IsSeen && isAboutToRun(Release, Use))
+    Best.Score += IsAboutToRun;
   return Best;
 }
 
-/// The lines that have released other objects from blocks like one that points
-/// to this object, and that no change of this object explains.
-void addEmptiers(const Counted::Pointer &Found, const Counted &Object,
-                 const Balance &Folded, std::vector<PendingRelease> &All) {
-  if (Found.Times <= Folded.pointersAfter(/*Retain=*/true, Found) +
-                         Folded.pointersAfter(/*Retain=*/false, Found) +
-                         count(Found.Holders, Object.RefusedHolder) ||
-      Folded.spareIn(Found.In, Object) >= 0)
-    return;
-  bool WasFilled = any_of(Object.Sites, [&](const Counted::Site &Site) {
-    return Site.Each > 0 && !Site.IsRefused && Site.KeptIn == Found.In;
-  });
-  for (const Counted::Emptier &Each : Found.Emptiers) {
-    double Score = StillPoints + (WasFilled ? MayBeCopy : 0) +
-                   (Each.HasSameType ? 0 : IsForOtherType) +
-                   (std::log2(1.0 + double(Each.Times)) / 8);
-    if (!Each.OffsetVaries)
-      Score += Each.Offset == Found.Offset ? IsAtOffset : IsElsewhere;
-    All.push_back(
-        {Each.At,
-         formatv("a block of {0} keeps the pointer without a retain, "
-                 "and {1} has yet to release it",
-                 Found.Allocated.empty() ? Found.In : Found.Allocated[0]->str(),
-                 Each.At->Function),
-         Score, !WasFilled});
+/// Weighs the releases that may read a pointer which no change explains, by the
+/// kind of block that it is in. That works where no field is telling.
+class BlockJudge {
+public:
+  BlockJudge(const Counted::Pointer &Found, const Counted &Object,
+             const Stack &Use, std::vector<PendingRelease> &All)
+      : Found(Found), Object(Object), Use(Use), All(All),
+        WasFilled(any_of(Object.Sites, [&](const Counted::Site &Site) {
+          return Site.Each > 0 && !Site.IsRefused && Site.KeptIn == Found.In;
+        })) {}
+
+  void run() {
+    for (const Counted::Emptier &Each : Found.Emptiers)
+      add(Each.At, weighEmptier(Each));
+    for (const HolderTable *Table : Object.Tables)
+      for (const HolderTable::Change &Release : Table->changes())
+        weighFromContainer(Release);
   }
+
+private:
+  void add(const Frame *At, double Score) {
+    All.push_back({At,
+                   formatv("a block from {0} keeps the pointer without a "
+                           "retain, and {1} has yet to release it",
+                           Found.Allocated[0]->str(), At->Function),
+                   StillPoints + (WasFilled ? MayBeCopy : 0) + Score,
+                   !WasFilled});
+  }
+
+  double weighEmptier(const Counted::Emptier &Each) const {
+    double Often = std::log2(1.0 + double(Each.Times));
+    double Score =
+        Each.HasSameType ? Often / 8 : std::max(MostForOtherType, -Often / 3);
+    if (!Each.OffsetVaries && Each.Size == Found.Size)
+      Score += Each.Offset == Found.Offset ? IsAtOffset : IsElsewhere;
+    return Score;
+  }
+
+  /// Whether the function that allocated the block goes on to store it there.
+  bool leadsHere(const Holder &Container) const {
+    auto IsMaker = [&](const Frame *Store) {
+      auto Precedes = [&](const Frame *At) {
+        return At->Function == Store->Function && At->Line <= Store->Line;
+      };
+      return Precedes(Found.Allocated[0]) || any_of(Found.Allocators, Precedes);
+    };
+    return any_of(Container.Installs, IsMaker);
+  }
+
+  /// The source also shows the releases that have never run.
+  void weighFromContainer(const HolderTable::Change &Release) {
+    const Frame *At = releasingLine(Release, Object);
+    if (!At || none_of(Release.Holders,
+                       [&](const Holder *Kept) { return leadsHere(*Kept); }))
+      return;
+    auto Seen = find_if(Found.Emptiers, [&](const Counted::Emptier &Each) {
+      return isSameLine(Each.At, At);
+    });
+    double Score = Seen != Found.Emptiers.end() ? weighEmptier(*Seen)
+                   : isNamedLikeDestructor(At->Function)
+                       ? HasNeverRun
+                       : HasNeverRun + IsInSetter;
+    // The container's elements may be structs.
+    for (const Holder *Kept : Release.Holders) {
+      if (Kept->IsContainer || Kept->StructSize == 0)
+        continue;
+      if ((Found.Offset % Kept->StructSize) - Kept->Offset >= Kept->Bytes)
+        return;
+      Score += weighUse(*Kept, Release, Use) +
+               (Kept->isCommon() ? 0 : IsRareElement);
+    }
+    add(At, Score);
+  }
+
+  const Counted::Pointer &Found;
+  const Counted &Object;
+  const Stack &Use;
+  std::vector<PendingRelease> &All;
+  /// Then the pointer may be a copy that a move has left.
+  const bool WasFilled;
+};
+
+bool isUnexplained(const Counted::Pointer &Found, const Counted &Object,
+                   const Balance &Folded) {
+  return !Found.Allocated.empty() &&
+         Found.Times > Folded.pointersAfter(/*Retain=*/true, Found) +
+                           Folded.pointersAfter(/*Retain=*/false, Found) &&
+         Folded.spareIn(Found.In, Object) < 0;
 }
 
 } // namespace
@@ -196,7 +284,8 @@ std::vector<PendingRelease> pendingReleases(const Counted &Object,
               weigh(Release, Object, Folded, Own))
         All.push_back(std::move(*Found));
   for (const Counted::Pointer &Found : Object.Pointers)
-    addEmptiers(Found, Object, Folded, All);
+    if (isUnexplained(Found, Object, Folded))
+      BlockJudge(Found, Object, Own, All).run();
   sort(All, [](const PendingRelease &A, const PendingRelease &B) {
     return std::tie(B.Score, A.At->File, A.At->Line) <
            std::tie(A.Score, B.At->File, B.At->Line);

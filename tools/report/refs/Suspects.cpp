@@ -1,4 +1,5 @@
 #include "tools/report/refs/Suspects.h"
+#include "tools/report/refs/Blame.h"
 #include "tools/report/refs/Repetition.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
@@ -21,10 +22,10 @@ constexpr double NamingMargin = 2.5;
 // The weight of each piece of evidence.
 constexpr double Certain = 100;
 constexpr double Repeats = 8;
+constexpr double PlaceIsOff = 4.5;
 constexpr double NearlyPaired = 3;
 constexpr double MatchesSurplus = 3;
 constexpr double IsNotItsOwn = 3;
-constexpr double PlaceIsOff = 3;
 constexpr double NeverClean = 2.5;
 constexpr double FunctionIsOff = 2;
 constexpr double RepeatsInBalance = 1.5;
@@ -328,12 +329,7 @@ private:
           return isOurs(Step) && Object.countAfter(Step) <= 0;
         }))
       add(IsFirstOrLast);
-    // Dropping what it never took is such a function's job.
-    if (any_of(ArrayRef<StringRef>({"~", "free", "destroy", "dealloc", "clear",
-                                    "finalize", "dispose"}),
-               [&](StringRef Word) {
-                 return StringRef(Function).contains_insensitive(Word);
-               }))
+    if (isNamedLikeDestructor(Function))
       add(IsTeardown);
   }
 
