@@ -9,6 +9,7 @@
 // DEFINE:   not %run %t2 %{name} bug 2>&1 | FileCheck %s --check-prefix=%{name}
 #include "Inputs/containers.h"
 #include "Inputs/obj.h"
+#include <stddef.h>
 
 static volatile int sink;
 
@@ -187,7 +188,7 @@ static void unseen(void) {
   obj_release(other);
   char *block = calloc(1, 16 + sizeof(struct view));
   struct view *volatile v = (struct view *)(block + 16);
-  memcpy(&v->text, &text, sizeof text);
+  memcpy(block + 16 + offsetof(struct view, text), &text, sizeof text);
   if (bug)
     free(text);
   sink = v->text->len;

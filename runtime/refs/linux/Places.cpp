@@ -46,15 +46,21 @@ unsigned sharedFrames(Site A, Site B) {
   return Shared;
 }
 
+/// An origin that has dropped out of the cache is interned again.
+static bool isNew(OriginId From) {
+  const uint32_t Last = Samples.end() - 1;
+  return !Last || Samples[Last].From < From;
+}
+
 void samplePlace(OriginId From, const Event &Made) {
-  if (!Made.Holder || Made.Rule.Library == RefLibrary::SharedPtr)
+  if (!Made.Holder || Made.Rule.Library == RefLibrary::SharedPtr ||
+      !isNew(From))
     return;
   Sample New{{}, From, birthOf(findEntry(Made.key()).history()).Labelled};
   if (Block Around; findBlock(Made.Holder, Around))
     New.Kept = {Around.Allocated, Around.Size, Made.Holder - Around.Address};
   Locked Hold(TablesLock);
-  // An origin that has dropped out of the cache is interned again.
-  if (Samples.end() == 1 || Samples[Samples.end() - 1].From < From)
+  if (isNew(From))
     Samples.add(New);
 }
 

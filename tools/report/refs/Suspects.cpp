@@ -370,7 +370,10 @@ Diagnosis diagnose(const Counted &Object, const Balance &Folded,
   auto IsWithin = [&](const SuspectLine &Line, double Margin) {
     return Line.Score + Margin >= Suspects.front().Score;
   };
-  auto IsOpen = [&](size_t Index) { return !Folded.isSettled(Index); };
+  auto IsOpen = [&](size_t Index) {
+    return !Folded.isSettled(Index) || (Object.Sites[Index].IsWatched &&
+                                        Folded.Entries[Index].Unanswered != 0);
+  };
   // What is known for sure needs no alternatives.
   if (!Suspects.empty() && Suspects.front().Score > Certain / 2)
     Suspects.resize(1);
