@@ -34,6 +34,10 @@ static bool areIntact(Span &Owner, size_t Index, uint64_t Mask) {
     // An unused slot looks like a dead block of no bytes.
     uintptr_t Begin = First + (Bit * SlotSize);
     uintptr_t Image = DeadImage.forSize(Now.Size);
+    // The processor's own prefetching stops at the end of each small page.
+    for (size_t Quarter = 0; Quarter < 4; ++Quarter)
+      __builtin_prefetch(
+          pointerTo(Begin + (2 * KiB) + (Quarter * SlotSize / 4)));
     forEachLane(SlotSize - sizeof(Lane), [&](size_t At) {
       Differences |= *pointerTo<const Lane>(Begin + At) ^ loadLane(Image + At);
     });
