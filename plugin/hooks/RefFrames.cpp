@@ -98,11 +98,15 @@ bool shareRefFrames(Function &F) {
       Hooks.push_back(Hook);
   FrameHash Callers;
   for (CallInst *Hook : Hooks) {
+    if (isa<ConstantPointerNull>(Hook->getArgOperand(1))) {
+      Hook->eraseFromParent();
+      continue;
+    }
     Hook->setArgOperand(RefRuntime::CallersArgument,
                         Callers.variableFor(*Hook));
     // Many a release is of null, and the function tests for that anyway.
     if (Value *Object = Hook->getArgOperand(1);
-        isa<Argument, LoadInst, PHINode, CallBase, SelectInst>(Object)) {
+        !isa<GetElementPtrInst, GlobalValue, AllocaInst>(Object)) {
       Instruction *Then =
           SplitBlockAndInsertIfThen(IRBuilder<>(Hook).CreateIsNotNull(Object),
                                     Hook, /*Unreachable=*/false);

@@ -27,10 +27,7 @@ void HashCache::add(uint64_t Hash, uint32_t Value) {
   uint64_t Word = (Hash & ~ValueMask) | Value;
   do {
     size_t Home = homeOf(Hash);
-    // A search costs time in a small table, and so does room in a large one.
-    constexpr size_t Small = size_t{1} << 15;
-    size_t Reach = loadRelaxed(Added) < Small ? GroupSlots / 8 : GroupSlots;
-    for (size_t Step = 0; Step < Reach; ++Step) {
+    for (size_t Step = 0; Step < reach(); ++Step) {
       if (!loadRelaxed(Slots[Home ^ Step])) {
         storeRelease(Slots[Home ^ Step], Word);
         return;

@@ -25,7 +25,7 @@ public:
     uint64_t Word = loadAcquire(Slots[Home]);
 #pragma nounroll
     for (size_t Step = 1; (Word ^ Hash) >> ValueBits; ++Step) [[unlikely]] {
-      if (Step == GroupSlots)
+      if (Step >= reach())
         return 0;
       Word = loadAcquire(Slots[Home ^ Step]);
     }
@@ -45,6 +45,12 @@ private:
 
   DEADBYTE_INLINE size_t homeOf(uint64_t Hash) const {
     return (Hash >> IndexShift) & (loadRelaxed(Added) + FirstSlots - 1);
+  }
+  /// How far from its home an entry may lie. A search costs time in a small
+  /// table, and so does room in a large one.
+  DEADBYTE_INLINE size_t reach() const {
+    constexpr size_t Small = size_t{1} << 15;
+    return loadRelaxed(Added) < Small ? GroupSlots / 8 : GroupSlots;
   }
   bool grow();
 
