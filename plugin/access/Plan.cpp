@@ -191,8 +191,11 @@ void Planner::planRun(ArrayRef<MemoryAccess> Run, Instruction *Before) {
           return Valid.contains(stretchOf(First));
         }))
       continue;
-    Checks.push_back(planFirst(Run, !Before));
-    Checks.back().Before = Before ? Before : First.At;
+    PlannedCheck Check = planFirst(Run, !Before);
+    Check.Before = Before ? Before : First.At;
+    // The bytes that it would probe may all be known, as in a union.
+    if (!Check.Probes.empty() || !(First.CanProbe || Check.ProbesResult))
+      Checks.push_back(std::move(Check));
   }
 }
 

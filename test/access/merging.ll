@@ -74,3 +74,27 @@ next:
   store i32 1, ptr %past
   ret void
 }
+
+; An aligned word is valid if its last byte is. Its first byte says nothing.
+; CHECK-LABEL: define i64 @overlaid(
+; CHECK:         load i8
+; CHECK:         call {{.*}}@__deadbyte_load2(ptr %tag)
+; CHECK-LABEL: define i64 @overlaid_at_start(
+; CHECK-COUNT-2: load i8
+; CHECK:         call {{.*}}@__deadbyte_load8(ptr %p)
+; CHECK:         call {{.*}}@__deadbyte_load2(ptr %p)
+define i64 @overlaid(ptr %p) {
+  %tag = getelementptr i8, ptr %p, i64 6
+  %kind = load i16, ptr %tag
+  br label %next
+next:
+  %whole = load i64, ptr %p
+  ret i64 %whole
+}
+define i64 @overlaid_at_start(ptr %p) {
+  %kind = load i16, ptr %p
+  br label %next
+next:
+  %whole = load i64, ptr %p
+  ret i64 %whole
+}
