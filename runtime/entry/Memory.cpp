@@ -9,17 +9,13 @@ using namespace deadbyte::libc;
 
 DEADBYTE_EXPORT void __deadbyte_memcpy(void *To, const void *From,
                                        size_t Bytes) {
-  auto Call = DEADBYTE_QUICK_CHECK("memcpy", false);
-  Call.reads(From, Bytes);
-  Call.writes(To, Bytes);
+  DEADBYTE_QUICK_CHECK("memcpy", false).copiesBytes(To, From, Bytes);
   DEADBYTE_NEXT(memcpy)(To, From, Bytes);
 }
 
 DEADBYTE_EXPORT void __deadbyte_memmove(void *To, const void *From,
                                         size_t Bytes) {
-  auto Call = DEADBYTE_QUICK_CHECK("memmove", false);
-  Call.reads(From, Bytes);
-  Call.writes(To, Bytes);
+  DEADBYTE_QUICK_CHECK("memmove", false).copiesBytes(To, From, Bytes);
   DEADBYTE_NEXT(memmove)(To, From, Bytes);
 }
 

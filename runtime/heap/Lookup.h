@@ -26,28 +26,33 @@ DEADBYTE_INLINE bool isPlainlyValid(uintptr_t Address, size_t Size) {
   return isValidInHeap(Address, Size) && !mayBeInPool(Address);
 }
 
-/// True when a range that the program is about to touch is short and shows no
-/// poison, which unlike its metadata has to be fetched anyway. It is then
-/// valid.
-DEADBYTE_INLINE bool looksValid(uintptr_t Address, size_t Size) {
+/// Looks at enough bytes of a range of up to two pads' width.
+DEADBYTE_INLINE bool showsPoison(const unsigned char *Bytes, size_t Size) {
+  if ((Bytes[Size - 1] | PoisonBit) == PadByte) [[unlikely]]
+    return true;
+  if (Bytes[0] == PadByte) [[unlikely]]
+    return true;
+  return __builtin_expect(Bytes[Size / 2] == PadByte, 0);
+}
+
+/// True when the ranges of one size that the program is about to touch are
+/// short and show no poison, which unlike their metadata has to be fetched
+/// anyway. They are then valid.
+template <typename... Addresses>
+DEADBYTE_INLINE bool looksValid(size_t Size, Addresses... Begins) {
   constexpr size_t LongestProbed = 256;
   if (Size - 1 >= LongestProbed) [[unlikely]]
     return false;
   if (PoolNeed Need = poolNeed(); Need >= PoolNeed::Filter) [[unlikely]]
-    if (Need == PoolNeed::Records || mayBeInFilter(Address, Size))
+    if (Need == PoolNeed::Records || (mayBeInFilter(Begins, Size) || ...))
       return false;
-  const auto *Bytes = pointerTo<const unsigned char>(Address);
-  if ((Bytes[Size - 1] | PoisonBit) == PadByte) [[unlikely]]
-    return false;
-  if (Bytes[0] == PadByte) [[unlikely]]
-    return false;
-  if (Bytes[Size / 2] == PadByte) [[unlikely]]
+  if ((showsPoison(pointerTo(Begins), Size) || ...))
     return false;
   if (Size <= 2 * MinPadBytes) [[likely]]
     return true;
 #pragma clang loop vectorize(disable) interleave(disable) unroll(disable)
   for (size_t I = MinPadBytes; I < Size; I += MinPadBytes)
-    if (Bytes[I] == PadByte) [[unlikely]]
+    if (((pointerTo(Begins)[I] == PadByte) || ...)) [[unlikely]]
       return false;
   return true;
 }

@@ -16,9 +16,10 @@ namespace deadbyte::libc {
 
 constexpr size_t Unlimited = SIZE_MAX;
 
+constexpr size_t SmallestPage = 4 * KiB;
+
 /// These bytes can be read if the first can.
 inline size_t restOfPage(const void *Begin) {
-  constexpr size_t SmallestPage = 4 * KiB;
   return SmallestPage - (addressOf(Begin) % SmallestPage);
 }
 
@@ -54,7 +55,7 @@ void noteChecksOfModule(bool ChecksAccesses);
 DEADBYTE_INLINE bool looksFine([[maybe_unused]] const void *Begin,
                                [[maybe_unused]] size_t Size) {
 #ifdef __linux__
-  return looksValid(addressOf(Begin), Size);
+  return looksValid(Size, addressOf(Begin));
 #else
   return false;
 #endif
@@ -81,6 +82,12 @@ struct Check {
     reads(One, sizeof(T));
   }
   template <typename T> void writes(T *One) const { writes(One, sizeof(T)); }
+
+  DEADBYTE_INLINE void copiesBytes(void *To, const void *From,
+                                   size_t Size) const {
+    reads(From, Size);
+    writes(To, Size);
+  }
 
   /// Before a scan whose length only the result will tell.
   void starts(const void *Begin) const;

@@ -12,11 +12,18 @@
 namespace deadbyte::libc {
 
 #ifdef __linux__
+/// Whether two short ranges can be read if their first bytes can.
+DEADBYTE_INLINE bool staysOnPages(const void *Left, const void *Right,
+                                  size_t Size) {
+  auto Carries = [Size](uintptr_t Begin) { return Begin ^ (Begin + Size); };
+  return (Carries(addressOf(Left)) | Carries(addressOf(Right))) < SmallestPage;
+}
+
 /// How many bytes a comparison of two strings reads, or 0 if that is many.
 DEADBYTE_INLINE size_t shortComparison(const char *Left, const char *Right) {
   constexpr size_t Longest = 32;
   constexpr uint64_t Ones = UINT64_MAX / 0xFF;
-  if (min(restOfPage(Left), restOfPage(Right)) < Longest)
+  if (!staysOnPages(Left, Right, Longest))
     return 0;
   for (size_t I = 0; I < Longest; I += sizeof(uint64_t)) {
     uint64_t A = 0;
@@ -59,6 +66,11 @@ struct QuickCheck {
   DEADBYTE_INLINE void writes(const void *Begin, size_t Size) const {
     if (!looksFine(Begin, Size) && Size) [[unlikely]]
       slow<RangeWord{&Check::writes}>(Begin, Size);
+  }
+  DEADBYTE_INLINE void copiesBytes(void *To, const void *From,
+                                   size_t Size) const {
+    if (!looksValid(Size, addressOf(From), addressOf(To)) && Size) [[unlikely]]
+      slow<&Check::copiesBytes>(To, From, Size);
   }
   /// This only keeps a scan from running through freed memory into a fault. The
   /// check after the call is the one that counts.
@@ -107,14 +119,14 @@ struct QuickCheck {
     if (!Limit)
       return;
     size_t Size = min(shortComparison(Left, Right), Limit);
-    if (!Size || !looksFine(Left, Size) || !looksFine(Right, Size)) [[unlikely]]
+    if (!looksValid(Size, addressOf(Left), addressOf(Right))) [[unlikely]]
       slow<&Check::compares<char>>(Left, Right, Limit, nullptr);
   }
   /// The C library may stop at a difference before an unreadable page.
   DEADBYTE_INLINE void comparesBytes(const void *Left, const void *Right,
                                      size_t Size) const {
-    if (min(restOfPage(Left), restOfPage(Right)) < Size ||
-        !looksFine(Left, Size) || !looksFine(Right, Size)) [[unlikely]]
+    if (!staysOnPages(Left, Right, Size) ||
+        !looksValid(Size, addressOf(Left), addressOf(Right))) [[unlikely]]
       slow<&Check::comparesBytes>(Left, Right, Size);
   }
 };
