@@ -26,10 +26,6 @@ bool isNamedLikeConstructor(StringRef Function) {
       [&](StringRef Word) { return Function.contains_insensitive(Word); });
 }
 
-bool isAllocator(const Frame *At) {
-  return !At->IsUser || StringRef(At->Function).contains_insensitive("alloc");
-}
-
 /// Makes Blamed the responsible line, and names what it called.
 void blameFrame(Counted::Site &Site, Stack::iterator Blamed) {
   if (Blamed != Site.Frames.begin() && !Blamed[-1]->Function.empty())
@@ -39,6 +35,10 @@ void blameFrame(Counted::Site &Site, Stack::iterator Blamed) {
 }
 
 } // namespace
+
+bool isAllocator(const Frame *At) {
+  return !At->IsUser || StringRef(At->Function).contains_insensitive("alloc");
+}
 
 bool isResponsible(const Frame &At, const Counted &Object) {
   return At.IsUser && !StringRef(At.Function).contains("virtual thunk to ") &&

@@ -20,7 +20,9 @@ void blameConstructorsCaller(Counted::Site &Birth, const Counted &Object);
 /// Whether dropping what it never took is likely to be the function's job.
 bool isNamedLikeDestructor(llvm::StringRef Function);
 
-/// Leaves off the innermost functions, as long as they are named like malloc.
+/// Whether a function is a library's, or is named like malloc.
+bool isAllocator(const Frame *At);
+/// Leaves off the innermost functions, as long as they are such.
 void dropAllocators(Stack &Frames);
 
 } // namespace deadbyte

@@ -165,7 +165,20 @@ void addSourceFacts(Counted::Site &Site, const HolderTable &Table,
   }
 }
 
-Counted::Memory memoryOf(Stack Allocated) {
+const Holder *containerOf(const Stack &Allocated, const Counted &Object) {
+  for (const Frame *At : Allocated) {
+    for (const HolderTable *Table : Object.Tables)
+      if (const Holder *Container = Table->containerAfter(*At))
+        return Container;
+    if (!isAllocator(At))
+      break;
+  }
+  return nullptr;
+}
+
+Counted::Memory memoryOf(Stack Allocated, const Counted &Object) {
+  if (const Holder *Container = containerOf(Allocated, Object))
+    return Container->Installs.front()->Function;
   dropAllocators(Allocated);
   if (Allocated.empty())
     return "";
@@ -204,7 +217,7 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
     Expected<Stack> Allocated = Symbols.stack(From, Raw.Kept);
     if (!Allocated)
       return Allocated.takeError();
-    Site.KeptIn = memoryOf(*Allocated);
+    Site.KeptIn = memoryOf(*Allocated, Object);
   }
   if (Raw.ContextNumber.value_or(0) != 0)
     Site.Context += ":" + itostr(*Raw.ContextNumber);
@@ -226,10 +239,9 @@ Expected<Counted::Pointer> readPointer(const Record &From,
   Counted::Pointer Found = Raw.Facts;
   if (Error Failed = Symbols.stack(From, Raw.Frames).moveInto(Found.Allocated))
     return Failed;
-  Found.In = memoryOf(Found.Allocated);
-  Found.Allocators = Found.Allocated;
+  Found.In = memoryOf(Found.Allocated, Object);
+  Found.Container = containerOf(Found.Allocated, Object);
   dropAllocators(Found.Allocated);
-  Found.Allocators.resize(Found.Allocators.size() - Found.Allocated.size());
   Found.Times = std::clamp<int64_t>(Found.Times, 1, MaxCount);
   for (auto [Emptier, RawRelease] : Raw.Emptiers) {
     Expected<Counted::Site> Release =

@@ -20,7 +20,7 @@ struct Counted {
     Destroy,  ///< The object was freed although it was still counted.
   };
 
-  /// A kind of block, by the function that allocates it. Empty for all that is
+  /// A kind of block, by a function that allocates it. Empty for all that is
   /// outside the heap.
   using Memory = std::string;
 
@@ -86,8 +86,9 @@ struct Counted {
   /// The live blocks from one stack that still point to an object which is
   /// dead, or whose count is too low.
   struct Pointer {
-    Stack Allocated;  ///< From outside the allocator's wrappers.
-    Stack Allocators; ///< Those wrappers.
+    Stack Allocated; ///< From outside the allocator's wrappers.
+    /// The container that such blocks belong to, if the source says.
+    const Holder *Container = nullptr;
     Memory In;
     /// The addresses of a few, as in a Step.
     std::vector<uint64_t> Holders;

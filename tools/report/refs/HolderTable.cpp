@@ -137,6 +137,8 @@ void HolderTable::readUnit(const json::Value &Value) {
     AddLines(Raw.Stores, Known->Stores);
     AddLines(Raw.Mentions, Known->Mentions);
     AddLines(Raw.Installs, Known->Installs);
+    for (const Frame *At : Known->Installs)
+      Installed[{At->Function, At->Line}] = Known;
     Own.push_back(Known);
   }
   for (const RawChange &Raw : RawChanges) {
@@ -158,6 +160,13 @@ void HolderTable::readUnit(const json::Value &Value) {
     ByLine.emplace(Made.Frames[0]->Line, Changes.size());
     Changes.push_back(std::move(Made));
   }
+}
+
+const Holder *HolderTable::containerAfter(const Frame &Allocation) const {
+  auto Next = Installed.lower_bound({Allocation.Function, Allocation.Line});
+  return Next != Installed.end() && Next->first.first == Allocation.Function
+             ? Next->second
+             : nullptr;
 }
 
 std::vector<const HolderTable::Change *>

@@ -69,6 +69,9 @@ public:
   const std::vector<Change> &changes() const { return Changes; }
   /// The rows for a retain or release that has this stack.
   std::vector<const Change *> changesAt(bool Takes, const Stack &Frames) const;
+  /// The container that the function goes on to install, after this line of it
+  /// has allocated a block; or null.
+  const Holder *containerAfter(const Frame &Allocation) const;
   /// Whether a class is one pointer, which its destructor releases.
   bool isSmartPointer(llvm::StringRef Class) const {
     return SmartPointers.contains(Class);
@@ -87,6 +90,8 @@ private:
   std::vector<Change> Changes;
   /// From the number of a change's innermost line to its index.
   std::multimap<unsigned, size_t> ByLine;
+  /// By the function and line that install them.
+  std::map<std::pair<llvm::StringRef, unsigned>, const Holder *> Installed;
   llvm::StringSet<> SmartPointers;
   /// By name and file.
   std::set<std::pair<llvm::StringRef, llvm::StringRef>> Wrappers;

@@ -219,22 +219,10 @@ private:
     return Score;
   }
 
-  /// Whether the function that allocated the block goes on to store it there.
-  bool leadsHere(const Holder &Container) const {
-    auto IsMaker = [&](const Frame *Store) {
-      auto Precedes = [&](const Frame *At) {
-        return At->Function == Store->Function && At->Line <= Store->Line;
-      };
-      return Precedes(Found.Allocated[0]) || any_of(Found.Allocators, Precedes);
-    };
-    return any_of(Container.Installs, IsMaker);
-  }
-
   /// The source also shows the releases that have never run.
   void weighFromContainer(const HolderTable::Change &Release) {
     const Frame *At = releasingLine(Release, Object);
-    if (!At || none_of(Release.Holders,
-                       [&](const Holder *Kept) { return leadsHere(*Kept); }))
+    if (!At || !is_contained(Release.Holders, Found.Container))
       return;
     auto Seen = find_if(Found.Emptiers, [&](const Counted::Emptier &Each) {
       return isSameLine(Each.At, At);
