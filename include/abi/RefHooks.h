@@ -52,6 +52,9 @@ struct RefRule {
     HasCollector = 8,
     /// The first weak link chains all the objects.
     HasList = 16,
+    /// The program asks whether this watched release leaves exactly 0, so it
+    /// does not expect a count below that.
+    EndsAtZero = 32,
   };
 
   /// Where the count lies. CountBytes is 0 if there is none to read.

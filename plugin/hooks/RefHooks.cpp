@@ -6,6 +6,7 @@
 #include "plugin/hooks/RefTable.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
@@ -46,6 +47,17 @@ static bool isBirthBeforeType(const StoreInst &Store, const BoundWatch &Watch,
   return Count && !Watch.Object.TypeName.empty() && Scheme.isAudited() &&
          Settings.Initial > 0 &&
          Count->getSExtValue() == Settings.Initial - Settings.Bias;
+}
+
+/// As in --count == 0, but not in --count <= 0.
+static bool isTestedForZero(Instruction &Write) {
+  using namespace PatternMatch;
+  auto IsTest = [](const User *By) {
+    return match(By, m_ICmp(m_Value(), m_Zero())) &&
+           cast<ICmpInst>(By)->isEquality();
+  };
+  return isa<StoreInst>(Write) && directionOf(Write) < 0 &&
+         any_of(Write.getOperand(0)->users(), IsTest);
 }
 
 namespace {
@@ -122,8 +134,10 @@ public:
   void hookWrite(const WatchedWrite &Watched, RefPlace Kept) {
     const BoundWatch &Watch = *Watched.Watch;
     const BoundScheme &Scheme = Bound.Schemes[Watch.Owner];
-    RefSubject Subject{Scheme, Watch.Object, ""};
     Instruction &Write = *Watched.Write;
+    RefSubject Subject{Scheme, Watch.Object, ""};
+    Subject.EndsAtZero = Runtime.isHosted() && Scheme.Settings.Bias == 0 &&
+                         isTestedForZero(Write);
     Builder.SetInsertPoint(&Write);
     auto *Store = dyn_cast<StoreInst>(&Write);
     Value *Field = fieldWrittenBy(Write);

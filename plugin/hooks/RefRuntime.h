@@ -15,6 +15,7 @@ struct RefSubject {
   const ObjectLayout &Object;
   llvm::StringRef Name;
   bool IsPrebuilt = false;
+  bool EndsAtZero = false;
 };
 
 class RefRuntime {

@@ -268,6 +268,10 @@ void noteChange(const Event &Made) {
       beginLife(Held, Made, Of,
                 !IsKnown && Rule.Action == RefAction::Receive ? 0 : FirstCount,
                 /*IsSeen=*/false);
+    // An object that was never retained would now never be freed.
+    if (IsHosted && Found <= Verdict::IsNew && Count == 0 && Of.Owner &&
+        Rule.has(RefRule::EndsAtZero))
+      Found = Verdict::OverRelease;
     if (Found <= Verdict::IsNew && !EndsStatic) {
       enterInLedger(Made, Held.Now.history());
       Held.append(stepOf(From, Count, Made.Holder));

@@ -99,6 +99,37 @@ APART void contained(bool IsNote) {
   Sink = Made->Size;
 }
 
+struct Scope {
+  long Depth;
+  Text *Name;
+};
+APART void closeScope(Scope *Ended) {
+  Ended->Name->release();
+  delete Ended;
+}
+
+// Of the lines that release the field, the one just ahead of the use is next.
+// REDEFINE: %{name} = AHEAD
+// RUN: %{check}
+// AHEAD-NOT: suspect:
+// AHEAD: suspect: {{.*}}, and relabel has yet to release it, at indirect.cpp:[[#@LINE+4]]
+APART void relabel(Scope *Open) {
+  Text *Old = Open->Name;
+  Open->Depth = Old->Size + Open->Name->Size;
+  Old->release();
+  Open->Name = new Text;
+}
+
+APART void ahead() {
+  auto *Name = new Text;
+  auto *Open = new Scope{0, Name};
+  if (!bug)
+    Name->retain();
+  Name->release();
+  relabel(Open);
+  closeScope(Open);
+}
+
 // REDEFINE: %{name} = PART
 // RUN: %{check}
 // PART: deadbyte: use-after-free: read of 1 byte, 0 bytes into a freed 5-byte block
@@ -150,6 +181,7 @@ int main(int argc, char **argv) {
   CASE(WRAPPED) wrapped();
   CASE(VECTOR) contained(false);
   CASE(MAP) contained(true);
+  CASE(AHEAD) ahead();
   CASE(PART) part();
   CASE(SHARED) shared();
   CASE(BESIDE) beside();

@@ -149,10 +149,25 @@ APART void never(void) {
   free_fields();
 }
 
+// The count would go below zero and never be met again. A release that frees at
+// or below zero is the way to drop a fresh object, and the control uses it.
+// REDEFINE: %{name} = FRESH
+// RUN: %{check}
+// FRESH: deadbyte: over-release: release of an object whose count is already 0
+// FRESH: suspect: fresh drops {{.*}}tagged.c:[[#@LINE+4]]
+APART void fresh(void) {
+  struct value own = {1, calloc(1, sizeof(struct object))};
+  if (bug)
+    EMPTY(&own);
+  else if (--own.is->count <= 0)
+    free(own.is);
+}
+
 int main(int argc, char **argv) {
   make_slots();
   CASE(MOVED) moved();
   CASE(SEEN) seen();
   CASE(NEVER) never();
+  CASE(FRESH) fresh();
   free_stack();
 }

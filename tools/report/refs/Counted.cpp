@@ -1,7 +1,7 @@
 #include "tools/report/refs/Counted.h"
 #include "tools/report/Names.h"
 #include "tools/report/refs/Blame.h"
-#include "llvm/ADT/EquivalenceClasses.h"
+#include "tools/report/refs/Memories.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -165,27 +165,6 @@ void addSourceFacts(Counted::Site &Site, const HolderTable &Table,
   }
 }
 
-const Holder *containerOf(const Stack &Allocated, const Counted &Object) {
-  for (const Frame *At : Allocated) {
-    for (const HolderTable *Table : Object.Tables)
-      if (const Holder *Container = Table->containerAfter(*At))
-        return Container;
-    if (!isAllocator(At))
-      break;
-  }
-  return nullptr;
-}
-
-Counted::Memory memoryOf(Stack Allocated, const Counted &Object) {
-  if (const Holder *Container = containerOf(Allocated, Object))
-    return Container->Installs.front()->Function;
-  dropAllocators(Allocated);
-  if (Allocated.empty())
-    return "";
-  const Frame &Maker = *Allocated[0];
-  return Maker.Function.empty() ? Maker.place() : Maker.Function;
-}
-
 Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
                                  const Counted &Object, Symbolizer &Symbols) {
   std::optional<Counted::Operation> Op = operationNamed(Raw.Op);
@@ -275,26 +254,6 @@ std::string readableType(StringRef Name) {
   }
   Type.consume_front("(anonymous namespace)::");
   return Type.str();
-}
-
-/// Blocks that one line uses are of one kind, as an array is before and after
-/// it has grown.
-void mergeMemories(Counted &Object) {
-  EquivalenceClasses<StringRef> Kinds;
-  StringSet<> Names;
-  auto NameOf = [&](StringRef In) { return Names.insert(In).first->getKey(); };
-  StringMap<StringRef> OfLine;
-  for (const Counted::Site &Site : Object.Sites)
-    if (Site.KeptIn && Site.at())
-      Kinds.unionSets(
-          OfLine.try_emplace(Site.at()->place(), NameOf(*Site.KeptIn))
-              .first->second,
-          NameOf(*Site.KeptIn));
-  for (Counted::Site &Site : Object.Sites)
-    if (Site.KeptIn)
-      Site.KeptIn = Kinds.getOrInsertLeaderValue(NameOf(*Site.KeptIn)).str();
-  for (Counted::Pointer &Each : Object.Pointers)
-    Each.In = Kinds.getOrInsertLeaderValue(NameOf(Each.In)).str();
 }
 
 /// Tallies come in no order once steps have been folded into them.
