@@ -7,21 +7,43 @@ namespace deadbyte::refs {
 
 namespace {
 struct Visited {
-  /// Null unless the object is in a live block.
   const RefRule *Rule;
   /// At the first visit, since a collector may lower counts as it goes.
   intptr_t Count;
   intptr_t Times;
 };
+
+/// A bit for each count in one stretch of memory.
+struct Stretch {
+  static constexpr size_t Bytes = 2 * KiB;
+  uint64_t Bits[Bytes / 4 / 64];
+};
 } // namespace
 
 static constinit thread_local bool IsUnderWay = false;
 static constinit thread_local Map<Visited> Objects;
+/// Most objects have one reference. Their one visit is noted only here, where
+/// it costs few cache misses.
+static constinit thread_local Map<Stretch> Singles;
+
+static void forget() {
+  Objects.release();
+  Singles.release();
+}
+
+/// Says whether it had been marked before.
+static bool markSingle(uintptr_t Key) {
+  const size_t Index = Key % Stretch::Bytes / 4;
+  uint64_t &Word = Singles[Key / Stretch::Bytes].Bits[Index / 64];
+  const uint64_t Before = Word;
+  Word |= uint64_t{1} << (Index % 64);
+  return Word == Before;
+}
 
 void beginTraversal() {
   if (isInterrupting())
     return;
-  Objects.release();
+  forget();
   IsUnderWay = true;
 }
 
@@ -34,9 +56,16 @@ void noteVisit(const RefRule &Rule, uintptr_t Object) {
     return;
   const Busy Guard;
   const uintptr_t Key = keyOf(Rule, Object);
+  if (Block Owner; !findLiveBlock(Key, Owner))
+    return;
+  const intptr_t Count = readCount(Rule, Key);
+  const bool IsSingle = Count == 1 && Key % 4 == 0;
+  if (IsSingle && !markSingle(Key))
+    return;
   Visited &Own = Objects[Key];
-  if (Block Owner; ++Own.Times == 1 && findLiveBlock(Key, Owner))
-    Own = {&Rule, readCount(Rule, Key), 1};
+  if (!Own.Rule)
+    Own = {&Rule, Count, IsSingle};
+  ++Own.Times;
 }
 
 /// The shorter a history, the more it says.
@@ -49,7 +78,7 @@ static uintptr_t eventsOf(uintptr_t Key) {
 
 static bool isShort(uintptr_t Key, const Visited &Object) {
   Block Owner;
-  return Object.Rule && Object.Times > Object.Count &&
+  return Object.Times > Object.Count &&
          !isImmortal(*Object.Rule, Object.Count) && findLiveBlock(Key, Owner) &&
          Object.Times > readCount(*Object.Rule, Key);
 }
@@ -67,7 +96,7 @@ void endTraversal(const RefRule &Rule, const Caller &From) {
       Shown = Each;
     }
   });
-  Objects.release();
+  forget();
   Block Owner;
   if (!Key || !findBlock(Key, Owner))
     return;
