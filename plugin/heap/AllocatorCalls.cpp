@@ -147,9 +147,9 @@ static StringRef allocatorOf(const CallBase &Call) {
 }
 
 bool useQuickAllocators(Function &F) {
-  static constexpr StringLiteral Quick[] = {"malloc", "calloc",  "free",
-                                            "_Znwm",  "_Znam",   "_ZdlPv",
-                                            "_ZdaPv", "_ZdlPvm", "_ZdaPvm"};
+  static constexpr StringLiteral Quick[] = {
+      "malloc", "calloc", "realloc", "free",    "_Znwm",
+      "_Znam",  "_ZdlPv", "_ZdaPv",  "_ZdlPvm", "_ZdaPvm"};
   SmallVector<CallBase *> Calls;
   for (Instruction &Next : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&Next);

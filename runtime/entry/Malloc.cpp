@@ -161,6 +161,11 @@ DEADBYTE_QUICK_ENTRY(void *, calloc, (size_t Count, size_t Size), (Count, Size),
                      DEADBYTE_ALLOCATE_QUICKLY(DEADBYTE_IS_OURS(calloc),
                                                times(Count, Size), true,
                                                Family::Malloc))
+DEADBYTE_QUICK_ENTRY(void *, realloc, (void *Block, size_t Size), (Block, Size),
+                     enter_realloc,
+                     DEADBYTE_ALLOCATE_QUICKLY(DEADBYTE_IS_OURS(realloc) &&
+                                                   !Block,
+                                               Size, false, Family::Malloc))
 DEADBYTE_QUICK_ENTRY(void, free, (void *Block), (Block), enter_free,
                      DEADBYTE_RELEASE_QUICKLY(DEADBYTE_IS_OURS(free), Block,
                                               Family::Malloc, Unstated))
