@@ -19,7 +19,7 @@ constinit List<Chunk> OpenChunks[2];
 /// Moving pages is far cheaper than having the kernel clear new ones.
 constinit List<Chunk> IdleChunks;
 size_t IdleCount;
-constexpr size_t MaxIdle = 16;
+constexpr size_t MaxIdle = 64;
 /// A chunk whose pages were moved costs one of the process's 65,530 mappings.
 size_t MovedCount;
 constexpr size_t MaxMoved = 8192;

@@ -1,5 +1,6 @@
 #include "runtime/heap/Packed.h"
 #include "runtime/base/Bytes.h"
+#include "runtime/platform/Linux.h"
 
 namespace deadbyte {
 
@@ -79,7 +80,7 @@ void Packer::pack(Span &Owner) {
   constexpr size_t FewSlots = 32;
   size_t Slots = Owner.SlotCount;
   size_t Count = Work && Slots > FewSlots ? encode(Owner, *Work) : 0;
-  auto *Packed = Count ? static_cast<PackedMetas *>(tryAllocateInternal(
+  auto *Packed = Count ? static_cast<PackedMetas *>(tryAllocateArchive(
                              PackedMetas::sizeFor(Count, Slots)))
                        : nullptr;
   if (!Packed)

@@ -2,6 +2,7 @@
 #include "runtime/heap/Chunks.h"
 #include "runtime/heap/Fill.h"
 #include "runtime/heap/Limits.h"
+#include "runtime/platform/Linux.h"
 
 namespace deadbyte {
 
@@ -89,8 +90,7 @@ static void evictDownTo(size_t Budget) {
 }
 
 void quarantineSlots(const FreedGroup *Groups, size_t Count, size_t Bytes) {
-  auto *Added =
-      static_cast<Batch *>(tryAllocateInternal(Batch::sizeFor(Count)));
+  auto *Added = static_cast<Batch *>(tryAllocateArchive(Batch::sizeFor(Count)));
   ChunkLock.lock();
   for (size_t I = 0; I < Count; ++I) {
     noteQuarantined(*spanOf(Groups[I]).Home,

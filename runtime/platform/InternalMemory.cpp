@@ -19,34 +19,29 @@ struct alignas(64) Mapping {
 struct FreePiece {
   FreePiece *Next;
 };
+/// What is left of the latest mapping for pieces.
+struct Arena {
+  uintptr_t Next;
+  uintptr_t End;
+  /// How many more of its mappings are worth a huge page at any price.
+  unsigned DearPages;
+};
 } // namespace
 
 static constexpr size_t LargestPiece = 256 * KiB;
 
 static Mapping *Mappings;
 static FreePiece *FreePieces[stepOfSize(LargestPiece) + 1];
-static uintptr_t Unused;
-static uintptr_t UnusedEnd;
+/// Tables are read at random for as long as the program runs, and archives
+/// hardly ever.
+static Arena Tables = {0, 0, 16};
+static Arena Archives;
 
 static unsigned stepOfPiece(size_t Size) {
   return stepOfSize(max<size_t>(roundUp(Size, 16), 32));
 }
 
-static uintptr_t addMapping(size_t Size, bool Huge) {
-  uintptr_t Begin =
-      mapPages(Size, Protection::ReadWrite, Huge ? HugePageSize : 1);
-  if (!Begin)
-    return 0;
-  // Tables are read at random for as long as the program runs, which repays
-  // the first few huge pages at any price.
-  static unsigned AtAnyPrice = 16;
-  if (Huge && Size == HugePageSize && AtAnyPrice) {
-    --AtAnyPrice;
-    systemCall(SYS_madvise, Begin, Size, MADV_HUGEPAGE);
-  } else if (Huge && Size == HugePageSize)
-    populateHugePage(Begin);
-  else if (Huge)
-    preferHugePages(Begin, Size);
+static uintptr_t listMapping(uintptr_t Begin, size_t Size) {
   auto *Added = pointerTo<Mapping>(Begin);
   *Added = {Mappings, &Mappings, Size};
   if (Mappings)
@@ -55,38 +50,62 @@ static uintptr_t addMapping(size_t Size, bool Huge) {
   return Begin + sizeof(Mapping);
 }
 
-static uintptr_t carve(size_t Size) {
-  // Elements the size of a cache line must not straddle two.
-  if (Size % alignof(Mapping) == 0)
-    Unused = roundUp(Unused, alignof(Mapping));
-  if (UnusedEnd - Unused < Size) {
-    // A small program never fills the first, and so pays for no huge page.
-    uintptr_t Begin = addMapping(HugePageSize, /*Huge=*/Unused != 0);
-    if (!Begin)
-      return 0;
-    Unused = Begin;
-    UnusedEnd = Begin + HugePageSize - sizeof(Mapping);
-  }
-  Unused += Size;
-  return Unused - Size;
+static uintptr_t mapAlone(size_t Size) {
+  bool Huge = Size >= 2 * HugePageSize;
+  Size = roundUp(Size + sizeof(Mapping), pageSize());
+  uintptr_t Begin =
+      mapPages(Size, Protection::ReadWrite, Huge ? HugePageSize : 1);
+  if (Begin && Huge)
+    preferHugePages(Begin, Size);
+  return Begin ? listMapping(Begin, Size) : 0;
 }
 
-void *tryAllocateInternal(size_t Size) {
+static bool renew(Arena &Spent) {
+  // A small program never fills the first, and so pays for no huge page.
+  bool Huge = Spent.Next;
+  uintptr_t Begin =
+      mapPages(HugePageSize, Protection::ReadWrite, Huge ? HugePageSize : 1);
+  if (!Begin)
+    return false;
+  if (Huge && Spent.DearPages) {
+    --Spent.DearPages;
+    systemCall(SYS_madvise, Begin, HugePageSize, MADV_HUGEPAGE);
+  } else if (Huge) {
+    populateHugePage(Begin);
+  }
+  Spent.Next = listMapping(Begin, HugePageSize);
+  Spent.End = Begin + HugePageSize;
+  return true;
+}
+
+static uintptr_t carve(Arena &From, size_t Size) {
+  // Elements the size of a cache line must not straddle two.
+  if (Size % alignof(Mapping) == 0)
+    From.Next = roundUp(From.Next, alignof(Mapping));
+  if (From.End - From.Next < Size && !renew(From))
+    return 0;
+  From.Next += Size;
+  return From.Next - Size;
+}
+
+static void *allocateFrom(Arena &Source, size_t Size) {
   FreePiece *Piece = nullptr;
   {
     Locked Hold(InternalMemoryLock);
     if (Size > LargestPiece)
-      return pointerTo(addMapping(roundUp(Size + sizeof(Mapping), pageSize()),
-                                  /*Huge=*/Size >= 2 * HugePageSize));
+      return pointerTo(mapAlone(Size));
     unsigned Step = stepOfPiece(Size);
     Piece = FreePieces[Step];
     if (!Piece)
-      return pointerTo(carve(sizeOfStep(Step)));
+      return pointerTo(carve(Source, sizeOfStep(Step)));
     FreePieces[Step] = Piece->Next;
   }
   fillBytes(addressOf(Piece), max(Size, sizeof(FreePiece)), 0);
   return Piece;
 }
+
+void *tryAllocateInternal(size_t Size) { return allocateFrom(Tables, Size); }
+void *tryAllocateArchive(size_t Size) { return allocateFrom(Archives, Size); }
 
 void runOutOfInternalMemory() {
   fatal("out of memory for deadbyte's own tables; a lower quarantine_mb in "

@@ -88,6 +88,8 @@ bool isResident(uintptr_t Address);
 /// Whether the 8 bytes at an 8-aligned address can be read. A system call.
 bool isReadable(uintptr_t Address);
 
+/// Like tryAllocateInternal, for what is written once and seldom read.
+void *tryAllocateArchive(size_t Size);
 /// Calls Visit with each mapping behind allocateInternal. It takes no lock:
 /// hold InternalMemoryLock, or have the other threads stopped.
 void forEachInternalMapping(FunctionRef<void(uintptr_t, size_t)> Visit);
