@@ -9,6 +9,7 @@
 
 namespace deadbyte {
 
+/// A cycle quicker than mixHash, and enough for addresses of code.
 DEADBYTE_INLINE uint64_t addToHash(uint64_t Hash, uintptr_t ReturnAddress) {
   return (Hash + ReturnAddress) * GoldenRatio;
 }

@@ -1,4 +1,5 @@
 #include "runtime/pool/linux/SideMap.h"
+#include "runtime/stack/Depot.h"
 
 namespace deadbyte::pool {
 
@@ -159,17 +160,14 @@ static DEADBYTE_INLINE uint32_t printOf(const Entry &Subject, size_t Count) {
   uintptr_t At = Subject.Address;
   uintptr_t End = At + min<size_t>(Count, Subject.Size);
   uint64_t Hash = End - At;
-  auto Mix = [&](uint64_t Word) {
-    Hash = ((Hash >> 32) ^ Hash ^ Word) * GoldenRatio;
-  };
   auto MixWordAt = [&](uintptr_t Address) {
     uint64_t Word = 0;
     __builtin_memcpy_inline(&Word, pointerTo(Address), sizeof(Word));
-    Mix(Word);
+    Hash = mixHash(Hash, Word);
   };
   if (End - At < sizeof(uint64_t)) {
     for (; At < End; ++At)
-      Mix(*pointerTo(At));
+      Hash = mixHash(Hash, *pointerTo(At));
   } else {
     for (; End - At > sizeof(uint64_t); At += sizeof(uint64_t))
       MixWordAt(At);

@@ -64,8 +64,14 @@ DEADBYTE_INLINE bool tryNoteChange(const RefRule &Rule, uintptr_t Key,
       appendToEntry(opaque(Key), *Cell, Drains, Made);
     return true;
   };
-  if (Change < 0 && Count + Change <= 0)
-    return Count + Change == 0 && spanAt(opaque(Key)) && Append(true);
+  if (Change < 0 && Count + Change <= 0) {
+    Slot Where = Count + Change == 0 ? slotAt(opaque(Key)) : Slot{};
+    if (!Where) [[unlikely]]
+      return false;
+    // The free is sure to follow, often after those of the object's parts.
+    __builtin_prefetch(&Where.meta());
+    return Append(true);
+  }
   // What is retained is about to be used.
   constexpr size_t FieldsAhead = 40;
   if (Change > 0)
