@@ -38,6 +38,15 @@ static Value *valueStoredBy(Instruction &Write) {
   return Stored->getType()->isIntegerTy() ? Stored : nullptr;
 }
 
+/// A constant below zero is no count: it marks an object, as freed for example.
+static bool isMark(const Value &Stored, const BoundWatch &Watch,
+                   const BoundScheme &Scheme) {
+  const auto *Number = dyn_cast<ConstantInt>(&Stored);
+  const CountField &Field = *Watch.Object.Count;
+  return Number && !Field.BitWidth && (Field.IsSigned || Field.Bytes >= 4) &&
+         Number->getValue().slt(-Scheme.Settings.Bias);
+}
+
 /// The objects of an audited scheme are noted from their first count on, when
 /// their type may not be set yet.
 static bool isBirthBeforeType(const StoreInst &Store, const BoundWatch &Watch,
@@ -181,7 +190,8 @@ public:
       Builder.SetCurrentDebugLocation(Write.getDebugLoc());
       Runtime.call(Builder, "mark",
                    {Runtime.describe(Subject, RefAction::Create), Object()});
-    } else if (Value *Stored = valueStoredBy(Write)) {
+    } else if (Value *Stored = valueStoredBy(Write);
+               Stored && !isMark(*Stored, Watch, Scheme)) {
       Runtime.call(Builder, "store",
                    {Rule, Object(),
                     Builder.CreateZExtOrTrunc(Stored, Builder.getInt64Ty())});

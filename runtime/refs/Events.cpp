@@ -305,7 +305,8 @@ void noteStore(Event Made, uint64_t Bits) {
                  !(Known.IsDrained && New == Rule.Initial);
   Made.Change = static_cast<intptr_t>(static_cast<uintptr_t>(New) - Old);
   bool IsStep = Old > 0 && (Made.Change == 1 || Made.Change == -1);
-  if (isImmortal(Rule, New))
+  // After an object's end, its count may be anything, such as a list's link.
+  if (isImmortal(Rule, New) || (Known.IsDrained && New < -1))
     return;
   if (IsKnown || IsStep)
     noteChange(Made);

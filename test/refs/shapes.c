@@ -139,6 +139,25 @@ static void pool(void) {
     slot_put(&slots[1]);
 }
 
+// What is stored in the count of an object that has ended is no release.
+// REDEFINE: %{name} = MARKED
+// RUN: %{check}
+// MARKED: deadbyte: over-release: release of an object whose count is already 0
+static void marked(void) {
+  struct cell *c = cell_new();
+  c->uses--;
+  c->uses = -1;
+  c->uses = 1;
+  c->uses--;
+  c->uses = sink - 77;
+  c->uses = 1;
+  for (int i = 0; i <= bug; i++) {
+    int fewer = c->uses - 1;
+    c->uses = fewer;
+  }
+  free(c);
+}
+
 int main(int argc, char **argv) {
   CASE(MACRO) {
     struct cell *c = cell_new();
@@ -153,5 +172,6 @@ int main(int argc, char **argv) {
     handle_unref(h);
   }
   CASE(POOL) pool();
+  CASE(MARKED) marked();
 }
 #endif
