@@ -34,6 +34,8 @@ set(wrapped malloc calloc realloc free memalign aligned_alloc
 list(TRANSFORM wrapped PREPEND --wrap=)
 string(JOIN , wrapped ${wrapped})
 
+set(edits ${CMAKE_CURRENT_LIST_DIR}/BareMetal.awk)
+
 add_custom_target(deadbyte-firmware ALL)
 
 # Builds a runtime for `triple`, which also serves the later cores that follow.
@@ -70,16 +72,18 @@ function(deadbyte_add_firmware_runtime triple)
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/opt ${name}.bc -o ${name}.ll -S
       -internalize-public-api-list=${visible}
       "-passes=internalize,default<Oz>,default<Oz>,mergefunc"
-      -inline-threshold=25 -enable-pre=false -enable-load-pre=false
+      -inline-threshold=20 -enable-pre=false -enable-load-pre=false
       -jump-threading-threshold=0 -bonus-inst-threshold=0 -replexitval=never
-    # Strings that may be merged share one section, which is kept whole.
-    COMMAND sed -i "s/private unnamed_addr constant/internal constant/"
-      ${name}.ll
-    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llc ${name}.ll -o ${name}.o -filetype=obj
-      -function-sections -data-sections -machine-outliner-reruns=2
+    COMMAND awk -v output=${name}-edited.ll -f ${edits} ${name}.ll
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llc ${name}-edited.ll -o ${name}.o
+      -filetype=obj -function-sections -data-sections -machine-outliner-reruns=2
       -enable-ipra -disable-machine-licm -enable-shrink-wrap=false -disable-lsr
+      -arm-promote-constant -arm-promote-constant-max-total=512
+      -disable-block-placement -disable-machine-sink
+      -global-merge-group-by-use=false
     ${copies}
-    DEPENDS ${objects} ${name}-own ${name}-shared
+    DEPENDS ${edits} ${objects}
+      ${name}-own ${name}-shared
     COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(${name} DEPENDS ${archives})
   add_dependencies(deadbyte-firmware ${name})

@@ -19,18 +19,16 @@
 ///
 /// An option that firmware does not have fails to link, under its name.
 #if defined(__DEADBYTE__) && !defined(__linux__)
-#define DEADBYTE_SET_OPTION(Name, Value)                                       \
-  DEADBYTE_EXTERN_C void(__deadbyte_option_##Name)(uintptr_t);                 \
-  __attribute__((constructor(101))) static void deadbyte_set_##Name(void) {    \
-    __deadbyte_option_##Name((uintptr_t)(Value));                              \
-  }
-// The usual trace links less code.
+/// The usual trace, in less code than the option that reads any value.
 DEADBYTE_EXTERN_C void __deadbyte_trace_refs(void);
-#define __deadbyte_option_trace(Value)                                         \
-  (__builtin_constant_p(__builtin_strcmp((const char *)(Value), "refs")) &&    \
-           !__builtin_strcmp((const char *)(Value), "refs")                    \
-       ? __deadbyte_trace_refs()                                               \
-       : (__deadbyte_option_trace)(Value))
+#define DEADBYTE_SET_OPTION(Name, Value)                                       \
+  DEADBYTE_EXTERN_C void __deadbyte_option_##Name(uintptr_t);                  \
+  __attribute__((constructor(101))) static void deadbyte_set_##Name(void) {    \
+    if (__builtin_strcmp(#Name "=" #Value, "trace=\"refs\"") == 0)             \
+      __deadbyte_trace_refs();                                                 \
+    else                                                                       \
+      __deadbyte_option_##Name((uintptr_t)(Value));                            \
+  }
 #else
 #define DEADBYTE_SET_OPTION(Name, Value)
 #endif

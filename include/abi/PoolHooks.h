@@ -91,11 +91,6 @@ struct PoolRuleFacts {
 using PoolReplay = void (*)(uintptr_t Ptr, uintptr_t Size,
                             const uintptr_t *Saved);
 
-namespace pool {
-struct Entry;
-struct Hook;
-} // namespace pool
-
 struct PoolRule {
   /// The runtime's own, and null at first.
   void *State;
@@ -105,9 +100,10 @@ struct PoolRule {
   /// Globs with commas between, for functions that reports do not blame.
   const char *Wrappers;
 #else
-  /// __deadbyte_pool_check_measures if the function is told a block's size or
-  /// alignment, so that only such a rule links it.
-  void (*CheckMeasures)(const pool::Hook &This, const pool::Entry &Subject);
+  /// __deadbyte_pool_measures if the function resizes, or is told a block's
+  /// size, an alignment or a unit, or if blocks have front pads. Otherwise
+  /// null.
+  const struct PoolMeasures *Measures;
 #endif
   /// Null unless the function frees, and can do that later just as well.
   PoolReplay Replay;

@@ -110,9 +110,14 @@ extern "C" {
 /// Object may be null, here and below. Holder is the smart pointer's address,
 /// or null. Callers is null in unoptimised code; elsewhere it is a variable of
 /// the calling frame that starts as 0, where the runtime remembers the stack.
+#ifdef __linux__
 void __deadbyte_ref_change(const deadbyte::RefRule *Rule, const void *Object,
                            intptr_t Change, const void *Holder,
                            uint64_t *Callers);
+#else
+void __deadbyte_ref_change(const deadbyte::RefRule *Rule, const void *Object,
+                           intptr_t Change, const void *Holder);
+#endif
 /// Precedes a store of Bits to the bytes that hold a watched count.
 void __deadbyte_ref_store(const deadbyte::RefRule *Rule, const void *Object,
                           int64_t Bits);

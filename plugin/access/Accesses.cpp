@@ -5,6 +5,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
@@ -14,6 +15,15 @@ static bool isVirtualTable(const Value *Object) {
   const auto *Load = dyn_cast<LoadInst>(Object);
   MDNode *Tag = Load ? Load->getMetadata(LLVMContext::MD_tbaa) : nullptr;
   return Tag && Tag->isTBAAVtableAccess();
+}
+
+/// Whether the source gives an address outright that a Cortex-M keeps for its
+/// peripherals or for itself. No allocator has handed that out.
+static bool isRegister(const Value *Object) {
+  using namespace PatternMatch;
+  uint64_t Address = 0;
+  return match(Object, m_IntToPtr(m_ConstantInt(Address))) &&
+         (Address >> 29 == 2 || Address >> 28 == 0xE);
 }
 
 bool isHandedOn(const Value *Pointer) {
@@ -66,6 +76,8 @@ bool AccessFinder::mayBeInBlock(const Value *Address) {
   return any_of(Objects, [&](const Value *Object) {
     if (isa<AllocaInst, GlobalValue>(Object))
       return mayHoldBlocks(Object);
+    if (Form == CheckForm::Call && isRegister(Object))
+      return false;
     const auto *Parameter = dyn_cast<Argument>(Object);
     return !(Parameter && Parameter->hasByValAttr()) && !isVirtualTable(Object);
   });

@@ -254,6 +254,12 @@ void Wrapper::wrap() {
   deliverResult(Return, Skipped);
 }
 
+static bool needsMeasures(const PoolSite &Hooked) {
+  return Hooked.OldSizeKey || Hooked.Site.has(Key::Align) ||
+         !Hooked.Size.Unit.empty() || Hooked.Facts.Role == PoolRole::Realloc ||
+         Hooked.Facts.Traits.Pads == HeapPads::Both;
+}
+
 static GlobalVariable &createRule(const PoolSite &Hooked, Function *Replay) {
   Module &M = *Hooked.Site.function().getParent();
   PoolRuleFacts Facts = Hooked.Facts;
@@ -267,18 +273,18 @@ static GlobalVariable &createRule(const PoolSite &Hooked, Function *Replay) {
   IRBuilder<> Builder(M.getContext());
   Constant *Null = ConstantPointerNull::get(Builder.getPtrTy());
   const bool IsHosted = Triple(M.getTargetTriple()).isOSLinux();
-  Constant *WrappersOrCheck = Null;
+  Constant *WrappersOrMeasures = Null;
   if (IsHosted && !Hooked.Heap.Wrappers.empty())
-    WrappersOrCheck =
+    WrappersOrMeasures =
         Builder.CreateGlobalString(join(Hooked.Heap.Wrappers, ","), "", 0, &M);
-  else if (!IsHosted && Facts.Role != PoolRole::Alloc &&
-           (Hooked.OldSizeKey || Hooked.Site.has(Key::Align)))
-    WrappersOrCheck = M.getOrInsertGlobal("__deadbyte_pool_check_measures",
-                                          Builder.getPtrTy());
+  else if (!IsHosted && needsMeasures(Hooked))
+    WrappersOrMeasures =
+        M.getOrInsertGlobal("__deadbyte_pool_measures", Builder.getPtrTy());
+  GlobalVariable *Name =
+      Builder.CreateGlobalString(Hooked.Site.sourceName(), "", 0, &M);
   Constant *Fields = ConstantStruct::getAnon(
-      {Null, Builder.CreateGlobalString(Hooked.Heap.Name, "", 0, &M),
-       Builder.CreateGlobalString(Hooked.Site.sourceName(), "", 0, &M),
-       WrappersOrCheck, Replay ? Replay : Null,
+      {Null, Builder.CreateGlobalString(Hooked.Heap.Name, "", 0, &M), Name,
+       WrappersOrMeasures, Replay ? Replay : Null,
        Facts.Traits.BlocksArePools
            ? M.getOrInsertGlobal("__deadbyte_pool_families", Builder.getPtrTy())
            : Null,
@@ -288,10 +294,13 @@ static GlobalVariable &createRule(const PoolSite &Hooked, Function *Replay) {
   auto *Rule = new GlobalVariable(M, Fields->getType(), /*isConstant=*/false,
                                   GlobalValue::PrivateLinkage, Fields,
                                   "deadbyte.pool_rule");
-  // The linker can then drop it with its function.
-  if (!IsHosted)
-    Rule->setSection(
-        (".data.deadbyte." + Hooked.Site.function().getName()).str());
+  if (!IsHosted) {
+    // The linker can then drop them with the function.
+    StringRef Symbol = Hooked.Site.function().getName();
+    Name->setSection((".rodata.deadbyte." + Symbol).str());
+    Rule->setSection((".data.deadbyte." + Symbol).str());
+    Rule->setAlignment(M.getDataLayout().getPointerABIAlignment(0));
+  }
   return *Rule;
 }
 

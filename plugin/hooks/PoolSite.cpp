@@ -201,6 +201,7 @@ static Function *copyOf(Function &F) {
   Copy->setLinkage(GlobalValue::InternalLinkage);
   Copy->setComdat(nullptr);
   Copy->setPrefixData(nullptr);
+  Copy->setAlignment(MaybeAlign());
   for (Instruction &I : instructions(*Copy))
     if (I.mayReadOrWriteMemory())
       leaveUnchecked(I);

@@ -214,8 +214,10 @@ void RefRuntime::change(IRBuilderBase &Builder, Constant *Rule, Value *Object,
   Value *Null = ConstantPointerNull::get(Builder.getPtrTy());
   Change = Builder.CreateSExtOrTrunc(
       Change, M.getDataLayout().getIntPtrType(M.getContext()));
-  CallInst *Call = call(Builder, "change",
-                        {Rule, Object, Change, Holder ? Holder : Null, Null});
+  SmallVector<Value *> Arguments{Rule, Object, Change, Holder ? Holder : Null};
+  if (isHosted())
+    Arguments.push_back(Null);
+  CallInst *Call = call(Builder, "change", Arguments);
   limitEffects(*Call->getCalledFunction(), HolderArgument);
 }
 

@@ -41,11 +41,17 @@ static void widenComparisons(Function &Real, Constant &Other) {
 void stamp(Function &Definition) {
   if (Definition.hasLocalLinkage() || Definition.hasPrefixData())
     return;
-  Definition.setPrefixData(ConstantDataArray::get(
-      Definition.getContext(), ArrayRef<uint64_t>{0, Stamp}));
+  SmallVector<uint64_t, 2> Words{0, Stamp};
+  // Firmware saves the flash of the first word where nothing can come between.
+  if (!Triple(Definition.getParent()->getTargetTriple()).isOSLinux() &&
+      !Definition.hasMetadata(LLVMContext::MD_func_sanitize) &&
+      !Definition.hasMetadata(LLVMContext::MD_kcfi_type))
+    Words = {Stamp};
+  Definition.setPrefixData(
+      ConstantDataArray::get(Definition.getContext(), Words));
   // The stamp and the entry are then on one page.
-  Definition.setAlignment(
-      std::max(Definition.getAlign().valueOrOne(), Align(2 * StampAreaBytes)));
+  Definition.setAlignment(std::max(Definition.getAlign().valueOrOne(),
+                                   Align(2 * Words.size_in_bytes())));
   if (Definition.isDiscardableIfUnused())
     return;
   // The linker prefers this to the thunks, so the function has one address.

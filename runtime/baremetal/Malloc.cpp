@@ -27,6 +27,7 @@ using namespace deadbyte::bare;
 using namespace deadbyte::pool;
 
 static constexpr size_t MallocAlignment = 8;
+static_assert(bytesOfFront(1) == MinPadBytes);
 
 // Filled in at run time, since a first value would take flash.
 static constinit Heap MallocHeap = [] {
@@ -61,39 +62,29 @@ bool bare::evictOldest() {
   return true;
 }
 
-/// An allocation fails for want of memory only once we hold none back.
-static uintptr_t obtain(size_t Size) {
-  do {
-    if (void *Memory = reserveEntry() ? __real_malloc(Size) : nullptr)
-      return addressOf(Memory);
-  } while (evictOldest() || trimStore());
-  return 0;
+/// Starts the entry of a block, whose Address is as yet that of the real one,
+/// with Slack bytes to spare. It fails only once we hold no memory back.
+static bool obtain(Entry &Wanted, size_t Size, size_t Slack) {
+  const Caller From;
+  Wanted = {.Owner = &MallocPool,
+            .Serial = nextSerial(thisThread(), From),
+            .State = Life::Live,
+            .Allocated = captureSite(From),
+            .Tail = MinPadBytes,
+            .FrontLog = 1,
+            .Size = static_cast<uint32_t>(Size)};
+  if (Wanted.Serial && Size <= LargestBlock)
+    do {
+      if (reserveEntry() && (Wanted.Address = addressOf(__real_malloc(
+                                 Size + (2 * MinPadBytes) + Slack))))
+        return true;
+    } while (evictOldest() || trimStore());
+  errno = ENOMEM;
+  return false;
 }
 
-static void *allocate(size_t Size, unsigned char Fill, const Caller &From,
-                      size_t Alignment = MallocAlignment) {
-  Entry Wanted{.Owner = &MallocPool,
-               .Serial = nextSerial(thisThread(), From),
-               .State = Life::Live,
-               .Tail = MinPadBytes,
-               .Allocated = captureSite(From),
-               .Size = static_cast<uint32_t>(Size),
-               .FrontLog = 1};
-  // The slack for alignment is ahead of the extent, after a word that leads
-  // back to the real block.
-  size_t Slack = Alignment > MallocAlignment ? Alignment : 0;
-  uintptr_t Memory = Wanted.Serial && Size <= LargestBlock
-                         ? obtain(Wanted.extentSize() + Slack)
-                         : 0;
-  if (!Memory) {
-    errno = ENOMEM;
-    return nullptr;
-  }
-  Wanted.Address = roundDown(Memory + Wanted.front() + Slack, Alignment);
-  if (Slack) {
-    Wanted.Alignment = 1;
-    pointerTo<uintptr_t>(Wanted.extentBegin())[-1] = Memory;
-  }
+static void *handOut(Entry &Wanted, unsigned char Fill) {
+  Wanted.Address += MinPadBytes;
   fillNew(Wanted, 0, Fill);
   MallocHeap.Name = "malloc";
   MallocPool.Of = &MallocHeap;
@@ -103,7 +94,33 @@ static void *allocate(size_t Size, unsigned char Fill, const Caller &From,
   return pointerTo(Wanted.Address);
 }
 
-static Entry *findLive(void *Memory) {
+static void *allocate(size_t Size, unsigned char Fill) {
+  Entry Wanted;
+  return obtain(Wanted, Size, 0) ? handOut(Wanted, Fill) : nullptr;
+}
+
+/// The real function refuses a bad alignment.
+static bool canAlign(size_t Alignment) {
+  return isWrapped() && !(Alignment & (Alignment - 1));
+}
+
+/// The slack is ahead of the extent, and ends in a word that leads back to the
+/// real block.
+static void *allocateAligned(size_t Size, size_t Alignment) {
+  if (Alignment <= MallocAlignment)
+    return allocate(Size, FreshByte);
+  Entry Wanted;
+  if (!obtain(Wanted, Size, Alignment))
+    return nullptr;
+  const uintptr_t Memory = Wanted.Address;
+  Wanted.Address =
+      roundDown(Memory + MinPadBytes + Alignment, Alignment) - MinPadBytes;
+  Wanted.Alignment = 1;
+  pointerTo<uintptr_t>(Wanted.Address)[-1] = Memory;
+  return handOut(Wanted, FreshByte);
+}
+
+static DEADBYTE_INLINE_IF_BARE Entry *findLive(void *Memory) {
   Entry *Found = findEntryAt(MallocHeap, addressOf(Memory));
   return Found && Found->State == Life::Live ? Found : nullptr;
 }
@@ -126,28 +143,28 @@ DEADBYTE_EXPORT void *__wrap_malloc(size_t Size) {
   if (!isWrapped())
     return __real_malloc(Size);
   const Guard Hold;
-  return allocate(Size, FreshByte, DEADBYTE_CALLER);
+  return allocate(Size, FreshByte);
 }
 
 DEADBYTE_EXPORT void *__wrap_calloc(size_t Count, size_t Size) {
   if (!isWrapped())
     return __real_calloc(Count, Size);
   const Guard Hold;
-  return allocate(libc::times(Count, Size), 0, DEADBYTE_CALLER);
+  return allocate(libc::times(Count, Size), 0);
 }
 
 DEADBYTE_EXPORT void *__wrap_memalign(size_t Alignment, size_t Size) {
-  // The real one refuses a bad alignment.
-  if (!isWrapped() || (Alignment & (Alignment - 1)))
+  if (!canAlign(Alignment))
     return __real_memalign(Alignment, Size);
   const Guard Hold;
-  return allocate(Size, FreshByte, DEADBYTE_CALLER,
-                  max(Alignment, MallocAlignment));
+  return allocateAligned(Size, Alignment);
 }
 
 DEADBYTE_EXPORT void *__wrap_aligned_alloc(size_t Alignment, size_t Size) {
-  return isWrapped() ? __wrap_memalign(Alignment, Size)
-                     : __real_aligned_alloc(Alignment, Size);
+  if (!canAlign(Alignment))
+    return __real_aligned_alloc(Alignment, Size);
+  const Guard Hold;
+  return allocateAligned(Size, Alignment);
 }
 
 DEADBYTE_EXPORT void __wrap_free(void *Memory) {
@@ -172,7 +189,7 @@ DEADBYTE_EXPORT void *__wrap_realloc(void *Memory, size_t Size) {
     reportBadFree(addressOf(Memory), "realloc", From);
     return nullptr;
   }
-  void *Moved = Size || !Old ? allocate(Size, FreshByte, From) : nullptr;
+  void *Moved = Size || !Old ? allocate(Size, FreshByte) : nullptr;
   if (Old && (Moved || !Size)) {
     copyBytes(Moved, Memory, min<size_t>(Old->Size, Size));
     retire(*Old, From);

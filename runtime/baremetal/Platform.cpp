@@ -4,6 +4,7 @@
 #include "runtime/baremetal/Stack.h"
 #include "runtime/base/Bytes.h"
 #include "runtime/platform/Thread.h"
+#include "runtime/record/Sink.h"
 
 namespace deadbyte {
 
@@ -15,13 +16,14 @@ void writeError(Text Message) {
   deadbyte_write(Message.data(), __builtin_strlen(Message.data()));
 }
 
-void endProcess(int Status) {
+DEADBYTE_INLINE_IF_BARE void endProcess(int Status) {
   for (;;)
     deadbyte_halt(Status);
 }
 
 void fatal(Text Message) {
-  ErrorOutput().format("deadbyte: error: %s\n", Message);
+  ErrorBuffer Out;
+  ErrorBuffer::drain(announce(Out, "error", Message));
   endProcess(2);
 }
 

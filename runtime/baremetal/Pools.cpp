@@ -48,7 +48,8 @@ void startSurroundings() {
     switchToOwnCalls();
     return blameEntry(Made, false, Found);
   };
-  EntryObservers = {endBlocksIn, verifyIfOurs};
+  EntryObservers.EndBlocksIn = endBlocksIn;
+  EntryObservers.VerifyIfOurs = verifyIfOurs;
   PoolObservers.Find = findInEntries;
 }
 

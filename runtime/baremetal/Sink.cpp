@@ -14,16 +14,15 @@ uintptr_t findingCount() { return Findings; }
 
 bool isNewFault(Kind Which, uintptr_t Place) {
   // When these run out, the tool still recognises a fault that it has shown.
-  static uintptr_t Seen[16];
+  constexpr size_t Places = 16;
+  static uintptr_t Seen[Places + 1];
   const uintptr_t Key = (Place << 4) + static_cast<unsigned>(Which) + 1;
-  for (uintptr_t &Each : Seen) {
-    if (Each == Key)
+  uintptr_t *Each = Seen;
+  for (; *Each; ++Each)
+    if (*Each == Key)
       return false;
-    if (!Each) {
-      Each = Key;
-      break;
-    }
-  }
+  if (Each != Seen + Places)
+    *Each = Key;
   return true;
 }
 

@@ -12,10 +12,13 @@
 #ifdef __linux__
 #define DEADBYTE_INLINE DEADBYTE_ALWAYS_INLINE
 #define DEADBYTE_OUTLINE_IF_BARE
+#define DEADBYTE_INLINE_IF_BARE
 #define DEADBYTE_COLD __attribute__((noinline, cold))
 #else
 #define DEADBYTE_INLINE inline
+/// These two are for where the optimiser's own choice takes more flash.
 #define DEADBYTE_OUTLINE_IF_BARE __attribute__((noinline))
+#define DEADBYTE_INLINE_IF_BARE __attribute__((always_inline))
 #define DEADBYTE_COLD
 #endif
 

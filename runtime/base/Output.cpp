@@ -103,7 +103,7 @@ Output &Output::operator<<(Quoted Characters) {
         *this << Rest[I];
     else if (IsHosted && IsSpecial)
       *this << '\\' << Rest[0];
-    else if (IsSpecial || Byte < ' ' || Byte > '~')
+    else if (IsSpecial || Byte < ' ' || (IsHosted && Byte > '~'))
       (*this << (Byte < 0x80 ? "\\u00" : "\\uf7")).hexByte(Byte);
     else
       *this << Rest[0];

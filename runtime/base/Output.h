@@ -11,7 +11,8 @@ struct Hex {
   uintptr_t Value;
 };
 /// Prints as a JSON string, with its quotes. Bytes that are not UTF-8 are
-/// escaped as U+F700 plus their value, which a reader can undo.
+/// escaped as U+F700 plus their value, which a reader can undo. Firmware leaves
+/// them as they are.
 struct Quoted {
   Text Value;
 };

@@ -2,7 +2,7 @@
 
 namespace deadbyte {
 
-const char *nthText(const char *First, unsigned Index) {
+DEADBYTE_OUTLINE_IF_BARE const char *nthText(const char *First, unsigned Index) {
   while (Index)
     Index -= !*First++;
   return First;
@@ -56,7 +56,7 @@ bool Text::toNumber(uint64_t &Number) const {
 #else
 size_t Text::size() const { return Data ? __builtin_strlen(Data) : 0; }
 
-bool operator==(Text Left, Text Right) {
+DEADBYTE_INLINE_IF_BARE bool operator==(Text Left, Text Right) {
   return Left.Data && Right.Data && !__builtin_strcmp(Left.Data, Right.Data);
 }
 #endif

@@ -25,7 +25,7 @@ void addBlock(Record &Into, const Block &Subject) {
     RefObservers.Describe(Into, Subject);
 }
 
-Output &nameBlock(Output &Out, const Block &Subject) {
+DEADBYTE_INLINE_IF_BARE Output &nameBlock(Output &Out, const Block &Subject) {
   Out.format("a %s%u-byte block", Subject.Live ? nullptr : "freed ",
              Subject.Size);
   return Subject.InPool ? Out.format(" of %s", Subject.Heap) : Out;
@@ -46,14 +46,11 @@ void reportFault(Kind Which, const Output &Line, uintptr_t Address,
                  const char *Function) {
   if (!isNewFault(Which, From.ReturnAddress))
     return;
-  {
-    Record Finding(Which, Line.text());
-    Finding.caller(From).add("address#function$", Address, Function);
-    if (Subject)
-      addBlock(Finding, *Subject);
-    Finding.send();
-  }
-  haltIfAsked();
+  Record Finding(Which, Line.text());
+  Finding.caller(From).add("address#function$", Address, Function);
+  if (Subject)
+    addBlock(Finding, *Subject);
+  Finding.sendAndHaltIfAsked();
 }
 
 void reportBadAccess(const Access &Made, const Block &Blamed,

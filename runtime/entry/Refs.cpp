@@ -14,8 +14,7 @@ using namespace deadbyte::refs;
 /// RefChange.cpp has the faster one for Linux.
 DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
                                            const void *Object, intptr_t Change,
-                                           const void *Holder,
-                                           uint64_t * /*Callers*/) {
+                                           const void *Holder) {
   if (const Guard Hold; Object && !Hold.isNested())
     noteChange(
         {*Rule, addressOf(Object), Change, DEADBYTE_CALLER, addressOf(Holder)});

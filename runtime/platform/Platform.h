@@ -29,17 +29,20 @@ void writeError(Text Message);
 /// Stops in the debugger if one is attached, and says whether it did.
 bool stopInDebugger();
 
-/// Writes to standard error when full and when it goes out of scope.
-class ErrorOutput : public FixedOutput<IsHosted ? 256 : 32> {
+/// Writes to standard error when full.
+class ErrorBuffer : public FixedOutput<IsHosted ? 256 : 32> {
 public:
-  DEADBYTE_OUTLINE_IF_BARE ErrorOutput() : FixedOutput(drain) {}
-  ~ErrorOutput() { drain(*this); }
-
-private:
+  DEADBYTE_OUTLINE_IF_BARE ErrorBuffer() : FixedOutput(drain) {}
   static void drain(Output &Self) {
     writeError(Self.text());
     Self.clear();
   }
+};
+
+/// The same, and when it goes out of scope.
+class ErrorOutput : public ErrorBuffer {
+public:
+  ~ErrorOutput() { drain(*this); }
 };
 
 /// Not recursive. Usable before any constructor has run.

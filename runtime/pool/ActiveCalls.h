@@ -17,6 +17,9 @@ constexpr Ending endingOf(PoolRole Role) {
 }
 
 struct ActiveCall {
+#ifndef __linux__
+  ActiveCall *Outer;
+#endif
   /// Whether its allocator's calls to itself are part of this one event.
   bool HidesCalls;
   /// Whether the code that runs is the allocator's, and not a callback.
@@ -32,9 +35,6 @@ struct ActiveCall {
   uintptr_t Ptr;
   /// The root of the pools that end with this call.
   Pool *Closing;
-#ifndef __linux__
-  ActiveCall *Outer;
-#endif
 };
 
 #ifdef __linux__

@@ -5,36 +5,48 @@
 #include "runtime/pool/Families.h"
 #include "runtime/pool/Fill.h"
 #include "runtime/pool/Hook.h"
+#include "runtime/pool/Measures.h"
 #include "runtime/pool/Surroundings.h"
 
 namespace deadbyte::pool {
 
-static DEADBYTE_INLINE void choosePads(Hook &This, const Pool &In) {
-  constexpr uint32_t Needed = CanSetSize | CanSetResult;
+DEADBYTE_HOT void fitPads(const Hook &This, Pads &Chosen) {
   constexpr size_t LargestFront = KiB;
   const size_t Unit = This.Call.Unit;
   const size_t Align = This.Call.Align;
-  if (In.Mode != HeapMode::Wrap || This.Of->Traits.Pads == HeapPads::None ||
-      (This.RuleFlags & Needed) != Needed || Unit - 1 >= LargestPad)
+  if (Unit - 1 >= LargestPad) {
+    Chosen.Tail = SIZE_MAX;
     return;
-  size_t Tail =
-      Align > MinPadBytes && isPowerOfTwo(Align) ? Align : MinPadBytes;
-  unsigned FrontLog = 0;
-  if (This.Next == Plan::Resize)
-    FrontLog = This.FrontLog;
-  else if (This.Of->Traits.Pads == HeapPads::Both && Tail <= LargestFront)
-    FrontLog = floorLog2(Tail) - 3;
-  size_t Pads = bytesOfFront(FrontLog) + Tail;
-  size_t Count = This.Size + Pads;
-  if (!IsHosted || Unit != 1) [[unlikely]] {
-    const size_t Rest = Unit - 1 - ((Pads - 1) % Unit);
-    Tail += Rest;
-    Count = (Count + Rest) / Unit;
   }
-  if (Tail > LargestPad || Count > This.Rule->Facts.LargestCount) [[unlikely]]
+  if (Align > MinPadBytes && isPowerOfTwo(Align))
+    Chosen.Tail = Align;
+  if (This.Next == Plan::Resize)
+    Chosen.FrontLog = This.FrontLog;
+  else if (This.Of->Traits.Pads == HeapPads::Both &&
+           Chosen.Tail <= LargestFront)
+    Chosen.FrontLog = floorLog2(Chosen.Tail) - 3;
+  const size_t Bytes = bytesOfFront(Chosen.FrontLog) + Chosen.Tail;
+  Chosen.Count = This.Size + Bytes;
+  if (!IsHosted || Unit != 1) [[unlikely]] {
+    const size_t Rest = Unit - 1 - ((Bytes - 1) % Unit);
+    Chosen.Tail += Rest;
+    Chosen.Count = (Chosen.Count + Rest) / Unit;
+  }
+}
+
+static DEADBYTE_INLINE void choosePads(Hook &This, const Pool &In) {
+  constexpr uint32_t Needed = CanSetSize | CanSetResult;
+  if (In.Mode != HeapMode::Wrap || This.Of->Traits.Pads == HeapPads::None ||
+      (This.RuleFlags & Needed) != Needed)
     return;
-  This.Tail = Tail;
-  This.FrontLog = FrontLog;
+  Pads Chosen{MinPadBytes, 0, This.Size + MinPadBytes};
+  if (const PoolMeasures *Measures = measuresOf(*This.Rule))
+    Measures->FitPads(This, Chosen);
+  if (Chosen.Tail > LargestPad || Chosen.Count > This.Rule->Facts.LargestCount)
+      [[unlikely]]
+    return;
+  This.Tail = Chosen.Tail;
+  This.FrontLog = Chosen.FrontLog;
 }
 
 /// A block that the real function resizes keeps its front pad in any case.
@@ -61,7 +73,7 @@ bool serve(Hook &This) {
   return true;
 }
 
-DEADBYTE_HOT bool drawSerial(Hook &This) {
+DEADBYTE_INLINE_IF_BARE DEADBYTE_HOT bool drawSerial(Hook &This) {
   while (!(This.Serial = nextSerial(thisThread(), This.From))) [[unlikely]]
     if (This.has(CanSetResult) && !This.has(NeverReturnsNull)) {
       This.Call.Result = 0;

@@ -30,7 +30,7 @@ DEADBYTE_APART void getFacts(const Entry &Subject, Block &Into) {
   };
 }
 
-Entry *findEntryAt(const Heap &Of, uintptr_t Address) {
+DEADBYTE_INLINE_IF_BARE Entry *findEntryAt(const Heap &Of, uintptr_t Address) {
   return searchEntries(Address, Address + 1, [&Of, Address](const Entry &Each) {
     return Each.Address == Address && Each.Owner->Of == &Of;
   });
@@ -41,15 +41,19 @@ DEADBYTE_HOT void unmark(const Entry &Subject) {
     forEachUnkept(Subject, unmarkByAddress);
 }
 
+static DEADBYTE_INLINE void tell(void (*Observer)(const Block &),
+                                 const Entry &Subject) {
+  if (Observer)
+    Observer(factsOf(Subject));
+}
+
 DEADBYTE_HOT void tellAllocated(const Entry &Fresh) {
-  if (RefObservers.Allocated)
-    RefObservers.Allocated(factsOf(Fresh));
+  tell(RefObservers.Allocated, Fresh);
 }
 
 DEADBYTE_HOT void tellFreed(const Entry &Dying) {
-  if ((!IsHosted || (Dying.Flags & CountedBlock) || RefObservers.Allocated) &&
-      RefObservers.Freed)
-    RefObservers.Freed(factsOf(Dying));
+  if (!IsHosted || (Dying.Flags & CountedBlock) || RefObservers.Allocated)
+    tell(RefObservers.Freed, Dying);
 }
 
 static DEADBYTE_INLINE void remove(Entry &Old) {
@@ -63,7 +67,7 @@ static DEADBYTE_INLINE void remove(Entry &Old) {
 /// live on, if the object was copied elsewhere.
 static void endPoolsIn(uintptr_t Begin, uintptr_t End) {
   forEachPoolObjectIn(Begin, End, [&](Pool &Each) {
-    if (isBeingClosed(Each))
+    if (EntryObservers.IsBeingClosed && EntryObservers.IsBeingClosed(Each))
       forgetKey(Each);
     else
       endPool(Each);
@@ -94,27 +98,19 @@ public:
 private:
   void blame(Entry &Inner) {
     const Heap *Of = Inner.Owner->Of;
-    Cause Found = Latest;
-    if (!IsHosted || Found.Of != Of) {
-      const ActiveCall *Call = innermostCallOf(*Of);
-      Found = {Of, Around ? Around->Freed : 0, Ending::Free};
-      if (Call && Call->Where)
-        Found = {Of, Call->Where, endingOf(Call->Role)};
+    if (!IsHosted || Asked != Of)
+      Call = innermostCallOf(*(Asked = Of));
+    if (Call && Call->Where) {
+      Inner.Freed = Call->Where;
+      Inner.FreedBy = endingOf(Call->Role);
+    } else {
+      Inner.Freed = Around ? Around->Freed : 0;
     }
-    if (IsHosted)
-      Latest = Found;
-    Inner.Freed = Found.Where;
-    Inner.FreedBy = Found.How;
   }
 
-  struct Cause {
-    const Heap *Of;
-    Site Where;
-    Ending How;
-  };
-
   const Block *Around;
-  Cause Latest{};
+  const Heap *Asked = nullptr;
+  const ActiveCall *Call = nullptr;
 };
 } // namespace
 

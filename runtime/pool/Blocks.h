@@ -5,17 +5,20 @@
 #define DEADBYTE_RUNTIME_POOL_BLOCKS_H
 
 #include "runtime/block/Verify.h"
-#include "runtime/pool/Pools.h"
+#include "runtime/pool/ActiveCalls.h"
 
 namespace deadbyte::pool {
 
-/// Firmware reaches these two through here. Its first hook sets them, so that
-/// malloc alone does not link them.
+/// Firmware links these only with the hooks that set them. Any hook sets the
+/// first two, which Linux calls directly.
 struct EntryObserverTable {
   void (*EndBlocksIn)(const Entry &Dying);
   void (*VerifyIfOurs)(const Entry &Subject, const Occasion &When);
+  /// There, null until some pool has begun to close.
+  bool (*IsBeingClosed)(const Pool &Doomed);
 };
-inline constinit EntryObserverTable EntryObservers{};
+inline constinit EntryObserverTable EntryObservers{
+    nullptr, nullptr, IsHosted ? isBeingClosed : nullptr};
 
 void getFacts(const Entry &Subject, Block &Into);
 DEADBYTE_ALWAYS_INLINE Block factsOf(const Entry &Subject) {

@@ -39,6 +39,8 @@ static void prepare(Hook &This, Pool &Closing) {
 
 void beginClosing(Hook &This, Pool &Root) {
   retain(Root);
+  if (!IsHosted)
+    EntryObservers.IsBeingClosed = isBeingClosed;
   This.Closing = &Root;
   forEachInTree(Root, [&](Pool &Each) { prepare(This, Each); });
 }
@@ -155,6 +157,7 @@ bool leaveCreate(Hook &This) {
     if (Pool *Old = findPool(*This.Of, Call.Pool))
       retire(This, *Old, Ending::Destroy, true, Served);
     Pool &Made = poolOf(*This.Of, Call.Pool, /*WasCreated=*/true);
+    This.Of->HasTree |= This.has(HasOther);
     if (This.has(HasOther) && Call.Other)
       if (Pool &Parent = poolOf(*This.Of, Call.Other); !Parent.IsIgnored)
         setParent(Made, &Parent);

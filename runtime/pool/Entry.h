@@ -74,16 +74,17 @@ struct Entry {
   /// See bytesOfFront.
   unsigned char FrontLog = 0;
 #else
-  // The same, packed to leave room for two fields of the store's own.
+  // The same, packed to leave room for two fields of the store's own. What is
+  // read most ends a word, where one short instruction gets it.
   uint16_t Sorted = 0;
-  uint32_t Tail : 10 = 0;
+  Ending FreedBy : 2 = Ending::Free;
   uint32_t Allocated : SiteBits = 0;
   uint32_t Freed : SiteBits = 0;
-  Ending FreedBy : 2 = Ending::Free;
-  uint32_t Size : 24 = 0;
+  uint32_t Tail : 10 = 0;
   uint32_t IsInner : 1 = false;
   uint32_t Alignment : 4 = 0;
   uint32_t FrontLog : 3 = 0;
+  uint32_t Size : 24 = 0;
 #endif
 
   size_t front() const { return bytesOfFront(FrontLog); }

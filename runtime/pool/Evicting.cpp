@@ -3,6 +3,7 @@
 #include "runtime/pool/Blocks.h"
 #include "runtime/pool/Fill.h"
 #include "runtime/pool/Hook.h"
+#include "runtime/pool/Lanes.h"
 #include "runtime/pool/Surroundings.h"
 
 #ifdef __linux__
@@ -46,9 +47,7 @@ static DEADBYTE_INLINE bool prepare(DelayedFree &Oldest, DueFree &Due) {
   if (!IsHosted || Oldest.ByteCount)
     restoreBytes(Held, Oldest.bytes());
   const uintptr_t *Saved = Oldest.arguments();
-#pragma clang loop unroll(disable) vectorize(disable)
-  for (size_t I = 0, Count = Oldest.ArgumentCount; I < Count; ++I)
-    Due.Arguments[I] = Saved[I];
+  copyWords(Due.Arguments, Saved, Oldest.ArgumentCount);
   // The program may have freed what one of them points to.
   for (unsigned Mask = Oldest.Pointers; Mask; Mask /= 2, ++Saved) [[unlikely]]
     if (Mask % 2 && !isValidRange(*Saved, 1))

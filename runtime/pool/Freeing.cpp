@@ -4,16 +4,22 @@
 #include "runtime/pool/Fill.h"
 #include "runtime/pool/Hook.h"
 #include "runtime/pool/Lanes.h"
+#include "runtime/pool/Measures.h"
 #include "runtime/pool/Surroundings.h"
 
 namespace deadbyte::pool {
 
-DEADBYTE_HOT void restoreOperands(Hook &This, const Entry &Old) {
-  This.Call.Ptr = Old.extentBegin();
+DEADBYTE_HOT void restoreSize(Hook &This, const Entry &Old) {
   bool IsRight = This.OldSize == Old.Size ||
                  (!This.IsInner && !This.Of->isArena() && Old.Tail);
   const uintptr_t End = IsRight ? Old.extentEnd() : Old.Address + This.OldSize;
   This.Call.OldSize = End - This.Call.Ptr;
+}
+
+DEADBYTE_HOT void restoreOperands(Hook &This, const Entry &Old) {
+  This.Call.Ptr = Old.extentBegin();
+  if (const PoolMeasures *Measures = measuresOf(*This.Rule))
+    Measures->RestoreSize(This, Old);
 }
 
 DEADBYTE_HOT bool canDelay(const Hook &This, const Entry &Dying) {
@@ -51,9 +57,7 @@ DEADBYTE_HOT bool putOff(const PoolRule &Rule, const PoolCall &Call,
   Noted->Replay = Rule.Replay;
   Noted->Pointers = Rule.Facts.SavedPointers;
   uintptr_t *Arguments = Noted->arguments();
-#pragma clang loop unroll(disable) vectorize(disable)
-  for (unsigned I = 0; I < Count; ++I)
-    Arguments[I] = Call.Saved[I];
+  copyWords(Arguments, Call.Saved, Count);
   if (!IsHosted || Bytes)
     copy(addressOf(Arguments + Count), Dying.Address, Bytes);
   return true;

@@ -27,8 +27,6 @@ startRule(PoolRule &Rule, PoolThread &Thread, const Caller &From) {
     Of->HasRules = true;
     if (Role == PoolRole::Alloc)
       Of->HasAlloc = true;
-    if (Role == PoolRole::Create && (Facts.Flags & HasOther))
-      Of->HasTree = true;
     if (Facts.Flags & IsPrebuilt) {
       if (Role == PoolRole::Alloc || Role == PoolRole::Realloc)
         Of->IsPrebuilt = true;

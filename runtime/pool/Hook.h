@@ -70,9 +70,13 @@ struct Hook : Pending {
 
   bool has(PoolRuleFlag Flag) const { return RuleFlags & Flag; }
   bool isAccepted() const { return !has(CanRefuse) || Call.Accepted; }
-  size_t front() const { return bytesOfFront(FrontLog); }
+  DEADBYTE_OUTLINE_IF_BARE size_t front() const {
+    return bytesOfFront(FrontLog);
+  }
   /// The call's own stack, captured once.
-  Site site() { return Where ? Where : Where = captureSite(From); }
+  DEADBYTE_OUTLINE_IF_BARE Site site() {
+    return Where ? Where : Where = captureSite(From);
+  }
 
   void name(Entry &Named) {
     Old = &Named;

@@ -3,6 +3,7 @@
 #include "runtime/pool/Blocks.h"
 #include "runtime/pool/Fill.h"
 #include "runtime/pool/Hook.h"
+#include "runtime/pool/Measures.h"
 #include "runtime/pool/Surroundings.h"
 
 namespace deadbyte::pool {
@@ -40,8 +41,7 @@ static DEADBYTE_COLD void reportMeasure(const Hook &This, const Entry &Subject,
                        This.From);
 }
 
-static DEADBYTE_INLINE void checkMeasures(const Hook &This,
-                                          const Entry &Subject) {
+DEADBYTE_HOT void checkMeasures(const Hook &This, const Entry &Subject) {
   const size_t Stated = This.Call.Align;
   if (hasWrongSize(This, Subject.Size) && !(Subject.Flags & Stretched))
     reportMeasure(This, Subject, "size", This.OldSize, Subject.Size);
@@ -52,10 +52,8 @@ static DEADBYTE_INLINE void checkMeasures(const Hook &This,
 }
 
 #ifndef __linux__
-DEADBYTE_EXPORT void __deadbyte_pool_check_measures(const Hook &This,
-                                                    const Entry &Subject) {
-  checkMeasures(This, Subject);
-}
+DEADBYTE_EXPORT constinit const PoolMeasures __deadbyte_pool_measures =
+    AllMeasures;
 #endif
 
 static DEADBYTE_INLINE bool isBeingFreed(const Hook &This,
@@ -159,12 +157,8 @@ static Named identifyServed(Hook &This, const Block &Facts, Pool *Owner) {
 }
 
 static DEADBYTE_INLINE Named identifyLive(Hook &This, Entry &Found) {
-#ifdef __linux__
-  checkMeasures(This, Found);
-#else
-  if (This.Rule->CheckMeasures)
-    This.Rule->CheckMeasures(This, Found);
-#endif
+  if (const PoolMeasures *Measures = measuresOf(*This.Rule))
+    Measures->Check(This, Found);
   This.name(Found);
   This.Owner = Found.Owner;
   return Named::Recorded;

@@ -47,6 +47,16 @@ DEADBYTE_INLINE void copy(uintptr_t To, uintptr_t From, size_t Size) {
   copyBytes(pointerTo(To), pointerTo(From), Size);
 }
 
+/// For a few.
+DEADBYTE_INLINE void copyWords(uintptr_t *To, const uintptr_t *From,
+                               size_t Count) {
+  if (!IsHosted)
+    return copyBytes(To, From, Count * sizeof(*To));
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (size_t I = 0; I < Count; ++I)
+    To[I] = From[I];
+}
+
 DEADBYTE_INLINE bool holdsOnly(uintptr_t Begin, size_t Size,
                                unsigned char Byte) {
   Lane Differences{};

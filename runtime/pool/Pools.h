@@ -12,22 +12,23 @@ constexpr uintptr_t NoKey = UINTPTR_MAX - 1;
 
 /// All that the rules with one name describe, in whatever module.
 struct Heap {
+  Heap *Next;
+  HeapTraits Traits;
+
   // What its calls have shown so far.
   bool HasRules;
   bool IsPrebuilt;
   bool HasAlloc;
+  /// It splits and merges free memory.
+  bool Recuts;
   bool MakesPoolsUnseen;
   bool HasTree;
   /// Some block was all of a block from malloc.
   bool PassesMallocOn;
-  /// It splits and merges free memory.
-  bool Recuts;
 
-  HeapTraits Traits;
   const char *Name;
   /// Null unless its blocks are pools.
   const PoolFamilies *Families;
-  Heap *Next;
   /// By key plus one. Firmware searches the list instead.
   Map<Pool *> Pools;
   /// A pool's memory is never used for anything else, so a look-up that races
@@ -64,6 +65,7 @@ struct ServedBlock {
 };
 
 struct Pool {
+  Pool *NextOfAll;
   Heap *Of;
   uintptr_t Key;
   HeapMode Mode;
@@ -85,7 +87,6 @@ struct Pool {
   Pool *FirstChild;
   Pool *NextSibling;
   Pool **SiblingLink;
-  Pool *NextOfAll;
   Pool *NextUnused;
 
   Quarantine Delayed;

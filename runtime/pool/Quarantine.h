@@ -10,6 +10,9 @@
 namespace deadbyte::pool {
 
 struct DelayedFree {
+#ifndef __linux__
+  DelayedFree *Next;
+#endif
   /// It may stand for another block by now, if the memory went away.
   Entry *Held;
   uintptr_t Serial;
@@ -24,8 +27,6 @@ struct DelayedFree {
   /// Only for fetching the block ahead of time.
   uint32_t Size;
   uintptr_t Address;
-#else
-  DelayedFree *Next;
 #endif
 
   uintptr_t *arguments() { return reinterpret_cast<uintptr_t *>(this + 1); }

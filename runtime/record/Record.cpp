@@ -26,7 +26,7 @@ Record::Record(Kind Which, Text Headline) {
   begin(nthText(Names, static_cast<unsigned>(Which)), Headline);
 }
 
-void Record::begin(const char *Kind, Text Headline) {
+DEADBYTE_INLINE_IF_BARE void Record::begin(const char *Kind, Text Headline) {
   const Text Type = Kind ? "finding" : "note";
   // With no sink to hold the record, its headline has to go out first.
   if (!IsHosted)
@@ -71,14 +71,17 @@ Record &Record::addWords(const char *Pattern, ...) {
       continue;
     }
     const uintptr_t Word = va_arg(Words, uintptr_t);
-    if (Mark == '#')
-      number(Key, Word);
-    else if (Mark == '-')
-      signedNumber(Key, static_cast<intptr_t>(Word));
+    if (Mark == '$' && Argument::textOf(Word).empty())
+      continue;
+    value(Key);
+    if (Mark == '$')
+      Line << Quoted{Argument::textOf(Word)};
     else if (Mark == '?')
-      flag(Key, Word);
-    else if (Text Value = Argument::textOf(Word); !Value.empty())
-      text(Key, Value);
+      Line << (Word ? "true" : "false");
+    else if (Mark == '-')
+      Line << static_cast<intptr_t>(Word);
+    else
+      Line << Word;
   }
   va_end(Words);
   return *this;
@@ -170,8 +173,13 @@ void Record::send() {
   else
     sendNote(Title, Line.text());
 #else
-  Line << ",\"modules\":[{}]}\n";
+  ErrorBuffer::drain(Line << ",\"modules\":[{}]}\n");
 #endif
+}
+
+void Record::sendAndHaltIfAsked() {
+  send();
+  haltIfAsked();
 }
 
 } // namespace deadbyte

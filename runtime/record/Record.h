@@ -46,6 +46,7 @@ public:
   /// Ends the record and hands it to the sink. A finding is counted; whether it
   /// ends the process is up to haltIfAsked().
   void send();
+  void sendAndHaltIfAsked();
 
 private:
   Record &addWords(const char *Pattern, ...);
@@ -62,7 +63,7 @@ private:
   int16_t Listed[MaxListed];
   int ListedCount = 0;
 #else
-  ErrorOutput Line;
+  ErrorBuffer Line;
 #endif
   bool NeedsComma = false;
 };

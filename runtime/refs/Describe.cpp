@@ -61,30 +61,34 @@ static void addSite(Record &Into, const Tally &Each, Site Allocated = 0) {
   const bool IsBirth = Of.Action == RefAction::Create;
   Into.add("{op$each-times#order#", nameOf(Of.Action), Of.Change, Each.Times,
            Each.From)
-      .stack("stack", IsBirth && !Of.Where ? framesOf(Allocated) : Of.frames());
+      .stack("stack", IsHosted && IsBirth && !Of.Where ? framesOf(Allocated)
+                                                       : Of.frames());
   if (IsBirth)
     return;
 #ifdef __linux__
   addPlaceOf(Into, Each.From);
 #endif
   const Label Context = labelAt(Of.Labelled);
-  Into.add(Of.Labelled ? "function$context$context_number-" : "function$",
+  Into.add(!IsHosted || Of.Labelled ? "function$context$context_number-" : "function$",
            lineOf(*Of.Rule, RefRule::FunctionName), Context.Name,
            Context.Number);
 }
 
-/// Steps keep only the low bits of counts. Near is one that is known in full.
+/// Adds "latest" and opens "sites". Steps keep only the low bits of counts, and
+/// Near is one that is known in full.
 static void addSteps(Record &Into, History Of, auto &Sites, intptr_t Near) {
   Into.add("latest[");
   forEachStep(Of, [&](Step Each) {
-    const bool IsBirth = Origins[Each.From].Action == RefAction::Create;
+    const bool IsBirth =
+        IsHosted && Origins[Each.From].Action == RefAction::Create;
     Into.add(Each.Count == Step::UnknownCount ? "[##]" : "[##-]",
              indexOf(Sites, Each.From), static_cast<uintptr_t>(Each.Holder),
              IsBirth ? 0 : Near + stepOf(0, Each.Count - Near).Count);
   });
-  Into.add("]");
+  Into.add("]sites[");
 }
 
+#ifdef __linux__
 /// Where the block of a counted object was allocated, or 0.
 static Site birthplaceOf(const RefRule &Rule, uintptr_t Key) {
   Block Owner;
@@ -94,6 +98,7 @@ static Site birthplaceOf(const RefRule &Rule, uintptr_t Key) {
              ? Owner.Allocated
              : 0;
 }
+#endif
 
 void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
   Entry Found = findEntry(Key);
@@ -138,16 +143,16 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
     Sites[Index].Times -= min(Sites[Index].Times, Known.Settled[I].Times);
   }
   if (Known.Settled)
-    Into.flag("since_checkpoint", true);
+    Into.add("since_checkpoint?sites[", true);
   else
     addSteps(Into, Own, Sites, Count);
+  const Site Allocated = birthplaceOf(*Rule, Key);
 #else
   Log &Sites = *Own;
   addSteps(Into, Own, Sites, Count);
+  constexpr Site Allocated = 0;
 #endif
 
-  const Site Allocated = birthplaceOf(*Rule, Key);
-  Into.add("sites[");
   for (const Tally &Each : Sites) {
     addSite(Into, Each, Allocated);
 #ifdef __linux__
@@ -195,7 +200,7 @@ void addUnseen(Record &Into, const Block &Freed, OriginId Refused) {
 }
 #endif
 
-uintptr_t keyInBlock(const Block &Owner) {
+DEADBYTE_INLINE_IF_BARE uintptr_t keyInBlock(const Block &Owner) {
   uintptr_t First = 0;
   forEachEntry(Owner.Address, Owner.Address + max<size_t>(Owner.Size, 1),
                [&](uintptr_t Key, Entry) { First = First ? First : Key; });

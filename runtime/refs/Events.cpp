@@ -103,12 +103,12 @@ void noteDeath(uintptr_t Key, intptr_t Count, const Block *Owner) {
 static void blockFreed(const Block &Dying) {
   if (endBlockQuickly(Dying.Address, Dying.Size))
     return;
-  bool WasCounted = false;
+  if (RefObservers.Allocated)
+    TraceObservers.BlockFreed(Dying);
   if ((Dying.Flags & CountedBlock) && !Local.IsBusy)
     forEachEntry(
         Dying.Address, Dying.Address + max<size_t>(Dying.Size, 1),
         [&](uintptr_t Key, Entry Found) {
-          WasCounted = true;
           if (Found.IsDead)
             return;
           const RefRule *Rule =
@@ -116,8 +116,6 @@ static void blockFreed(const Block &Dying) {
           noteDeath(Key, Rule && Rule->CountBytes ? readCount(*Rule, Key) : 0,
                     &Dying);
         });
-  if (!WasCounted && RefObservers.Allocated)
-    TraceObservers.WholeBlock('F', Dying);
 }
 
 void observeHeaps() {
@@ -131,7 +129,7 @@ void observeHeaps() {
 }
 
 /// Removes what earlier users of a block's memory left, before its first birth.
-static void claimBlock(const Subject &Of) {
+static DEADBYTE_INLINE_IF_BARE void claimBlock(const Subject &Of) {
   const Block &Owner = Of.Storage;
   forEachEntry(Owner.Address, Owner.end(),
                [Own = Of.Key](uintptr_t Key, Entry Found) {
@@ -147,6 +145,9 @@ static void beginLife(HeldEntry &Held, const Event &Made, const Subject &Of,
   if (!IsHosted || !loadRelaxed(RefObservers.Freed)) [[unlikely]]
     observeHeaps();
   Site Where = IsSeen && !Of.IsInNewBlock ? captureSite(Made.From) : 0;
+  // Looking the block up for a report instead would take firmware more code.
+  if (!IsHosted && !Where && Of.Owner)
+    Where = Of.Owner->Allocated;
   if (Of.IsInNewBlock)
     flagBlock(Of.Storage, CountedBlock);
   intptr_t References = IsSeen ? min<intptr_t>(Count, INT32_MAX)
@@ -159,9 +160,10 @@ static void beginLife(HeldEntry &Held, const Event &Made, const Subject &Of,
 
 /// A hooked function may accept tagged values that are no pointers.
 static bool mayBeObject(const Event &Made, const Subject &Of) {
-  const unsigned Bytes = Made.Rule.CountBytes;
-  const bool IsAligned = !Bytes || !(Of.Key & ((Bytes - 1) % sizeof(void *)));
-  return Of.Owner || findEntry(Of.Key) || (IsAligned && canRead(Of.Key));
+  if (Of.Owner || findEntry(Of.Key))
+    return true;
+  const unsigned Bytes = max<unsigned>(Made.Rule.CountBytes, 1);
+  return !(Of.Key & ((Bytes - 1) % sizeof(void *))) && canRead(Of.Key);
 }
 
 static void noteBirth(const Event &Made, const Subject &Of, intptr_t Count) {
@@ -272,7 +274,8 @@ void noteChange(const Event &Made) {
     if (IsHosted && Found <= Verdict::IsNew && Count == 0 && Of.Owner &&
         Rule.has(RefRule::EndsAtZero))
       Found = Verdict::OverRelease;
-    if (Found <= Verdict::IsNew && !EndsStatic) {
+    // Firmware may have had no memory for the birth.
+    if (Found <= Verdict::IsNew && !EndsStatic && (IsHosted || Held.Now)) {
       enterInLedger(Made, Held.Now.history());
       Held.append(stepOf(From, Count, Made.Holder));
       Held.Now.IsDrained = Drains;

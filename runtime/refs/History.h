@@ -118,7 +118,13 @@ template <typename Visitor> void forEachStep(History Of, Visitor Visit) {
 /// One of the rules that made the history, or null if there is none.
 const RefRule *ruleOf(History Of);
 /// The sum of the changes, the first references included.
-intptr_t netChange(History Of);
+inline intptr_t netChange(History Of) {
+  intptr_t Sum = 0;
+  forEachTally(Of, [&](OriginId From, uintptr_t Times) {
+    Sum += Origins[From].Change * static_cast<intptr_t>(Times);
+  });
+  return Sum;
+}
 /// The origin of the birth, or an empty one.
 const Origin &birthOf(History Of);
 

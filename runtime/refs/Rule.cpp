@@ -18,7 +18,7 @@ template <typename Integer> static Integer readAs(uintptr_t Address) {
   return *pointerTo<const volatile Packed>(Address);
 }
 
-uint64_t readBits(uintptr_t Address, unsigned Bytes) {
+DEADBYTE_INLINE_IF_BARE uint64_t readBits(uintptr_t Address, unsigned Bytes) {
   switch (Bytes) {
   case 1:
     return readAs<uint8_t>(Address);
@@ -31,7 +31,7 @@ uint64_t readBits(uintptr_t Address, unsigned Bytes) {
   }
 }
 
-intptr_t countIn(const RefRule &Rule, uint64_t Bits) {
+DEADBYTE_INLINE_IF_BARE intptr_t countIn(const RefRule &Rule, uint64_t Bits) {
   // A count that is wider than a word loses its upper half.
   constexpr unsigned WordBits = 8 * sizeof(uintptr_t);
   const unsigned Width = Rule.BitWidth ? Rule.BitWidth : Rule.CountBytes * 8U;
@@ -49,8 +49,9 @@ intptr_t readCount(const RefRule &Rule, uintptr_t Key) {
 bool isImmortal(const RefRule &Rule, intptr_t Count) {
   auto Stored =
       static_cast<intptr_t>(static_cast<uintptr_t>(Count) - Rule.Bias);
-  for (unsigned I = 0; I < Rule.ImmortalCount; ++I)
-    if (Stored >= Rule.Immortal[I][0] && Stored <= Rule.Immortal[I][1])
+  const auto *End = Rule.Immortal + Rule.ImmortalCount;
+  for (const auto *Range = Rule.Immortal; Range != End; ++Range)
+    if (Stored >= (*Range)[0] && Stored <= (*Range)[1])
       return true;
   return false;
 }

@@ -1,5 +1,6 @@
 #include "runtime/refs/Trace.h"
 #include "runtime/block/RefObservers.h"
+#include "runtime/refs/Describe.h"
 #include "runtime/refs/System.h"
 
 #ifdef __linux__
@@ -94,7 +95,7 @@ void traceChange(const Event &Made, intptr_t Before, bool IsFirst,
                 Owner, &Made.From);
 }
 
-void traceBlock(char Letter, const Block &Subject) {
+static void traceBlock(char Letter, const Block &Subject) {
   print({Letter,
          Subject.Address,
          0,
@@ -103,6 +104,12 @@ void traceBlock(char Letter, const Block &Subject) {
          {},
          &Subject,
          Letter == 'A' ? Subject.Allocated : Subject.Freed});
+}
+
+/// A counted object gets a line of its own instead.
+static void traceFreedBlock(const Block &Dying) {
+  if (!(Dying.Flags & CountedBlock) || Local.IsBusy || !keyInBlock(Dying))
+    traceBlock('F', Dying);
 }
 
 void traceCounts() {
@@ -130,7 +137,7 @@ void startTrace() {
 #endif
   }
   observeHeaps();
-  TraceObservers.WholeBlock = traceBlock;
+  TraceObservers.BlockFreed = traceFreedBlock;
   RefObservers.Allocated = [](const Block &Fresh) { traceBlock('A', Fresh); };
 }
 

@@ -20,21 +20,21 @@ void traceObject(char Letter, const RefRule &Rule, uintptr_t Key,
 /// An object is announced when it first proves to be counted.
 void traceChange(const Event &Made, intptr_t Before, bool IsFirst,
                  const Block *Owner);
-void traceBlock(char Letter, const Block &Subject);
 /// Whether a line passes the options that narrow the trace.
 bool isWanted(const struct TraceLine &Line);
 
-/// Those four are called through here. On bare metal only the options fill it
+/// Those three are called through here. On bare metal only the options fill it
 /// in, so that a program links no more than it asks for.
 struct TraceObserverTable {
   decltype(traceObject) *Object;
   decltype(traceChange) *Change;
-  decltype(traceBlock) *WholeBlock;
   decltype(isWanted) *IsWanted;
+  /// Set with RefObservers.Allocated, by trace=heap.
+  void (*BlockFreed)(const Block &Dying);
 };
 inline constinit TraceObserverTable TraceObservers =
     IsHosted
-        ? TraceObserverTable{traceObject, traceChange, traceBlock, isWanted}
+        ? TraceObserverTable{traceObject, traceChange, isWanted, nullptr}
         : TraceObserverTable{};
 
 inline bool isTracing() {

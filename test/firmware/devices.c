@@ -7,6 +7,14 @@
 // RUN: %{board} %t.plain < /dev/null 2>&1 | FileCheck %s
 // RUN: %{board} %t < /dev/null 2>&1 | FileCheck %s
 // RUN: %{board} %t.0 < /dev/null 2>&1 | FileCheck %s
+
+// A register that the source gives outright needs no check; memory does.
+// RUN: %deadbyte_cc --target=thumbv7m-none-eabi -O2 -S %s -o - | FileCheck %s --check-prefix=FIXED
+// FIXED-LABEL: tick:
+// FIXED-NOT:   __deadbyte_
+// FIXED-LABEL: paint:
+// FIXED:       __deadbyte_store4
+
 // CHECK:      timer_write {{.*}}offset 0x8 data 0xdddddddd
 // CHECK-NEXT: timer_read {{.*}}offset 0x8 data 0xdddddddd
 // CHECK-NEXT: timer_read {{.*}}offset 0x0
@@ -18,6 +26,11 @@
 static __attribute__((noinline)) void set(uint32_t *Register, uint32_t Value) {
   *Register = Value;
 }
+
+void tick(int Index) {
+  ((volatile uint32_t *)0x40000000)[Index] = *(volatile uint32_t *)0xE000E018;
+}
+void paint(void) { *(volatile uint32_t *)0x60000000 = 1; }
 
 uint32_t *volatile Timer = (uint32_t *)0x40000000;
 

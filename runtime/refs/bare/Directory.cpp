@@ -111,8 +111,12 @@ void retire(uintptr_t Key, History Own) {
       Link = &(*Link)->Next;
 }
 
-const RefRule *ruleOf(History Of) {
-  return Of ? Origins[Of->begin()->From].Rule : nullptr;
+/// A history begins with its birth, or not at all.
+const Origin &birthOf(History Of) {
+  static constinit Origin None;
+  return Of ? Origins[Of->begin()->From] : None;
 }
+
+const RefRule *ruleOf(History Of) { return birthOf(Of).Rule; }
 
 } // namespace deadbyte::refs

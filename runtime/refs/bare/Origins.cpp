@@ -2,15 +2,19 @@
 
 namespace deadbyte::refs {
 
-static constinit Interned Labels;
+/// The head is label 0, whose name is empty.
+static constinit struct {
+  Interned List;
+  char Name;
+} Labels{};
 
 LabelId internLabel(Text Name, long Number) {
-  return Labels.add(Number, Name.data(), Name.size() + 1);
+  return Labels.List.add(Number, Name.data(), Name.size() + 1);
 }
 
 Label labelAt(LabelId Id) {
-  const Interned &Found = Labels[Id];
-  return {Id ? Found.as<char>() : nullptr, static_cast<long>(Found.word())};
+  const Interned &Found = Labels.List[Id];
+  return {Found.as<char>(), static_cast<long>(Found.word())};
 }
 
 OriginId internOrigin(const Origin &Made) {

@@ -237,6 +237,16 @@ const RefRule *ruleOf(History Of) {
   return isOrigin(From) ? Origins[From].Rule : nullptr;
 }
 
+const Origin &birthOf(History Of) {
+  static constinit Origin None;
+  const Origin *Birth = &None;
+  forEachTally(Of, [&](OriginId From, uintptr_t) {
+    if (Origins[From].Action == RefAction::Create)
+      Birth = &Origins[From];
+  });
+  return *Birth;
+}
+
 static void credit(OriginId From, uintptr_t Times) {
   uint32_t &Clean = Origins[From].Clean;
   if (uint32_t Before = loadRelaxed(Clean); Before < Origin::MostClean)
