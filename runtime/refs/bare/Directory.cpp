@@ -92,7 +92,8 @@ void HeldEntry::append(Step Made) {
     First = Own = Larger;
   }
   Tally &Site = Own->begin()[Index];
-  Site = {Made.From, Site.Times + 1};
+  Site.From = Made.From;
+  ++Site.Times;
   for (unsigned I = 1; I < Log::Steps; ++I)
     Own->Latest[I - 1] = Own->Latest[I];
   Own->Latest[Log::Steps - 1] = Made;

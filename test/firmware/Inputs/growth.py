@@ -1,4 +1,4 @@
-"""growth.py PLAIN CHECKED FLASH RAM: fails if the image grew by more."""
+"""growth.py PLAIN CHECKED EXTRA_FLASH FLASH RAM: fails if the image grew by more."""
 
 import subprocess
 import sys
@@ -10,9 +10,10 @@ def sizes(image):
     return text + data, data + bss
 
 
-plain, checked, *limits = sys.argv[1:]
+plain, checked, extra, flash, ram = sys.argv[1:]
+limits = int(flash) + int(extra), int(ram)
 growth = [
     after - before for before, after in zip(sizes(plain), sizes(checked), strict=True)
 ]
 print("flash and RAM grew by", growth)
-sys.exit(any(grown > int(limit) for grown, limit in zip(growth, limits, strict=True)))
+sys.exit(any(grown > limit for grown, limit in zip(growth, limits, strict=True)))
