@@ -3,6 +3,7 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -17,6 +18,12 @@ static bool isNamedLikeChange(const Function &F) {
       [&](StringRef Word) { return Name.ends_with_insensitive(Word); });
 }
 
+static bool isInHeader(const Function &F) {
+  const DISubprogram *Source = F.getSubprogram();
+  return Source &&
+         sys::path::extension(Source->getFilename()).starts_with(".h");
+}
+
 static bool servesSeveral(const Function &F) {
   SmallPtrSet<const Function *, 2> Callers;
   for (const User *By : F.users())
@@ -26,7 +33,8 @@ static bool servesSeveral(const Function &F) {
   return Callers.size() > 1;
 }
 
-static bool hasEffect(const Instruction &Next) {
+/// A call has none if the function that it names has none, calls apart.
+static bool hasEffect(const Instruction &Next, bool LooksIntoCalls = true) {
   const Value *Target = nullptr;
   if (const auto *Store = dyn_cast<StoreInst>(&Next))
     Target = Store->getPointerOperand();
@@ -34,20 +42,32 @@ static bool hasEffect(const Instruction &Next) {
     Target = Copy->getRawDest();
   if (Target)
     return !isa<AllocaInst>(getUnderlyingObject(Target));
-  // One that never returns is a failed assertion.
   const auto *Call = dyn_cast<CallBase>(&Next);
-  return Call ? !isa<IntrinsicInst>(Call) && !Call->doesNotReturn()
-              : isa<AtomicRMWInst, AtomicCmpXchgInst>(Next);
+  if (!Call)
+    return isa<AtomicRMWInst, AtomicCmpXchgInst>(Next);
+  // One that never returns is a failed assertion.
+  if (isa<IntrinsicInst>(Call) || Call->doesNotReturn())
+    return false;
+  const Function *Callee = Call->getCalledFunction();
+  return !LooksIntoCalls || !Callee || Callee->isDeclaration() ||
+         any_of(instructions(Callee), [](const Instruction &Inner) {
+           return hasEffect(Inner, false);
+         });
 }
 
 bool isWrapped(const Instruction &Change, bool Takes) {
   const Function &F = *Change.getFunction();
-  if (F.arg_empty() || !isNamedLikeChange(F) || !servesSeveral(F))
+  const bool IsWrite = !isa<CallBase>(Change);
+  const bool IsNamed = isNamedLikeChange(F);
+  if (F.arg_empty() || !(IsNamed || (IsWrite && isInHeader(F))) ||
+      !servesSeveral(F))
     return false;
+  // How many effects may still follow. Without the name, one call must do.
+  unsigned Allowed = 0;
   for (const Instruction &Next : instructions(F)) {
-    if (&Next == &Change && !Takes && !isa<CallBase>(Change))
-      return true;
-    if (&Next != &Change && hasEffect(Next))
+    if (&Next == &Change)
+      Allowed = Takes || !IsWrite ? 0 : IsNamed ? UINT_MAX : 1;
+    else if (hasEffect(Next) && !Allowed--)
       return false;
   }
   return true;

@@ -7,9 +7,10 @@
 
 namespace deadbyte {
 
-/// Whether the function around Change, a call or a watched write, is named like
-/// a retain or a release, serves several functions, and does nothing else. One
-/// that writes the count may go on to destroy the object.
+/// Whether the function around Change, a call or a watched write, serves
+/// several functions and does nothing else. It must be named like a retain or a
+/// release, or else write the count and be in a header. One that writes the
+/// count may go on to destroy the object.
 bool isWrapped(const llvm::Instruction &Change, bool Takes);
 
 } // namespace deadbyte
