@@ -40,7 +40,8 @@ add_custom_target(deadbyte-firmware ALL)
 
 # Builds a runtime for `triple`, which also serves the later cores that follow.
 # It is optimised for size as one module, and has a section for each function.
-# The passes that are turned off trade size for speed even at -Oz.
+# The passes that are turned off trade size for speed even at -Oz, and a string
+# that one function uses goes beside its code, so that it needs no address.
 function(deadbyte_add_firmware_runtime triple)
   set(name deadbyte-runtime-${triple})
   set(code --target=${triple} -Oz -g0 -ffunction-sections -fdata-sections

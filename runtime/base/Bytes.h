@@ -1,5 +1,6 @@
 // The runtime's own memset, memcpy and scan. The C library's versions may be
 // checked ones, or not yet resolved when malloc is first called.
+// Firmware's are neither, and it uses them.
 #ifndef DEADBYTE_RUNTIME_BASE_BYTES_H
 #define DEADBYTE_RUNTIME_BASE_BYTES_H
 

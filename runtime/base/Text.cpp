@@ -2,7 +2,8 @@
 
 namespace deadbyte {
 
-DEADBYTE_OUTLINE_IF_BARE const char *nthText(const char *First, unsigned Index) {
+DEADBYTE_OUTLINE_IF_BARE const char *nthText(const char *First,
+                                             unsigned Index) {
   while (Index)
     Index -= !*First++;
   return First;

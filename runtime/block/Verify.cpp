@@ -71,7 +71,6 @@ void verifyFill(uintptr_t Begin, uintptr_t End, const Block &Owner,
   Found.repair();
 }
 
-#ifdef __linux__
 void verifyPad(uintptr_t Begin, uintptr_t End, const Block *Before,
                const Block *After, const Occasion &When) {
   Damage Found(Begin, End, PadByte);
@@ -84,6 +83,5 @@ void verifyPad(uintptr_t Begin, uintptr_t End, const Block *Before,
     reportDamage(Kind::Underflow, Found, *After, When);
   Found.repair();
 }
-#endif
 
 } // namespace deadbyte

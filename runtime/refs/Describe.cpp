@@ -69,7 +69,8 @@ static void addSite(Record &Into, const Tally &Each, Site Allocated = 0) {
   addPlaceOf(Into, Each.From);
 #endif
   const Label Context = labelAt(Of.Labelled);
-  Into.add(!IsHosted || Of.Labelled ? "function$context$context_number-" : "function$",
+  Into.add(!IsHosted || Of.Labelled ? "function$context$context_number-"
+                                    : "function$",
            lineOf(*Of.Rule, RefRule::FunctionName), Context.Name,
            Context.Number);
 }

@@ -61,8 +61,9 @@ struct Origin {
 inline constinit Table<Origin, OriginBits> Origins;
 #else
 static_assert(OriginBits == Interned::NumberBits);
-struct OriginList : Interned {
-  const Origin &operator[](OriginId Id) const;
+struct OriginList {
+  const Origin &operator[](OriginId Id) const { return *List[Id].as<Origin>(); }
+  Interned List;
 };
 inline constinit OriginList Origins;
 #endif

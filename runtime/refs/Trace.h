@@ -33,9 +33,8 @@ struct TraceObserverTable {
   void (*BlockFreed)(const Block &Dying);
 };
 inline constinit TraceObserverTable TraceObservers =
-    IsHosted
-        ? TraceObserverTable{traceObject, traceChange, isWanted, nullptr}
-        : TraceObserverTable{};
+    IsHosted ? TraceObserverTable{traceObject, traceChange, isWanted, nullptr}
+             : TraceObserverTable{};
 
 inline bool isTracing() {
   return IsHosted ? !Settings.Trace.empty() : TraceObservers.Object != nullptr;

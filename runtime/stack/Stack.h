@@ -17,8 +17,8 @@ struct Caller {
   bool Foreign;
 #else
   // The Guard lets in one call at a time and sets these, so none is passed on.
-  static inline uintptr_t ReturnAddress;
-  static inline uintptr_t FramePointer;
+  static inline constinit uintptr_t ReturnAddress = 0;
+  static inline constinit uintptr_t FramePointer = 0;
   static constexpr bool Foreign = false;
 #endif
 };

@@ -15,6 +15,11 @@
 // TRACE-NEXT: objtrace r 0x{{[0-9a-f]+}} 1 wide:"café"_cup #1 0x
 // TRACE-NEXT: objtrace r 0x{{[0-9a-f]+}} 0 wide:"café"_cup #1 0x
 // TRACE-NEXT: objtrace F 0x{{[0-9a-f]+}} 0 wide:"café"_cup #1 0x
+
+// RUN: %firmware %t.scheme -O2 -DSCHEME %s
+// RUN: %board 0 %t.scheme | FileCheck %s --check-prefix=SCHEME --implicit-check-not=objtrace
+// SCHEME:      objtrace R 0x{{[0-9a-f]+}} 2 watched #3 0x
+// SCHEME-NEXT: objtrace r 0x{{[0-9a-f]+}} 1 watched #3 0x
 #include "Inputs/cases.h"
 #include <deadbyte.h>
 #include <deadbyte_firmware.h>
@@ -23,6 +28,11 @@
 #ifdef TRACE
 DEADBYTE_SET_OPTION(trace, "heap")
 DEADBYTE_SET_OPTION(trace_serial, 1)
+#endif
+#ifdef SCHEME
+DEADBYTE_SET_OPTION(trace, "refs")
+DEADBYTE_SET_OPTION(trace_scheme, "watched")
+DEADBYTE_SET_OPTION(trace_min_count, 2)
 #endif
 
 struct wide {

@@ -19,11 +19,8 @@ Label labelAt(LabelId Id) {
 
 OriginId internOrigin(const Origin &Made) {
   // What follows Action is padding.
-  return Origins.add(0, &Made, offsetof(Origin, Action) + sizeof(RefAction));
-}
-
-const Origin &OriginList::operator[](OriginId Id) const {
-  return *Interned::operator[](Id).as<Origin>();
+  return Origins.List.add(0, &Made,
+                          offsetof(Origin, Action) + sizeof(RefAction));
 }
 
 } // namespace deadbyte::refs
