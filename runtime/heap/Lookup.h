@@ -52,7 +52,7 @@ DEADBYTE_INLINE bool looksValid(size_t Size, Addresses... Begins) {
     return true;
 #pragma clang loop vectorize(disable) interleave(disable) unroll(disable)
   for (size_t I = MinPadBytes; I < Size; I += MinPadBytes)
-    if (((pointerTo(Begins)[I] == PadByte) || ...)) [[unlikely]]
+    if ((bool{pointerTo(Begins)[I] == PadByte} || ...)) [[unlikely]]
       return false;
   return true;
 }
