@@ -145,8 +145,7 @@ public:
     const BoundScheme &Scheme = Bound.Schemes[Watch.Owner];
     Instruction &Write = *Watched.Write;
     RefSubject Subject{Scheme, Watch.Object, ""};
-    Subject.EndsAtZero = Runtime.isHosted() && Scheme.Settings.Bias == 0 &&
-                         isTestedForZero(Write);
+    Subject.EndsAtZero = Scheme.Settings.Bias == 0 && isTestedForZero(Write);
     Builder.SetInsertPoint(&Write);
     auto *Store = dyn_cast<StoreInst>(&Write);
     Value *Field = fieldWrittenBy(Write);

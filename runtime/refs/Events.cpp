@@ -271,7 +271,7 @@ void noteChange(const Event &Made) {
                 !IsKnown && Rule.Action == RefAction::Receive ? 0 : FirstCount,
                 /*IsSeen=*/false);
     // An object that was never retained would now never be freed.
-    if (IsHosted && Found <= Verdict::IsNew && Count == 0 && Of.Owner &&
+    if (Found <= Verdict::IsNew && Count == 0 && Of.Owner &&
         Rule.has(RefRule::EndsAtZero))
       Found = Verdict::OverRelease;
     // Firmware may have had no memory for the birth.

@@ -6,6 +6,7 @@
 // RUN: %deadbyte report %t.log %t | FileCheck %s --check-prefix=WIDE
 // RUN: %board 23 %t field | grep 'over-release: release of an object whose count is already 0'
 // RUN: %board 23 %t watched | grep 'over-release: release of an object whose count is already 0'
+// RUN: %board 23 %t unheld | grep 'over-release: release of an object whose count is already 0'
 // RUN: %board 23 %t mortal | grep 'over-release: release of the last reference to a static'
 
 // RUN: %firmware %t.trace -O2 -DTRACE %s
@@ -57,6 +58,10 @@ struct watched {
   DEADBYTE_WATCH(watched) int8_t uses;
 };
 
+struct plain {
+  DEADBYTE_WATCH(plain) int uses;
+};
+
 int main(int Argc, char **Argv) {
   choose(Argc, Argv);
   // WIDE: deadbyte: release-after-free
@@ -91,4 +96,10 @@ int main(int Argc, char **Argv) {
   for (int I = 0; I < 2 + bug("watched"); ++I)
     --Cell->uses;
   free((void *)Cell);
+
+  struct plain *Fresh = calloc(1, sizeof *Fresh);
+  if (!bug("unheld"))
+    ++Fresh->uses;
+  if (--Fresh->uses == 0)
+    free(Fresh);
 }
