@@ -20,6 +20,20 @@ static AllocaInst *variableOf(Value *Read) {
   return Local && isAllocaPromotable(Local) ? Local : nullptr;
 }
 
+/// Whether two expressions are written alike, as a[i] is in two statements.
+static bool areAlike(const Value *A, const Value *B, unsigned Depth = 6) {
+  if (A == B)
+    return true;
+  const auto *First = dyn_cast<Instruction>(A);
+  const auto *Second = dyn_cast<Instruction>(B);
+  return Depth != 0 && First && Second &&
+         isa<LoadInst, GetElementPtrInst, CastInst, BinaryOperator>(First) &&
+         First->isSameOperationAs(Second) &&
+         all_of(zip(First->operands(), Second->operands()), [&](auto Pair) {
+           return areAlike(std::get<0>(Pair), std::get<1>(Pair), Depth - 1);
+         });
+}
+
 namespace {
 /// An address, seen through the local variables that it has passed through.
 struct Address {
@@ -45,7 +59,7 @@ struct Address {
     return Local ? Local : Base;
   }
   bool isWithin(const Address &Start, uint64_t Size) const {
-    return Base && name() == Start.name() &&
+    return Base && areAlike(Base, Start.Base) &&
            static_cast<uint64_t>(Offset - Start.Offset) < Size;
   }
   /// The same part of a copy.
@@ -90,7 +104,7 @@ static Address targetOf(const Instruction &Statement, const Address &Object,
   if (const auto *Store = dyn_cast<StoreInst>(&Statement)) {
     Address To(Store->getOperand(1), Layout);
     Address Stored(Store->getOperand(0), Layout);
-    bool Keeps = Stored.name() == Object.name() || Source.isWithin(To, 1);
+    bool Keeps = areAlike(Stored.Base, Object.Base) || Source.isWithin(To, 1);
     return Keeps ? To : Address();
   }
   const auto &Copy = cast<MemTransferInst>(Statement);

@@ -124,7 +124,10 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
     Into.number("owners", Known.Owners);
   if (Rule->CountBytes)
     Into.number("count_address", Key).number("count_size", Rule->CountBytes);
-  if ((Found.IsDead ? Known.Drift <= 0 : Known.Drift < 0 && Known.Owners > 0) &&
+  if ((Found.IsDead ? Known.Drift <= 0
+                    : Known.Owners > 0 &&
+                          (Known.Drift < 0 ||
+                           lineOf(*Rule, RefRule::FunctionName).empty())) &&
       Rule->Library != RefLibrary::SharedPtr)
     // The low bits of a pointer may be a tag.
     addPointersTo(Into, objectOf(*Rule, Key), sizeof(void *),

@@ -149,6 +149,32 @@ APART void never(void) {
   free_fields();
 }
 
+// The retain finds its place though the index is read again.
+// REDEFINE: %{name} = INDEXED
+// RUN: %{check}
+// INDEXED: deadbyte: leak
+// INDEXED: 1 pair that balances between copy_row and clear_row is hidden
+// INDEXED-NEXT: suspect: copy_row takes {{.*}}tagged.c:[[#@LINE+3]]
+APART void copy_row(struct object **row, int index) {
+  row[index] = top(0)->is;
+  ++row[index]->count;
+}
+APART void clear_row(struct object **row, int index) {
+  if (!--row[index]->count)
+    free(row[index]);
+}
+
+APART void indexed(void) {
+  struct object **row = calloc(2, sizeof *row);
+  push_new();
+  for (volatile int i = 0; i < 2; ++i)
+    copy_row(row, i);
+  pop();
+  for (volatile int i = bug; i < 2; ++i)
+    clear_row(row, i);
+  free(row);
+}
+
 // The count would go below zero and never be met again. A release that frees at
 // or below zero is the way to drop a fresh object, and the control uses it.
 // REDEFINE: %{name} = FRESH
@@ -168,6 +194,7 @@ int main(int argc, char **argv) {
   CASE(MOVED) moved();
   CASE(SEEN) seen();
   CASE(NEVER) never();
+  CASE(INDEXED) indexed();
   CASE(FRESH) fresh();
   free_stack();
 }

@@ -3,6 +3,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include <map>
+#include <set>
 
 using namespace llvm;
 
@@ -23,7 +24,9 @@ public:
   }
 
   Balance run() {
-    noteUnanswered(pairByHolder());
+    const std::vector<Counted::Step> Left = pairByHolder();
+    noteUnanswered(Left);
+    noteUncontested(Left);
     foldMemories();
     foldLines();
     foldContexts();
@@ -170,6 +173,15 @@ private:
       --Result.Entries[(*Nearest)->SiteIndex].Unmoved;
       Retains.erase(Nearest);
     }
+  }
+
+  void noteUncontested(ArrayRef<Counted::Step> Left) {
+    std::set<uint64_t> Contested;
+    for (const Counted::Step &Step : Left)
+      Contested.insert(Step.Holder);
+    for (const Counted::Step &Step : heldSteps())
+      Result.Entries[Step.SiteIndex].Uncontested +=
+          !Contested.contains(Step.Holder);
   }
 
   /// Wherever references have moved within one kind of block, as many must come

@@ -33,6 +33,8 @@ struct Balance {
     int64_t Unanswered = 0;
     /// Those of them that no move of a reference within its memory explains.
     int64_t Unmoved = 0;
+    /// Its steps at addresses where every step is answered.
+    int64_t Uncontested = 0;
   };
 
   /// Whether there is no doubt that a site is cancelled.

@@ -31,6 +31,7 @@ constexpr double FunctionIsOff = 2;
 constexpr double RepeatsInBalance = 1.5;
 constexpr double HolderIsOff = 1.5;
 constexpr double WasNotMoved = 1.5;
+constexpr double IsSeldomUnanswered = 1.5;
 constexpr double MemoryIsOff = 1;
 constexpr double FunctionIsOneSided = 1;
 constexpr double SmartPointerIsLost = 0.5;
@@ -41,6 +42,7 @@ constexpr double BelowSurplus = -2;
 constexpr double IsTeardown = -1;
 constexpr double IsHandOver = -1;
 constexpr double IsFirstOrLast = -0.5;
+constexpr double IsStillHeld = -4;
 constexpr double IsPrebuilt = -4;
 constexpr double SurelyPaired = -5;
 constexpr double ProbablyPaired = -2.5;
@@ -216,9 +218,10 @@ private:
                    });
     if (IsUnanswered)
       add(PlaceIsOff);
-    if (IsUnanswered && any_of(Line.Sites, [&](size_t Index) {
-          return Folded.Entries[Index].Unmoved != 0;
-        }))
+    int64_t Unmoved = 0;
+    for (size_t Index : Line.Sites)
+      Unmoved += Folded.Entries[Index].Unmoved;
+    if (IsUnanswered && Unmoved != 0)
       add(WasNotMoved);
     if (First.IsWatched && any_of(Line.Sites, [&](size_t Index) {
           const std::optional<Counted::Memory> &In = Object.Sites[Index].KeptIn;
@@ -226,6 +229,15 @@ private:
                  Folded.spareIn(*In, Object) * Sign > 0;
         }))
       add(MemoryIsOff);
+    // The line's references do not usually move.
+    if (IsUnanswered && Unmoved != 0 && Unmoved * 4 <= total())
+      add(IsSeldomUnanswered);
+    if (Sign > 0 && Object.Owners && !Object.Pointers.empty() &&
+        all_of(Line.Sites, [&](size_t Index) {
+          const std::optional<Counted::Memory> &In = Object.Sites[Index].KeptIn;
+          return In && Folded.spareIn(*In, Object) <= 0;
+        }))
+      add(IsStillHeld);
   }
 
   /// A field that was filled and emptied, though not equally often.
@@ -299,6 +311,10 @@ private:
   void weighFolding() {
     if (IsRepeated || IsUnanswered)
       return;
+    if (First.IsWatched && all_of(Line.Sites, [&](size_t Index) {
+          return Folded.Entries[Index].Uncontested == Object.Sites[Index].Times;
+        }))
+      add(IsAnswered);
     double Weight = IsNeverClean ? ProbablyPaired : SurelyPaired;
     for (size_t Index : Line.Sites) {
       if (Folded.Entries[Index].Open != 0)
