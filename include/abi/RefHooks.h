@@ -55,6 +55,9 @@ struct RefRule {
     /// The program asks whether this watched release leaves exactly 0, so it
     /// does not expect a count below that.
     EndsAtZero = 32,
+    /// It asks whether the count is 0 or less, so this may be how it frees an
+    /// object that was never retained.
+    MayEndFresh = 64,
   };
 
   /// Where the count lies. CountBytes is 0 if there is none to read.

@@ -69,6 +69,18 @@ static bool isTestedForZero(Instruction &Write) {
          any_of(Write.getOperand(0)->users(), IsTest);
 }
 
+/// As in --count <= 0, count-- > 1, or such a test in the next statement.
+static bool isTestedForLittle(Instruction &Write) {
+  using namespace PatternMatch;
+  auto IsTest = [](const Instruction &Next) {
+    return match(&Next, m_ICmp(m_Value(), m_CombineOr(m_Zero(), m_One()))) &&
+           cast<ICmpInst>(Next).isRelational();
+  };
+  return directionOf(Write) < 0 &&
+         any_of(make_range(Write.getIterator(), Write.getParent()->end()),
+                IsTest);
+}
+
 namespace {
 
 class Lowering {
@@ -146,6 +158,8 @@ public:
     Instruction &Write = *Watched.Write;
     RefSubject Subject{Scheme, Watch.Object, ""};
     Subject.EndsAtZero = Scheme.Settings.Bias == 0 && isTestedForZero(Write);
+    Subject.MayEndFresh =
+        Scheme.Settings.Initial == 0 && isTestedForLittle(Write);
     Builder.SetInsertPoint(&Write);
     auto *Store = dyn_cast<StoreInst>(&Write);
     Value *Field = fieldWrittenBy(Write);

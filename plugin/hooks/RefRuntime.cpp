@@ -144,6 +144,7 @@ Constant *RefRuntime::describe(const RefSubject &Subject, RefAction Action,
   Rule.Traits = (IsLate ? RefRule::IsLate : 0) |
                 (Subject.IsPrebuilt ? RefRule::IsPrebuilt : 0) |
                 (Subject.EndsAtZero ? RefRule::EndsAtZero : 0) |
+                (Subject.MayEndFresh ? RefRule::MayEndFresh : 0) |
                 (Subject.Scheme.isAudited() ? RefRule::IsAudited : 0) |
                 (Scheme.HasCollect ? RefRule::HasCollector : 0) |
                 (Subject.Scheme.FirstLinkIsList ? RefRule::HasList : 0);

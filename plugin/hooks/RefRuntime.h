@@ -16,6 +16,7 @@ struct RefSubject {
   llvm::StringRef Name;
   bool IsPrebuilt = false;
   bool EndsAtZero = false;
+  bool MayEndFresh = false;
 };
 
 class RefRuntime {

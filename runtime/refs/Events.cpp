@@ -209,10 +209,16 @@ static Verdict judge(const Event &Made, const Subject &Of, Entry Known,
   if (Count > 0 && !Rule.has(RefRule::IsPrebuilt) && !Rule.has(RefRule::IsLate))
     return Rule.Library == RefLibrary::SharedPtr ? Verdict::Fine
                                                  : Verdict::IsNew;
+  // A free list may mark the objects that are on it.
+  if (IsHosted && Count == -1 && !Rule.has(RefRule::IsPrebuilt))
+    return Verdict::AfterFree;
   if (Count || Made.realChange() >= 0)
     return Verdict::Fine;
   // Where counts start at zero, Tcl's way of freeing a fresh object is to
-  // release it. Only a watched count shows that an object is not fresh.
+  // release it. Only a watched count shows that an object is not fresh, and
+  // only if its births are stores, and no memset.
+  if (Rule.has(RefRule::MayEndFresh) && !birthOf(Known.history()).Where)
+    return Verdict::Fine;
   bool IsEnd = Rule.Initial ? beganAboveZero(Rule, Known)
                             : !isFor(Rule, RefLibrary::Tcl) &&
                                   lineOf(Rule, RefRule::FunctionName).empty();
