@@ -23,6 +23,10 @@ DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
 
 DEADBYTE_EXPORT void __deadbyte_ref_store(const RefRule *Rule,
                                           const void *Object, int64_t Bits) {
+#ifdef __linux__
+  if (isFirstCount(*Rule, addressOf(Object)))
+    return;
+#endif
   if (const Guard Hold; Object && !Hold.isNested())
     noteStore({*Rule, addressOf(Object), 0, DEADBYTE_CALLER}, Bits);
 }

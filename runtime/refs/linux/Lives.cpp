@@ -66,15 +66,33 @@ static DEADBYTE_INLINE bool allEntries(Leaf Cells, uintptr_t Begin, size_t Size,
   return true;
 }
 
-bool beginQuickly(const RefRule &Rule, uintptr_t Object) {
-  uintptr_t Key = keyOf(Rule, Object);
+/// The slot of Key's block, if that is live, from malloc or new, and has had no
+/// object or pool in it yet.
+static DEADBYTE_INLINE Slot newBlockAt(uintptr_t Key, Status &Now) {
   Slot Where = slotAt(Key);
   if (!Where) [[unlikely]]
-    return false;
-  Status Now = Where.meta().load();
-  uintptr_t Begin = Where.blockBegin(Now);
-  if (Now.State != LiveSlot || Now.Flags || Key - Begin >= Now.Size ||
+    return {};
+  Now = Where.meta().load();
+  if (Now.State != LiveSlot || Now.Flags ||
+      Key - Where.blockBegin(Now) >= Now.Size ||
       static_cast<Family>(Now.From) == Family::Pool) [[unlikely]]
+    return {};
+  return Where;
+}
+
+bool isFirstCount(const RefRule &Rule, uintptr_t Object) {
+  uintptr_t Key = keyOf(Rule, Object);
+  Status Now{};
+  return Rule.PlainCounts && !Rule.has(RefRule::IsAudited) &&
+         newBlockAt(Key, Now) &&
+         static_cast<int32_t>(*pointerTo<const uint32_t>(Key) + Rule.Bias) <= 0;
+}
+
+bool beginQuickly(const RefRule &Rule, uintptr_t Object) {
+  uintptr_t Key = keyOf(Rule, Object);
+  Status Now{};
+  Slot Where = newBlockAt(Key, Now);
+  if (!Where) [[unlikely]]
     return false;
   uint32_t Count = *pointerTo<const uint32_t>(Key) + Rule.Bias;
   if (Count > Rule.PlainCounts) [[unlikely]]
@@ -94,8 +112,8 @@ bool beginQuickly(const RefRule &Rule, uintptr_t Object) {
            replaceCell(Cell, Old, {});
   };
   uint32_t *Cell = Cells.cellOf(Key);
-  if (!allEntries(Cells, Begin, Now.Size, Clear) || loadRelaxed(*Cell))
-      [[unlikely]]
+  if (!allEntries(Cells, Where.blockBegin(Now), Now.Size, Clear) ||
+      loadRelaxed(*Cell)) [[unlikely]]
     return false;
   // Slots are handed out in the order of their addresses.
   constexpr size_t LineOfCells = 16;

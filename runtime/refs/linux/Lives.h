@@ -7,6 +7,10 @@
 
 namespace deadbyte::refs {
 
+/// Whether a store sets the count of an object in a new block, of which
+/// noteStore would make nothing.
+bool isFirstCount(const RefRule &Rule, uintptr_t Object);
+
 /// Starts the history of an object in a new block, if many have begun like it.
 /// Otherwise it returns false.
 bool beginQuickly(const RefRule &Rule, uintptr_t Object);
