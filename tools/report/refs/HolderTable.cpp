@@ -84,7 +84,10 @@ std::string Holder::keepers() const {
   for (const Frame *At : Stores)
     if (At->IsUser && !hasLine(Own, At))
       Own.push_back(At);
-  if (isLocal() || Own.size() > 2)
+  // A field that is set all over is a value, though a call has made it look
+  // like a container.
+  constexpr size_t MostInstalls = 12;
+  if (isLocal() || Own.size() > 2 || Installs.size() > MostInstalls)
     return "";
   return join(map_range(Own, std::mem_fn(&Frame::str)), " or ");
 }
