@@ -99,6 +99,9 @@ void PointerSources::addReceiver(const Value &Given) {
   else if (const auto *Local = dyn_cast<AllocaInst>(&Given))
     for (const Value *Stored : storedIn(*Local))
       addReceiver(*Stored);
+  // AArch64 returns an iterator as an integer.
+  else if (const auto *Cast = dyn_cast<IntToPtrInst>(&Given))
+    addReceiver(*Cast->getOperand(0));
   for (const Value *Assigned : assignedTo(Given).Values)
     addReceiver(*Assigned);
 }
