@@ -225,7 +225,7 @@ void RefRuntime::change(IRBuilderBase &Builder, Constant *Rule, Value *Object,
 void RefRuntime::specialize(CallInst &Change) {
   constexpr unsigned AmountArgument = 2;
   auto *Amount = dyn_cast<ConstantInt>(Change.getArgOperand(AmountArgument));
-  if (!isHosted() || !Amount || !(Amount->isOne() || Amount->isMinusOne()))
+  if (!Amount || !(Amount->isOne() || Amount->isMinusOne()))
     return;
   SmallVector<Value *> Arguments(Change.args());
   Arguments.erase(Arguments.begin() + AmountArgument);

@@ -24,7 +24,7 @@ struct Entry {
   uint32_t Id : HistoryBits;
 
   explicit operator bool() const { return IsLog || Id; }
-  bool hasLog() const { return IsLog && Id; }
+  bool hasLog() const { return history().hasLog(); }
   History history() const { return {Id, IsLog != 0}; }
   void setHistory(History New) {
     Id = New.Id;

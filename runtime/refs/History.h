@@ -41,6 +41,8 @@ constexpr unsigned HistoryBits = 22;
 struct History {
   uint32_t Id = 0;
   bool IsLog = false;
+
+  bool hasLog() const { return IsLog && Id; }
 };
 
 struct Log {

@@ -137,7 +137,7 @@ DEADBYTE_HOT bool tryToRecord(Hook &This) {
     if (Wanted.Tail)
       storeLane(Wanted.end(), laneOf(PadByte));
   }
-  Thread.Calls.truncate(min<size_t>(Thread.Calls.size(), This.Depth));
+  Thread.Calls.shortenTo(This.Depth);
   return true;
 }
 

@@ -7,9 +7,8 @@ namespace deadbyte::refs {
 /// A hash table of origins.
 struct Tallies {
   struct Tally {
-    static constexpr unsigned FromBits = OriginBits;
-    uint64_t From : FromBits;
-    uint64_t Times : 64 - FromBits;
+    uint64_t From : OriginBits;
+    uint64_t Times : 64 - OriginBits;
   };
   /// From this many on, new origins lose their callers, and then their stacks.
   static constexpr unsigned MostFine = 256;
@@ -194,7 +193,7 @@ void append(History &To, Step Made) {
 static bool isOrigin(OriginId From) { return From && From < Origins.end(); }
 
 static uint32_t trailOf(History Of) {
-  return Of.IsLog && Of.Id ? Logs[Of.Id].Trail : Of.Id;
+  return Of.hasLog() ? Logs[Of.Id].Trail : Of.Id;
 }
 
 static void forEachOwnStep(const Log &Own, FunctionRef<void(Step)> Visit) {
@@ -217,12 +216,12 @@ static void forEachOwnTally(const Log &Own,
 
 void forEachTally(History Of, FunctionRef<void(OriginId, uintptr_t)> Visit) {
   forEachTrailStep(trailOf(Of), [&](Step Each) { Visit(Each.From, 1); });
-  if (Of.IsLog && Of.Id)
+  if (Of.hasLog())
     forEachOwnTally(Logs[Of.Id], Visit);
 }
 
 void forEachStep(History Of, FunctionRef<void(Step)> Visit) {
-  bool HasLog = Of.IsLog && Of.Id;
+  bool HasLog = Of.hasLog();
   if (!HasLog || !Logs[Of.Id].Earlier)
     forEachTrailStep(trailOf(Of), Visit);
   if (HasLog)

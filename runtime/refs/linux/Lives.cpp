@@ -108,7 +108,7 @@ bool beginQuickly(const RefRule &Rule, uintptr_t Object) {
 
   // The slot's earlier objects may have had their counts elsewhere in it.
   auto Clear = [](uint32_t *Cell, Entry Old, uintptr_t) {
-    return Old.IsDead && !Old.IsLocked && !(Old.IsLog && Old.Id) &&
+    return Old.IsDead && !Old.IsLocked && !Old.hasLog() &&
            replaceCell(Cell, Old, {});
   };
   uint32_t *Cell = Cells.cellOf(Key);
@@ -126,7 +126,7 @@ static __attribute__((noinline)) void bury(uintptr_t Key, History Own) {
   Busy Guard;
   creditOrigins(Own);
   strikeFromLedger(Key);
-  if (Own.IsLog && Own.Id)
+  if (Own.hasLog())
     retire(Key, Own);
 }
 
