@@ -21,12 +21,16 @@ struct ByteCount {
   uintptr_t Value;
 };
 
-/// An integer or a text, as the one word that a pattern takes for it.
+/// An integer, a text or another object, as the one word that a pattern takes
+/// for it.
 class Argument {
 public:
   template <typename Integer>
     requires(__is_integral(Integer))
   explicit Argument(Integer Number) : Word(static_cast<uintptr_t>(Number)) {}
+  template <typename Object>
+    requires(__is_class(Object))
+  explicit Argument(const Object &Borrowed) : Word(addressOf(&Borrowed)) {}
 #ifdef __linux__
   explicit Argument(Text Characters)
       : Word(addressOf(&Held)), Held(Characters) {}

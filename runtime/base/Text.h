@@ -67,7 +67,8 @@ private:
 #endif
 
 /// One of several terminated texts that lie end to end.
-const char *nthText(const char *First, unsigned Index);
+__attribute__((returns_nonnull)) const char *nthText(const char *First,
+                                                     unsigned Index);
 
 } // namespace deadbyte
 

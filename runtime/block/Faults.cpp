@@ -163,7 +163,7 @@ void describeAddress(uintptr_t Address) {
   else
     Line << "not in the heap";
   Record Note(Line.text());
-  Note.number("address", Address);
+  Note.add("address#", Address);
   if (InHeap)
     addBlock(Note, Near);
   Note.send();

@@ -27,19 +27,18 @@ struct Damage {
 
 static void addBytes(Record &Into, const Damage &Found) {
   constexpr size_t Row = 16;
+  constexpr size_t MostRows = 4;
   uintptr_t Begin = max(Found.Begin, roundDown(Found.First, Row));
-  uintptr_t End =
-      min(Found.End, min(roundUp(Found.Last + 1, Row), Begin + (4 * Row)));
-  auto AddRow = [&](const char *Key, bool Actual) {
-    Output &Digits = Into.value(Key) << '"';
-    for (uintptr_t At = Begin; At < End; ++At)
-      Digits.hexByte(Actual ? *pointerTo(At) : Found.Fill);
-    Digits << '"';
-  };
-  Into.beginObject("bytes").number("address", Begin);
-  AddRow("hex", true);
-  AddRow("expected", false);
-  Into.endObject();
+  uintptr_t End = min(
+      Found.End, min(roundUp(Found.Last + 1, Row), Begin + (MostRows * Row)));
+  FixedOutput<2 * MostRows * Row> Actual;
+  FixedOutput<2 * MostRows * Row> Expected;
+  for (uintptr_t At = Begin; At < End; ++At) {
+    Actual.hexByte(*pointerTo(At));
+    Expected.hexByte(Found.Fill);
+  }
+  Into.add("bytes{address#hex$expected$}", Begin, Actual.text(),
+           Expected.text());
 }
 
 static void reportDamage(Kind Which, const Damage &Found, const Block &Blamed,

@@ -9,6 +9,7 @@
 #include "runtime/entry/Threads.h"
 #include "runtime/heap/Heap.h"
 #include "runtime/leak/Registers.h"
+#include "runtime/platform/Thread.h"
 #include "runtime/record/Sink.h"
 #include "runtime/record/Turn.h"
 
@@ -26,11 +27,11 @@ static void report(const siginfo_t &Info, const ucontext_t &Context) {
     Record Finding(Found.Which, Found.Line.text());
     const FullStack Stack(leak::interruptedAt(Context), /*Interrupted=*/true,
                           leak::linkRegister(Context));
-    Finding.thisThreadAt(Stack.frames());
+    Finding.threadAt(thisThread().Number, Stack.frames());
     if (Found.Address)
-      Finding.number("address", Found.Address);
+      Finding.add("address#", Found.Address);
     if (Found.Which == Kind::Crash)
-      Finding.number("signal", Info.si_signo);
+      Finding.add("signal#", Info.si_signo);
     if (Found.Subject.Heap)
       addBlock(Finding, Found.Subject);
     Finding.send();

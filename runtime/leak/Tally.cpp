@@ -77,17 +77,14 @@ void Tally::addHoldings(Record &Into, const Group &Holder) const {
   const Holding *First = partitionPoint(
       Holdings.begin(), Holdings.end(),
       [&](const Holding &Each) { return Each.Holder < Holder.Number; });
-  Into.beginArray("holds");
+  Into.add("holds[");
   for (const Holding *Each = First;
        Each != Holdings.end() && Each->Holder == Holder.Number &&
        Each - First < MostShown;
        ++Each)
-    Into.beginObject()
-        .number("blocks", Each->Total.Blocks)
-        .number("bytes", Each->Total.Bytes)
-        .stack("stack", framesOf(Each->Where))
-        .endObject();
-  Into.endArray();
+    Into.add("{blocks#bytes#stack@}", Each->Total.Blocks, Each->Total.Bytes,
+             framesOf(Each->Where));
+  Into.add("]");
 }
 
 static void describe(Output &Line, const Group &Each) {
@@ -118,16 +115,15 @@ void Tally::send(const Group &Each, const char *When, bool IsFinding) const {
   // The history of a ring is that of all its members.
   if (IsCycle)
     Subject.Flags &= ~CountedBlock;
-  addBlock(Out.text("found", When), Subject);
+  addBlock(Out.add("found$", When), Subject);
   if (IsCycle)
     RefLeakObservers.DescribeRing(Out, &Rings[Each.RingBegin], Each.RingCount);
   if (Each.Is != Verdict::Live) {
-    Out.beginObject("leak")
-        .text("class", Each.isDefinite() ? "definite" : "possible")
-        .number("blocks", Each.Own.Blocks)
-        .number("bytes", Each.Own.Bytes);
+    Out.add("leak{class$blocks#bytes#",
+            Each.isDefinite() ? "definite" : "possible", Each.Own.Blocks,
+            Each.Own.Bytes);
     addHoldings(Out, Each);
-    Out.endObject();
+    Out.add("}");
   }
   Out.send();
 }

@@ -44,87 +44,21 @@ static bool isOfKey(char Character) {
   return Character >= '_' && Character <= 'z';
 }
 
-Output &Record::value(const char *Key) {
+Output &Record::beginValue(const char *Pattern) {
   if (NeedsComma)
     Line << ',';
   NeedsComma = true;
-  if (!Key || !isOfKey(*Key))
+  if (!isOfKey(*Pattern))
     return Line;
   Line << '"';
-  while (isOfKey(*Key))
-    Line << *Key++;
+  while (isOfKey(*Pattern))
+    Line << *Pattern++;
   return Line << '"' << ':';
 }
 
-Record &Record::addWords(const char *Pattern, ...) {
-  va_list Words;
-  va_start(Words, Pattern);
-  while (*Pattern) {
-    const char *Key = Pattern;
-    while (isOfKey(*Pattern))
-      ++Pattern;
-    const char Mark = *Pattern++;
-    if (Mark > 'Z') {
-      const bool Closes = Mark == '}' || Mark == ']';
-      (Closes ? Line : value(Key)) << Mark;
-      NeedsComma = Closes;
-      continue;
-    }
-    const uintptr_t Word = va_arg(Words, uintptr_t);
-    if (Mark == '$' && Argument::textOf(Word).empty())
-      continue;
-    value(Key);
-    if (Mark == '$')
-      Line << Quoted{Argument::textOf(Word)};
-    else if (Mark == '?')
-      Line << (Word ? "true" : "false");
-    else if (Mark == '-')
-      Line << static_cast<intptr_t>(Word);
-    else
-      Line << Word;
-  }
-  va_end(Words);
-  return *this;
-}
-
-Record &Record::text(const char *Key, Text Value) {
-  value(Key) << Quoted{Value};
-  return *this;
-}
-
-Record &Record::number(const char *Key, uintptr_t Value) {
-  value(Key) << Value;
-  return *this;
-}
-
-Record &Record::signedNumber(const char *Key, intptr_t Value) {
-  value(Key) << Value;
-  return *this;
-}
-
-Record &Record::flag(const char *Key, bool Value) {
-  value(Key) << (Value ? "true" : "false");
-  return *this;
-}
-
-Record &Record::beginObject(const char *Key) {
-  value(Key) << '{';
+void Record::addFrames(const Frames &Stack) {
   NeedsComma = false;
-  return *this;
-}
-
-Record &Record::endObject() { return add("}"); }
-
-Record &Record::beginArray(const char *Key) {
-  value(Key) << '[';
-  NeedsComma = false;
-  return *this;
-}
-
-Record &Record::endArray() { return add("]"); }
-
-Record &Record::stack(const char *Key, Frames Stack) {
-  beginArray(Key);
+  add("[");
   for (Frame Each : Stack) {
 #ifdef __linux__
     int Index = 0;
@@ -140,32 +74,61 @@ Record &Record::stack(const char *Key, Frames Stack) {
 #endif
     add("[-#]", Index, uintptr_t{Each.Offset});
   }
-  return endArray();
+  add("]");
+}
+
+Record &Record::addWords(const char *Pattern, ...) {
+  va_list Words;
+  va_start(Words, Pattern);
+  while (*Pattern) {
+    const char *Key = Pattern;
+    while (isOfKey(*Pattern))
+      ++Pattern;
+    const char Mark = *Pattern++;
+    if (Mark > 'Z') {
+      const bool Closes = Mark == '}' || Mark == ']';
+      (Closes ? Line : beginValue(Key)) << Mark;
+      NeedsComma = Closes;
+      continue;
+    }
+    const uintptr_t Word = va_arg(Words, uintptr_t);
+    if (Mark == '$' && Argument::textOf(Word).empty())
+      continue;
+    beginValue(Key);
+    if (Mark == '$')
+      Line << Quoted{Argument::textOf(Word)};
+    else if (Mark == '@')
+      addFrames(*pointerTo<const Frames>(Word));
+    else if (Mark == '?')
+      Line << (Word ? "true" : "false");
+    else if (Mark == '-')
+      Line << static_cast<intptr_t>(Word);
+    else
+      Line << Word;
+  }
+  va_end(Words);
+  return *this;
+}
+
+Record &Record::threadAt(uint32_t Thread, Frames Stack) {
+  if (IsHosted && Thread == UnknownThread)
+    return add("stack@", Stack);
+  return add("thread#stack@", Thread, Stack);
 }
 
 Record &Record::site(Site Where) {
   return threadAt(threadOf(Where), framesOf(Where));
 }
 
-Record &Record::threadAt(uint32_t Thread, Frames Stack) {
-  if (!IsHosted || Thread != UnknownThread)
-    add("thread#", Thread);
-  return stack("stack", Stack);
-}
-
-Record &Record::thisThreadAt(Frames Stack) {
-  return threadAt(thisThread().Number, Stack);
-}
-
 Record &Record::caller(const Caller &From) {
-  return thisThreadAt(FullStack(From).frames());
+  return threadAt(thisThread().Number, FullStack(From).frames());
 }
 
 void Record::send() {
 #ifdef __linux__
-  beginArray("modules");
+  add("modules[");
   for (int I = 0; I < ListedCount; ++I)
-    value({}) << moduleAt(Listed[I]);
+    beginValue("") << moduleAt(Listed[I]);
   add("]}");
   Line << '\n';
   if (IsFinding)

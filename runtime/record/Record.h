@@ -11,7 +11,6 @@
 
 namespace deadbyte {
 
-/// Keys are of small letters and underscores. Inside an array, give none.
 class Record {
 public:
   /// A note, which is no finding.
@@ -19,29 +18,19 @@ public:
   /// A finding, which must be sent before this thread begins another.
   Record(Kind Which, Text Headline);
 
-  /// Adds several fields in little code, which firmware needs. Pattern has each
-  /// key, then a mark: # for a number, - for a signed one, ? for a flag, $ for
-  /// a text that is left out if empty, or a bracket: "block{size#heap$}".
+  /// Adds fields, in the little code that firmware can afford. Pattern has each
+  /// key, of small letters and underscores, and then a mark: # for a number,
+  /// - for a signed one, ? for a flag, $ for a text that is left out if empty,
+  /// @ for Frames, or a bracket. Inside an array there are no keys:
+  /// "block{size#heap$}latest[##]".
   template <typename... Types>
   DEADBYTE_ALWAYS_INLINE Record &add(const char *Pattern, Types... Values) {
     return addWords(Pattern, Argument(Values).Word...);
   }
-  Record &text(const char *Key, Text Value);
-  Record &number(const char *Key, uintptr_t Value);
-  Record &signedNumber(const char *Key, intptr_t Value);
-  Record &flag(const char *Key, bool Value);
-  Record &beginObject(const char *Key = nullptr);
-  Record &endObject();
-  Record &beginArray(const char *Key);
-  Record &endArray();
-  Record &stack(const char *Key, Frames Stack);
-  /// Adds "thread" and "stack" to the open object.
+  /// These add "thread" and "stack" to the open object.
+  Record &threadAt(uint32_t Thread, Frames Stack);
   Record &site(Site Where);
-  /// The same, for the thread that is running.
   Record &caller(const Caller &From);
-  Record &thisThreadAt(Frames Stack);
-  /// Starts a value that the caller writes itself.
-  Output &value(const char *Key);
 
   /// Ends the record and hands it to the sink. A finding is counted; whether it
   /// ends the process is up to haltIfAsked().
@@ -50,7 +39,9 @@ public:
 
 private:
   Record &addWords(const char *Pattern, ...);
-  Record &threadAt(uint32_t Thread, Frames Stack);
+  /// Starts a value, after the key that Pattern starts with, if any.
+  Output &beginValue(const char *Pattern);
+  void addFrames(const Frames &Stack);
   /// Kind is null for a note.
   void begin(const char *Kind, Text Headline);
 

@@ -47,10 +47,10 @@ static void addClean(Record &Into, const Origin &Of, const Vector<Tally> &Own,
   for (const Tally &Each : Own)
     if (const Origin &Other = Origins[Each.From]; WasCredited)
       Add(Other, -min<intptr_t>(Each.Times, Other.Clean));
-  Into.beginArray("clean");
+  Into.add("clean[");
   for (unsigned I = 0; I < Ours.Size && Clean[I] > 0; ++I)
-    Into.number({}, Clean[I]);
-  Into.endArray();
+    Into.add("#", Clean[I]);
+  Into.add("]");
 }
 
 #endif
@@ -59,10 +59,10 @@ static void addClean(Record &Into, const Origin &Of, const Vector<Tally> &Own,
 static void addSite(Record &Into, const Tally &Each, Site Allocated = 0) {
   const Origin &Of = Origins[Each.From];
   const bool IsBirth = Of.Action == RefAction::Create;
-  Into.add("{op$each-times#order#", nameOf(Of.Action), Of.Change, Each.Times,
-           Each.From)
-      .stack("stack", IsHosted && IsBirth && !Of.Where ? framesOf(Allocated)
-                                                       : Of.frames());
+  Into.add("{op$each-times#order#stack@", nameOf(Of.Action), Of.Change,
+           Each.Times, Each.From,
+           IsHosted && IsBirth && !Of.Where ? framesOf(Allocated)
+                                            : Of.frames());
   if (IsBirth)
     return;
 #ifdef __linux__
@@ -106,7 +106,7 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
   History Own = Found.history();
   const RefRule *Rule = ruleOf(Own);
   if (IsHosted && !Rule) {
-    Into.flag("forgotten", true);
+    Into.add("forgotten?", true);
     return;
   }
   Into.add("scheme$type$static_type$wrappers$address#dead?drift-",
@@ -119,11 +119,11 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
     Into.add("count-", Count = readCount(*Rule, Key));
 
 #ifdef __linux__
-  Into.flag("threads", !isSingleThreaded());
+  Into.add("threads?", !isSingleThreaded());
   if (Known.Owners >= 0)
-    Into.number("owners", Known.Owners);
+    Into.add("owners#", Known.Owners);
   if (Rule->CountBytes)
-    Into.number("count_address", Key).number("count_size", Rule->CountBytes);
+    Into.add("count_address#count_size#", Key, Rule->CountBytes);
   if ((Found.IsDead ? Known.Drift <= 0
                     : Known.Owners > 0 &&
                           (Known.Drift < 0 ||
@@ -133,7 +133,7 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
     addPointersTo(Into, objectOf(*Rule, Key), sizeof(void *),
                   birthOf(Own).Labelled);
   if (Known.Holder)
-    Into.number("refused_holder", stepOf(0, 0, Known.Holder).Holder);
+    Into.add("refused_holder#", stepOf(0, 0, Known.Holder).Holder);
 
   Vector<Tally> Sites;
   bool WasCredited = Found.IsDead;
@@ -161,10 +161,10 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
     addSite(Into, Each, Allocated);
 #ifdef __linux__
     if (Each.From == Known.Culprit)
-      Into.flag("culprit", true);
+      Into.add("culprit?", true);
     addClean(Into, Origins[Each.From], Sites, WasCredited);
 #endif
-    Into.endObject();
+    Into.add("}");
   }
   if (Known.Refused) {
     addSite(Into, {Known.Refused, 1});
@@ -173,7 +173,7 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
 #endif
     Into.add("refused?}", true);
   }
-  Into.endArray();
+  Into.add("]");
 #ifdef __linux__
   Sites.release();
 #endif
@@ -188,19 +188,16 @@ void addUnseen(Record &Into, const Block &Freed, OriginId Refused) {
   if (!Known)
     return;
   const RefRule &Rule = *Origins[Known].Rule;
-  Into.beginObject("refs")
-      .flag("unseen", true)
-      .text("scheme", Refused ? lineOf(Rule, RefRule::SchemeName) : Text())
-      .text("wrappers", lineOf(Rule, RefRule::Wrappers))
-      .number("address", Freed.Address)
-      .flag("dead", true);
+  Into.add("refs{unseen?scheme$wrappers$address#dead?", true,
+           Refused ? lineOf(Rule, RefRule::SchemeName) : Text(),
+           lineOf(Rule, RefRule::Wrappers), Freed.Address, true);
   addPointersTo(Into, Freed.Address, Freed.Size);
-  Into.beginArray("sites");
+  Into.add("sites[");
   if (Refused) {
     addSite(Into, {Refused, 1});
     Into.add("refused?}", true);
   }
-  Into.endArray().endObject();
+  Into.add("]}");
 }
 #endif
 

@@ -9,7 +9,7 @@ namespace deadbyte::refs {
 
 static void addRefs(Record &Into, uintptr_t Key, const Judgement &Known) {
   addHistory(Into.add("refs{"), Key, Known);
-  Into.endObject();
+  Into.add("}");
 }
 
 void addObject(Record &Into, uintptr_t Key, const Block *Owner,

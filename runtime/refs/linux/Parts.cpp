@@ -52,8 +52,8 @@ void addWholeOf(Record &Into, const Block &Part) {
   Distances.release();
   if (Matches != 1)
     return;
-  addHistory(Into.beginObject("freed_with"), Whole, {.Drift = -1});
-  Into.endObject();
+  addHistory(Into.add("freed_with{"), Whole, {.Drift = -1});
+  Into.add("}");
 }
 
 } // namespace deadbyte::refs

@@ -68,8 +68,8 @@ void addPlaceOf(Record &Into, OriginId From) {
   for (uint32_t I = 1; I < Samples.end(); ++I) {
     const Sample &Each = Samples[I];
     if (Each.From == From || Origins[Each.From].Coarser[0] == From) {
-      Into.stack("kept",
-                 innermost(framesOf(Each.Kept.Allocated), TellingFrames));
+      Into.add("kept@",
+               innermost(framesOf(Each.Kept.Allocated), TellingFrames));
       return;
     }
   }
@@ -109,7 +109,7 @@ static Map<Emptier> emptiersOf(const Place &Kept, LabelId Type) {
 void addEmptiers(Record &Into, const Place &Kept, LabelId Type) {
   constexpr unsigned MostEmptiers = 24;
   Map<Emptier> All = emptiersOf(Kept, Type);
-  Into.beginArray("emptied_by");
+  Into.add("emptied_by[");
   for (size_t Sent = 0; Sent < min<size_t>(All.size(), MostEmptiers); ++Sent) {
     Emptier None{};
     Emptier *Best = &None;
@@ -118,22 +118,16 @@ void addEmptiers(Record &Into, const Place &Kept, LabelId Type) {
         Best = &Each;
     });
     const Place &Seen = Best->Closest->Kept;
-    Into.beginObject()
-        .text("op", "release")
-        .signedNumber("each", -1)
-        .stack("stack", headOf(*Best->Closest))
-        .stack("kept", innermost(framesOf(Seen.Allocated), TellingFrames))
-        .text("function",
-              lineOf(*Origins[Best->Closest->From].Rule, RefRule::FunctionName))
-        .number("size", Seen.Size)
-        .number("offset", Seen.Offset)
-        .number("times", Best->Times)
-        .flag("offset_varies", Best->OffsetVaries)
-        .flag("same_type", Best->HasSameType)
-        .endObject();
+    Into.add("{op$each-stack@", "release", -1, headOf(*Best->Closest))
+        .add("kept@", innermost(framesOf(Seen.Allocated), TellingFrames))
+        .add("function$",
+             lineOf(*Origins[Best->Closest->From].Rule, RefRule::FunctionName))
+        .add("size#offset#times#", Seen.Size, Seen.Offset, Best->Times)
+        .add("offset_varies?same_type?}", Best->OffsetVaries,
+             Best->HasSameType);
     *Best = {};
   }
-  Into.endArray();
+  Into.add("]");
   All.release();
 }
 

@@ -88,20 +88,16 @@ void Search::scan(Span &Owner) {
 }
 
 void Search::describe(Record &Into, LabelId Type) const {
-  Into.beginArray("pointers");
+  Into.add("pointers[");
   for (const Pointer &Each : Found) {
-    Into.beginObject()
-        .number("size", Each.First.Size)
-        .number("offset", Each.First.Offset)
-        .number("times", Each.Times)
-        .stack("allocated", framesOf(Each.First.Allocated))
-        .beginArray("holders");
+    Into.add("{size#offset#times#allocated@holders[", Each.First.Size,
+             Each.First.Offset, Each.Times, framesOf(Each.First.Allocated));
     for (size_t I = 0; I < min(Each.Times, Pointer::MostAddresses); ++I)
-      Into.number({}, stepOf(0, 0, Each.Addresses[I]).Holder);
-    addEmptiers(Into.endArray(), Each.First, Type);
-    Into.endObject();
+      Into.add("#", stepOf(0, 0, Each.Addresses[I]).Holder);
+    addEmptiers(Into.add("]"), Each.First, Type);
+    Into.add("}");
   }
-  Into.endArray();
+  Into.add("]");
 }
 
 void addPointersTo(Record &Into, uintptr_t Object, size_t Bytes, LabelId Type) {

@@ -71,13 +71,13 @@ bool isCycle(const RingLink *Ring, size_t Count) {
 
 static void addMember(Record &Into, const RingLink &Link) {
   addHistory(Into, keyInBlock(Link.Member), {.Drift = 1});
-  Into.number("held_at", stepOf(0, 0, Link.HeldBy.Holder).Holder);
+  Into.add("held_at#", stepOf(0, 0, Link.HeldBy.Holder).Holder);
 }
 
 void describeRing(Record &Into, const RingLink *Ring, size_t Count) {
   constexpr size_t MostDescribed = 32;
-  addMember(Into.beginObject("refs"), Ring[0]);
-  Into.beginArray("ring");
+  addMember(Into.add("refs{"), Ring[0]);
+  Into.add("ring[");
   size_t Members = 1;
   for (size_t I = 1; I < Count; ++I) {
     const Block &Member = Ring[I].Member;
@@ -87,15 +87,15 @@ void describeRing(Record &Into, const RingLink *Ring, size_t Count) {
     if ((!IsCounted && Member.Size != Ring[0].Member.Size) ||
         ++Members > MostDescribed)
       continue;
-    Into.beginObject();
+    Into.add("{");
     if (IsCounted)
       addMember(Into, Ring[I]);
     else
-      Into.number("address", Member.Address)
-          .stack("allocated", framesOf(Member.Allocated));
-    Into.endObject();
+      Into.add("address#allocated@", Member.Address,
+               framesOf(Member.Allocated));
+    Into.add("}");
   }
-  Into.endArray().number("ring_size", Members).endObject();
+  Into.add("]ring_size#}", Members);
 }
 
 } // namespace deadbyte::refs

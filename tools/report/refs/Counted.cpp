@@ -98,7 +98,7 @@ struct RawObject {
 bool readFields(const json::Value &Value, Counted &Object, RawObject &Raw,
                 json::Path Path) {
   json::ObjectMapper Map(Value, Path);
-  return Map && Map.map("scheme", Object.Scheme) &&
+  return Map && Map.mapOptional("scheme", Object.Scheme) &&
          Map.map("address", Object.Address) && Map.map("sites", Raw.Sites) &&
          Map.mapOptional("type", Object.Type) &&
          Map.mapOptional("static_type", Raw.StaticType) &&
