@@ -34,8 +34,6 @@ set(wrapped malloc calloc realloc free memalign aligned_alloc
 list(TRANSFORM wrapped PREPEND --wrap=)
 string(JOIN , wrapped ${wrapped})
 
-set(edits ${CMAKE_CURRENT_LIST_DIR}/BareMetal.awk)
-
 add_custom_target(deadbyte-firmware ALL)
 
 # Builds a runtime for `triple`, which also serves the later cores that follow.
@@ -70,21 +68,22 @@ function(deadbyte_add_firmware_runtime triple)
   endforeach()
   add_custom_command(OUTPUT ${archives}
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-link ${objects} -o ${name}.bc
-    COMMAND ${LLVM_TOOLS_BINARY_DIR}/opt ${name}.bc -o ${name}.ll -S
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/opt ${name}.bc -o ${name}-optimised.bc
       -internalize-public-api-list=${visible}
       "-passes=internalize,default<Oz>,default<Oz>,mergefunc"
       -inline-threshold=20 -enable-pre=false -enable-load-pre=false
       -jump-threading-threshold=0 -bonus-inst-threshold=0 -replexitval=never
-    COMMAND awk -v output=${name}-edited.ll -f ${edits} ${name}.ll
-    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llc ${name}-edited.ll -o ${name}.o
+    # On its own, since the plugin would instrument in a default pipeline.
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/opt ${name}-optimised.bc -o ${name}-small.bc
+      -load-pass-plugin=$<TARGET_FILE:deadbyte-passes> -passes=deadbyte-shrink
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llc ${name}-small.bc -o ${name}.o
       -filetype=obj -function-sections -data-sections -machine-outliner-reruns=2
       -enable-ipra -disable-machine-licm -enable-shrink-wrap=false -disable-lsr
       -arm-promote-constant -arm-promote-constant-max-total=512
       -disable-block-placement -disable-machine-sink
       -global-merge-group-by-use=false
     ${copies}
-    DEPENDS ${edits} ${objects}
-      ${name}-own ${name}-shared
+    DEPENDS ${objects} ${name}-own ${name}-shared deadbyte-passes
     COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(${name} DEPENDS ${archives})
   add_dependencies(deadbyte-firmware ${name})

@@ -13,6 +13,7 @@
 #include "plugin/hooks/Registration.h"
 #include "plugin/hooks/Remarks.h"
 #include "plugin/hooks/Thunks.h"
+#include "plugin/support/Target.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -65,8 +66,7 @@ bool instrumentEarly(Module &M) {
   const FunctionMarks Marks = takeFunctionMarks(M);
   const Exemptions Exempt(M, Bound, Marks);
   uint32_t Checks = Bound.Checks;
-  const bool HasNoUnwinder =
-      !Triple(M.getTargetTriple()).isOSLinux() && !usesExceptions(M);
+  const bool HasNoUnwinder = !isHosted(M) && !usesExceptions(M);
 
   remarkOnMisses(M, Bound, Marks);
   HookedFunctions Hooked(M, Bound, Marks);

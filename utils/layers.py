@@ -8,7 +8,7 @@ ROWS = {
     "runtime": "base platform stack census record block heap libc pool refs "
     "leak entry preload replica baremetal",
     "tools": "support report census driver wrapper",
-    "plugin": "loader rules heap access hooks frontend",
+    "plugin": "loader support rules heap access hooks frontend",
 }
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
 

@@ -19,6 +19,10 @@ constexpr unsigned MinPadBytes = 16;
 constexpr unsigned FilterShift = 3;
 constexpr unsigned FilterSize = 1U << 25;
 
+/// No system has smaller pages, so what lies within one is all mapped or all
+/// not.
+constexpr unsigned SmallestPage = 4096;
+
 constexpr int FindingExitStatus = 23;
 constexpr unsigned RecordVersion = 1;
 

@@ -77,7 +77,6 @@ constexpr unsigned MaxSavedArguments = 6;
 
 /// The part of a rule that is laid out alike on every target.
 struct PoolRuleFacts {
-  HeapTraits Traits;
   uint32_t Flags = 0;
   /// The most that the size parameter holds, or that the function accepts.
   uint32_t LargestCount = 0;
@@ -109,6 +108,18 @@ struct PoolRule {
   PoolReplay Replay;
   /// __deadbyte_pool_families if blocks are pools, or else null.
   const struct PoolFamilies *Families;
+#ifdef __linux__
+  HeapTraits Traits;
+
+  const HeapTraits &traits() const { return Traits; }
+#else
+  const HeapTraits *Traits;
+  /// __deadbyte_pool_role_ROLE. Firmware has one pair of entry points,
+  /// __deadbyte_pool_enter and _leave, which find the role's code here.
+  const struct PoolRoleHooks *Hooks;
+
+  const HeapTraits &traits() const { return *Traits; }
+#endif
   PoolRuleFacts Facts;
 };
 

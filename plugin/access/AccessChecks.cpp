@@ -4,12 +4,12 @@
 #include "plugin/access/LibcCalls.h"
 #include "plugin/access/Loops.h"
 #include "plugin/access/MaskedLoads.h"
+#include "plugin/support/Target.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
-#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -48,7 +48,7 @@ void selectForAccessChecks(Module &M,
                            function_ref<bool(const Function &)> IsExempt,
                            bool ByAddress) {
   CheckForm Form = ByAddress ? CheckForm::PoisonAndAddress : CheckForm::Poison;
-  if (!Triple(M.getTargetTriple()).isOSLinux())
+  if (!isHosted(M))
     Form = CheckForm::Call;
   if (DEADBYTE_SPECULATES_DEREFERENCEABLE)
     forgetDereferenceablePointers(M);

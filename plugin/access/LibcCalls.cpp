@@ -1,9 +1,9 @@
 #include "plugin/access/LibcCalls.h"
+#include "plugin/support/Target.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
-#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -146,8 +146,7 @@ bool checkLibcCall(CallBase &Call) {
   auto Found = rows().find(Named->getName());
   if (Found == rows().end() || !matches(Call, Found->second))
     return false;
-  if (!Found->second.IsBasic &&
-      !Triple(Call.getModule()->getTargetTriple()).isOSLinux())
+  if (!Found->second.IsBasic && !isHosted(*Call.getModule()))
     return false;
   if (Found->second.IsVariadic)
     surroundCall(Call, *Named, Found->second);

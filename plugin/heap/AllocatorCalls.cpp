@@ -1,10 +1,10 @@
 #include "plugin/heap/AllocatorCalls.h"
 #include "plugin/heap/FrameHash.h"
+#include "plugin/support/Target.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
-#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -75,7 +75,7 @@ static FunctionCallee declareLike(Function &Model, const Twine &Name) {
 
 static FunctionCallee entryPointFor(Function &Named) {
   // Firmware's calls reach the runtime through the linker's --wrap.
-  if (!Triple(Named.getParent()->getTargetTriple()).isOSLinux()) {
+  if (!isHosted(*Named.getParent())) {
     Named.setAttributes(
         withoutAssumptions(Named.getAttributes(), Named.getContext()));
     Named.addFnAttr(Attribute::NoBuiltin);

@@ -1,8 +1,8 @@
 #include "plugin/heap/Roots.h"
+#include "plugin/support/Target.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
-#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -96,7 +96,7 @@ static void keepLocalsAt(CallBase &Exit) {
 }
 
 void keepRoots(Module &M) {
-  if (!Triple(M.getTargetTriple()).isOSLinux())
+  if (!isHosted(M))
     return;
   keepGlobals(M);
   for (CallBase *Exit : findExits(M))

@@ -1,9 +1,9 @@
 #include "plugin/hooks/Home.h"
+#include "plugin/support/Target.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/TargetParser/Triple.h"
 
 #include <dlfcn.h>
 
@@ -30,7 +30,7 @@ std::string presetFolder() {
 
 void recordHome(Module &M) {
   constexpr StringLiteral Name = "__deadbyte_home";
-  if (!Triple(M.getTargetTriple()).isOSLinux())
+  if (!isHosted(M))
     return;
   Constant *Path = ConstantDataArray::getString(M.getContext(), pluginFolder());
   auto *Home = new GlobalVariable(M, Path->getType(), /*isConstant=*/true,

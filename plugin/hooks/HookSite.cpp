@@ -1,4 +1,5 @@
 #include "plugin/hooks/HookSite.h"
+#include "plugin/access/Accesses.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 
@@ -19,8 +20,7 @@ static Value *asNumber(IRBuilderBase &Builder, Value *Number, bool IsSigned) {
 }
 
 template <typename Access> static Access *unchecked(Access *Made) {
-  Made->setMetadata(LLVMContext::MD_nosanitize,
-                    MDNode::get(Made->getContext(), {}));
+  leaveUnchecked(*Made);
   return Made;
 }
 

@@ -3,11 +3,11 @@
 #include "plugin/access/Accesses.h"
 #include "plugin/hooks/HookedFunctions.h"
 #include "plugin/hooks/PoolSite.h"
+#include "plugin/support/Target.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -66,6 +66,15 @@ private:
 
 } // namespace
 
+static std::string nameOf(PoolRole Role) {
+  constexpr const char *Names[] = {
+#define DEADBYTE_POOL_ROLE(Role, Name, Hooks) #Name,
+#include "abi/PoolRoles.def"
+#undef DEADBYTE_POOL_ROLE
+  };
+  return Names[to_underlying(Role)];
+}
+
 Value *Wrapper::unitOf(const SizeParameter &Size) {
   return Size.Unit.empty() ? ConstantInt::get(Word, 1)
                            : toWord(Builder, Site.evaluate(Builder, Size.Unit));
@@ -109,14 +118,11 @@ void Wrapper::callHook(StringRef Name, ArrayRef<Value *> Arguments,
     Builder.CreateCondBr(Counts, Counted, IfNotCounted);
     Builder.SetInsertPoint(Counted);
   }
-  constexpr StringLiteral RoleNames[] = {
-#define DEADBYTE_POOL_ROLE(Role, Name, Hooks) #Name,
-#include "abi/PoolRoles.def"
-#undef DEADBYTE_POOL_ROLE
-  };
-  CallInst *Hook = callPoolRuntime(
-      Builder, (Name + "_" + RoleNames[to_underlying(Hooked.Facts.Role)]).str(),
-      Builder.getInt1Ty(), Arguments);
+  std::string Entry = Name.str();
+  if (isHosted(*F.getParent()))
+    Entry += "_" + nameOf(Hooked.Facts.Role);
+  CallInst *Hook =
+      callPoolRuntime(Builder, Entry, Builder.getInt1Ty(), Arguments);
   Hook->addRetAttr(Attribute::ZExt);
   // The runtime knows a rule by the address of this call.
   Hook->setCannotDuplicate();
@@ -257,7 +263,28 @@ void Wrapper::wrap() {
 static bool needsMeasures(const PoolSite &Hooked) {
   return Hooked.OldSizeKey || Hooked.Site.has(Key::Align) ||
          !Hooked.Size.Unit.empty() || Hooked.Facts.Role == PoolRole::Realloc ||
-         Hooked.Facts.Traits.Pads == HeapPads::Both;
+         Hooked.Heap.Traits.Pads == HeapPads::Both;
+}
+
+template <typename Plain>
+static Constant *bytesOf(LLVMContext &Context, const Plain &Object) {
+  static_assert(std::has_unique_object_representations_v<Plain>);
+  return ConstantDataArray::get(
+      Context,
+      ArrayRef(reinterpret_cast<const uint8_t *>(&Object), sizeof(Object)));
+}
+
+/// In firmware, the rules of a heap point to one copy.
+static Constant *sharedTraits(Module &M, const HeapSettings &Heap) {
+  const std::string Name = "deadbyte.traits." + Heap.Name;
+  if (GlobalVariable *Known = M.getNamedGlobal(Name))
+    return Known;
+  Constant *Bytes = bytesOf(M.getContext(), Heap.Traits);
+  auto *Traits = new GlobalVariable(M, Bytes->getType(), /*isConstant=*/true,
+                                    GlobalValue::PrivateLinkage, Bytes, Name);
+  Traits->setAlignment(Align::Of<HeapTraits>());
+  Traits->setSection(".rodata." + Name);
+  return Traits;
 }
 
 static GlobalVariable &createRule(const PoolSite &Hooked, Function *Replay) {
@@ -269,10 +296,9 @@ static GlobalVariable &createRule(const PoolSite &Hooked, Function *Replay) {
         Facts.SavedPointers |= 1U << Facts.SavedArguments;
       ++Facts.SavedArguments;
     }
-  static_assert(std::has_unique_object_representations_v<PoolRuleFacts>);
   IRBuilder<> Builder(M.getContext());
   Constant *Null = ConstantPointerNull::get(Builder.getPtrTy());
-  const bool IsHosted = Triple(M.getTargetTriple()).isOSLinux();
+  const bool IsHosted = isHosted(M);
   Constant *WrappersOrMeasures = Null;
   if (IsHosted && !Hooked.Heap.Wrappers.empty())
     WrappersOrMeasures =
@@ -282,15 +308,24 @@ static GlobalVariable &createRule(const PoolSite &Hooked, Function *Replay) {
         M.getOrInsertGlobal("__deadbyte_pool_measures", Builder.getPtrTy());
   GlobalVariable *Name =
       Builder.CreateGlobalString(Hooked.Site.sourceName(), "", 0, &M);
-  Constant *Fields = ConstantStruct::getAnon(
-      {Null, Builder.CreateGlobalString(Hooked.Heap.Name, "", 0, &M), Name,
-       WrappersOrMeasures, Replay ? Replay : Null,
-       Facts.Traits.BlocksArePools
-           ? M.getOrInsertGlobal("__deadbyte_pool_families", Builder.getPtrTy())
-           : Null,
-       ConstantDataArray::get(
-           M.getContext(), ArrayRef(reinterpret_cast<const uint8_t *>(&Facts),
-                                    sizeof(Facts)))});
+  SmallVector<Constant *> Members = {
+      Null,
+      Builder.CreateGlobalString(Hooked.Heap.Name, "", 0, &M),
+      Name,
+      WrappersOrMeasures,
+      Replay ? Replay : Null,
+      Hooked.Heap.Traits.BlocksArePools
+          ? M.getOrInsertGlobal("__deadbyte_pool_families", Builder.getPtrTy())
+          : Null};
+  if (IsHosted)
+    Members.push_back(bytesOf(M.getContext(), Hooked.Heap.Traits));
+  else
+    Members.append(
+        {sharedTraits(M, Hooked.Heap),
+         M.getOrInsertGlobal("__deadbyte_pool_role_" + nameOf(Facts.Role),
+                             Builder.getPtrTy())});
+  Members.push_back(bytesOf(M.getContext(), Facts));
+  Constant *Fields = ConstantStruct::getAnon(Members);
   auto *Rule = new GlobalVariable(M, Fields->getType(), /*isConstant=*/false,
                                   GlobalValue::PrivateLinkage, Fields,
                                   "deadbyte.pool_rule");
@@ -411,7 +446,7 @@ void insertPoolHooks(Module &M, const Bindings &Bound,
     F.addFnAttr(InAllocator);
   }
   erase(Replays, nullptr);
-  if (!Replays.empty() && Triple(M.getTargetTriple()).isOSLinux())
+  if (!Replays.empty() && isHosted(M))
     forgetAtUnload(M, Replays);
 }
 

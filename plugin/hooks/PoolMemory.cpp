@@ -2,12 +2,12 @@
 #include "plugin/access/AccessChecks.h"
 #include "plugin/access/Accesses.h"
 #include "plugin/hooks/PoolSite.h"
+#include "plugin/support/Target.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -37,7 +37,7 @@ bool redirectPoolCalls(Module &M, const Bindings &Bound) {
     ByAddress |= Mode == HeapMode::Observe ||
                  (Mode == HeapMode::Wrap && !Each.Traits.keepsPoison());
   }
-  bool IsHosted = Triple(M.getTargetTriple()).isOSLinux();
+  bool IsHosted = isHosted(M);
   // With no main heap to serve from, every pool has entries.
   if (IsHosted ? HasEntries : !Bound.Heaps.empty())
     M.addModuleFlag(Module::Max, HasRecords, 1);
@@ -89,7 +89,7 @@ static void excuseIfNamed(CallInst &Check, bool KeepsReads) {
                   {Check.getArgOperand(0), Size})
       ->setDoesNotThrow();
   // Firmware's checks ask only the records, which now have no objection.
-  if (IsScalar && !Triple(Check.getModule()->getTargetTriple()).isOSLinux())
+  if (IsScalar && !isHosted(*Check.getModule()))
     Check.eraseFromParent();
 }
 

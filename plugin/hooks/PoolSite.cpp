@@ -117,7 +117,6 @@ static void findResult(PoolSite &Into) {
 PoolSite::PoolSite(const HookSite &Site, const HeapSettings &Heap)
     : Site(Site), Heap(Heap) {
   const BoundRule &Rule = Site.rule();
-  Facts.Traits = Heap.Traits;
   Facts.Role = roleOf(Rule.Plays);
   if (Key Stated = Facts.Role == PoolRole::Free ? Key::Size : Key::OldSize;
       Site.has(Stated))
@@ -137,7 +136,7 @@ PoolSite::PoolSite(const HookSite &Site, const HeapSettings &Heap)
          largestAccepted(*Size.Count)});
   if (allocates() || Facts.Role == PoolRole::SizeOf)
     findResult(*this);
-  if (allocates() && ReturnsResult && Facts.Traits.Mode != HeapMode::Observe)
+  if (allocates() && ReturnsResult && Heap.Traits.Mode != HeapMode::Observe)
     EarlyFailures = earlyFailuresOf(Site.function());
 
   const std::pair<PoolRuleFlag, bool> Flags[] = {
@@ -152,7 +151,7 @@ PoolSite::PoolSite(const HookSite &Site, const HeapSettings &Heap)
       // Nothing says what status goes with a failure.
       {NeverReturnsNull,
        !ReturnsResult || Site.function().hasRetAttribute(Attribute::NonNull)},
-      {IgnoresBytes, Facts.Traits.keepsPoison()},
+      {IgnoresBytes, Heap.Traits.keepsPoison()},
       {IsPrebuilt, Site.isThunk()},
       {PoolComesLater, comesLater(Key::Pool)},
       {CanRefuse, Site.conditionNeedsResult()}};
@@ -182,7 +181,7 @@ bool PoolSite::canDelay() const {
   bool Frees = Facts.Role == PoolRole::Free ||
                (Facts.Role == PoolRole::Realloc && !has(KeepsAtZero) &&
                 Size.Count && ReturnsResult);
-  return Frees && Facts.Traits.Mode == HeapMode::Wrap && Ptr && !NeedsAnswer &&
+  return Frees && Heap.Traits.Mode == HeapMode::Wrap && Ptr && !NeedsAnswer &&
          !has(CanRefuse) && !F.isVarArg() &&
          (!OldSize.Count || OldSize.Unit.empty()) &&
          savedArguments().size() <= MaxSavedArguments &&

@@ -1,12 +1,12 @@
 #include "plugin/hooks/RefFrames.h"
 #include "plugin/heap/FrameHash.h"
 #include "plugin/hooks/RefRuntime.h"
+#include "plugin/support/Target.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -87,8 +87,7 @@ void passHolders(Function &Hooked) {
 
 bool shareRefFrames(Function &F) {
   const Module &M = *F.getParent();
-  if (F.hasOptNone() || !M.getFunction(RefRuntime::ChangeHook) ||
-      !Triple(M.getTargetTriple()).isOSLinux())
+  if (F.hasOptNone() || !M.getFunction(RefRuntime::ChangeHook) || !isHosted(M))
     return false;
   SmallVector<CallInst *> Hooks;
   for (Instruction &Next : instructions(F))

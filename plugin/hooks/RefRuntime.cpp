@@ -1,9 +1,9 @@
 #include "plugin/hooks/RefRuntime.h"
+#include "plugin/support/Target.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/ModRef.h"
-#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -179,9 +179,7 @@ Constant *RefRuntime::describe(const RefSubject &Subject, RefAction Action,
   return Known;
 }
 
-bool RefRuntime::isHosted() const {
-  return Triple(M.getTargetTriple()).isOSLinux();
-}
+bool RefRuntime::isHosted() const { return deadbyte::isHosted(M); }
 
 CallInst *RefRuntime::call(IRBuilderBase &Builder, StringRef Suffix,
                            ArrayRef<Value *> Arguments, Type *Result) {

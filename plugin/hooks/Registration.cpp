@@ -1,11 +1,11 @@
 #include "plugin/hooks/Registration.h"
 #include "plugin/hooks/Home.h"
+#include "plugin/support/Target.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
-#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -51,7 +51,7 @@ static void registerText(Module &M, uint32_t Checks, StringRef Text) {
 
 void registerModule(Module &M, const Bindings &Bound, uint32_t Checks) {
   recordHome(M);
-  const bool IsHosted = Triple(M.getTargetTriple()).isOSLinux();
+  const bool IsHosted = isHosted(M);
   std::string Shared;
   std::string Own;
   for (const std::string &Source : Bound.RuleSources)

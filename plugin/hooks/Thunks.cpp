@@ -1,8 +1,10 @@
 #include "plugin/hooks/Thunks.h"
+#include "abi/Abi.h"
+#include "plugin/access/Accesses.h"
+#include "plugin/support/Target.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
-#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -43,7 +45,7 @@ void stamp(Function &Definition) {
     return;
   SmallVector<uint64_t, 2> Words{0, Stamp};
   // Firmware saves the flash of the first word where nothing can come between.
-  if (!Triple(Definition.getParent()->getTargetTriple()).isOSLinux() &&
+  if (!isHosted(*Definition.getParent()) &&
       !Definition.hasMetadata(LLVMContext::MD_func_sanitize) &&
       !Definition.hasMetadata(LLVMContext::MD_kcfi_type))
     Words = {Stamp};
@@ -190,8 +192,7 @@ SmallVector<Thunk, 2> createThunks(Function &Real, const BoundFunction &Bound) {
     Thunks.push_back(redirectAddress(Real, Bound));
   for_each(Thunks, addBody);
   // Otherwise its address could be that of a PLT entry, which has no stamp.
-  if (Real.hasDefaultVisibility() &&
-      Triple(Real.getParent()->getTargetTriple()).isOSLinux())
+  if (Real.hasDefaultVisibility() && isHosted(*Real.getParent()))
     Real.setDSOLocal(false);
   return Thunks;
 }
@@ -230,12 +231,11 @@ static Value *isStamped(IRBuilderBase &Builder, Value &Real) {
   };
   // The lowest bit only says that the code is Thumb. The page before the entry
   // need not be mapped, and no stamp is ever on it.
-  constexpr int64_t SmallestPage = 4096;
   Value *Entry =
       Builder.CreateAnd(Builder.CreatePtrToInt(&Real, Word), Constant(-2));
   Value *Area = Builder.CreateBinaryIntrinsic(
       Intrinsic::umax, Builder.CreateSub(Entry, Constant(StampAreaBytes)),
-      Builder.CreateAnd(Entry, Constant(-SmallestPage)));
+      Builder.CreateAnd(Entry, Constant(-int64_t{SmallestPage})));
   Value *Found = Builder.getFalse();
   for (int64_t Offset : {0, 8}) {
     LoadInst *Read = Builder.CreateAlignedLoad(
@@ -243,8 +243,7 @@ static Value *isStamped(IRBuilderBase &Builder, Value &Real) {
         Builder.CreateIntToPtr(Builder.CreateAdd(Area, Constant(Offset)),
                                Builder.getPtrTy()),
         Align(1), /*isVolatile=*/true);
-    Read->setMetadata(LLVMContext::MD_nosanitize,
-                      MDNode::get(Real.getContext(), {}));
+    leaveUnchecked(*Read);
     Found = Builder.CreateOr(
         Builder.CreateICmpEQ(Read, Builder.getInt64(Stamp)), Found);
   }

@@ -17,6 +17,11 @@ using namespace deadbyte::bare;
 __attribute__((visibility("default"))) uintptr_t __deadbyte_pool_stack_mark =
     UINTPTR_MAX;
 
+struct deadbyte::PoolRoleHooks {
+  pool::RoleHook Enter;
+  pool::RoleHook Leave;
+};
+
 namespace deadbyte::pool {
 
 /// A handler or a task may interrupt an allocator's body, and is no part of
@@ -140,28 +145,20 @@ struct InHook : Guard {
 };
 } // namespace
 
-static __attribute__((noinline)) bool
-enter(Hook &This, PoolRule &Rule, RoleHook Enter, const FrameRecord &From) {
-  const InHook Entered(From);
-  return !Entered || enterCall(Rule, This, {}, Enter);
+DEADBYTE_EXPORT bool __deadbyte_pool_enter(Hook *This, PoolRule *Rule) {
+  const InHook Entered;
+  return !Entered || enterCall(*Rule, *This, {}, Rule->Hooks->Enter);
 }
 
-static __attribute__((noinline)) bool leave(Hook &This, RoleHook Leave,
-                                            const FrameRecord &From) {
-  const InHook Entered(From);
-  return Entered && leaveCall(This, Leave);
+DEADBYTE_EXPORT bool __deadbyte_pool_leave(Hook *This) {
+  const InHook Entered;
+  return Entered && leaveCall(*This, This->Rule->Hooks->Leave);
 }
 
 // The linker keeps only the roles that the firmware's rules have.
 #define DEADBYTE_POOL_ROLE(Role, Name, Hooks)                                  \
-  DEADBYTE_EXPORT __attribute__((disable_tail_calls)) bool                     \
-  __deadbyte_pool_enter_##Name(Hook *This, PoolRule *Rule) {                   \
-    return enter(*This, *Rule, enter##Hooks, DEADBYTE_THIN_FRAME_RECORD);      \
-  }                                                                            \
-  DEADBYTE_EXPORT __attribute__((disable_tail_calls)) bool                     \
-  __deadbyte_pool_leave_##Name(Hook *This) {                                   \
-    return leave(*This, leave##Hooks, DEADBYTE_THIN_FRAME_RECORD);             \
-  }
+  DEADBYTE_EXPORT constinit const PoolRoleHooks __deadbyte_pool_role_##Name =  \
+      {enter##Hooks, leave##Hooks};
 #include "abi/PoolRoles.def"
 
 DEADBYTE_EXPORT uintptr_t __deadbyte_pool_enter_callback(uintptr_t Argument) {

@@ -4,6 +4,7 @@
 #ifndef DEADBYTE_RUNTIME_LIBC_CHECK_H
 #define DEADBYTE_RUNTIME_LIBC_CHECK_H
 
+#include "abi/Abi.h"
 #include "runtime/block/Block.h"
 
 #ifdef __linux__
@@ -15,8 +16,6 @@
 namespace deadbyte::libc {
 
 constexpr size_t Unlimited = SIZE_MAX;
-
-constexpr size_t SmallestPage = 4 * KiB;
 
 /// These bytes can be read if the first can.
 inline size_t restOfPage(const void *Begin) {

@@ -30,9 +30,9 @@ startRule(PoolRule &Rule, PoolThread &Thread, const Caller &From) {
     if (Facts.Flags & IsPrebuilt) {
       if (Role == PoolRole::Alloc || Role == PoolRole::Realloc)
         Of->IsPrebuilt = true;
-      if (IsHosted && Facts.Traits.HasCreate &&
-          Facts.Traits.Mode == HeapMode::Replace &&
-          !Facts.Traits.BlocksArePools)
+      if (IsHosted && Rule.traits().HasCreate &&
+          Rule.traits().Mode == HeapMode::Replace &&
+          !Rule.traits().BlocksArePools)
         Of->MakesPoolsUnseen = true;
     }
 #ifdef __linux__

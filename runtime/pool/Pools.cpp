@@ -18,8 +18,8 @@ Heap &heapOf(const PoolRule &Rule) {
   Text Name = Rule.Heap;
   if (Heap *Known = findHeap(Name)) {
     // A source file may have seen only some of the annotations.
-    Known->Traits.NeedsFrees |= Rule.Facts.Traits.NeedsFrees;
-    Known->Traits.HasFree |= Rule.Facts.Traits.HasFree;
+    Known->Traits.NeedsFrees |= Rule.traits().NeedsFrees;
+    Known->Traits.HasFree |= Rule.traits().HasFree;
     return *Known;
   }
   Heap *Added = allocateZeroed<Heap>();
@@ -31,7 +31,7 @@ Heap &heapOf(const PoolRule &Rule) {
     Added->Name = Copy;
   }
   Added->Families = Rule.Families;
-  Added->Traits = Rule.Facts.Traits;
+  Added->Traits = Rule.traits();
   Added->Next = Heaps;
   return *(Heaps = Added);
 }

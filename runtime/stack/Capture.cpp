@@ -1,6 +1,7 @@
 // Walks the stack: by unwind tables through prebuilt code, and by frame
 // pointers from the first instrumented frame on. No read leaves memory that is
 // known to be readable, whatever stack the thread is on.
+#include "abi/Abi.h"
 #include "runtime/base/Options.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/platform/Thread.h"
@@ -13,7 +14,6 @@
 namespace deadbyte {
 
 static constexpr size_t Word = sizeof(uintptr_t);
-static constexpr size_t SmallestPage = 4 * KiB;
 /// Strips the signature that AArch64 may put in a saved return address.
 static constexpr uintptr_t CodeAddressMask = (uintptr_t{1} << 48) - 1;
 

@@ -175,7 +175,7 @@ DEADBYTE_HOT bool tryToFree(const PoolRule &Rule, const PoolCall &Call,
   PoolThread *Thread = thisThread().Pools;
   if (!Thread || holdsAny(*Thread) || !Thread->Calls.empty()) [[unlikely]]
     return false;
-  if (Rule.Facts.Traits.Mode == HeapMode::Replace)
+  if (Rule.traits().Mode == HeapMode::Replace)
     return tryToFreeServed(*Thread, Rule, Call, From);
   if (!Rule.Replay || Rule.Facts.SavedPointers || RefObservers.Allocated)
     return false;
