@@ -1,9 +1,7 @@
 // `deadbyte gdb` starts gdb with deadbyte's commands loaded.
 #include "tools/support/Command.h"
 #include "tools/support/Install.h"
-
-#include "llvm/Support/Errno.h"
-#include <unistd.h>
+#include "tools/support/ShellWords.h"
 
 using namespace llvm;
 using namespace deadbyte;
@@ -22,11 +20,8 @@ static cl::list<std::string> Arguments(cl::Positional, cl::sub(Gdb),
                                        cl::desc("[--] GDB-ARGUMENT..."));
 
 static Expected<int> runGdb() {
-  std::string Script = installedPath("share/deadbyte/deadbyte-gdb.py");
-  std::vector<const char *> Words{"gdb", "-ix", Script.c_str()};
-  for (const std::string &Each : Arguments)
-    Words.push_back(Each.c_str());
-  Words.push_back(nullptr);
-  execvp(Words.front(), const_cast<char **>(Words.data()));
-  return createStringError("cannot start gdb: " + sys::StrError());
+  std::vector<std::string> Words{
+      "gdb", "-ix", installedPath("share/deadbyte/deadbyte-gdb.py")};
+  append_range(Words, Arguments);
+  return createStringError("cannot start gdb: " + execute(Words).message());
 }

@@ -26,7 +26,7 @@ struct Cursor {
   uint8_t BitWidth = 0;
 };
 
-/// A call that returns nothing has left the reason in misfit().
+/// A call that returns nothing has left the reason for takeMisfit().
 class Resolver {
 public:
   /// Names are looked up from Scope outwards. For a function, Named is the one

@@ -46,11 +46,11 @@ void reportFault(Kind Which, const Output &Line, uintptr_t Address,
                  const char *Function) {
   if (!isNewFault(Which, From.ReturnAddress))
     return;
-  Record Finding(Which, Line.text());
-  Finding.caller(From).add("address#function$", Address, Function);
-  if (Subject)
-    addBlock(Finding, *Subject);
-  Finding.sendAndHaltIfAsked();
+  reportFinding(Which, Line.text(), [&](Record &Finding) {
+    Finding.caller(From).add("address#function$", Address, Function);
+    if (Subject)
+      addBlock(Finding, *Subject);
+  });
 }
 
 void reportBadAccess(const Access &Made, const Block &Blamed,

@@ -49,14 +49,14 @@ static void reportDamage(Kind Which, const Damage &Found, const Block &Blamed,
   Headline Line;
   Line.format("%b overwritten, ", Found.Last + 1 - Found.First);
   describePlace(Line, Found.First, Blamed);
-  Record Finding(Which, Line.text());
-  Finding.add("address#found$", Found.First, When.Name);
-  if (When.From)
-    Finding.caller(*When.From);
-  addBlock(Finding, Blamed);
-  if (IsHosted)
-    addBytes(Finding, Found);
-  Finding.sendAndHaltIfAsked();
+  reportFinding(Which, Line.text(), [&](Record &Finding) {
+    Finding.add("address#found$", Found.First, When.Name);
+    if (When.From)
+      Finding.caller(*When.From);
+    addBlock(Finding, Blamed);
+    if (IsHosted)
+      addBytes(Finding, Found);
+  });
 }
 
 void verifyFill(uintptr_t Begin, uintptr_t End, const Block &Owner,

@@ -9,6 +9,7 @@
 #include "runtime/entry/Threads.h"
 #include "runtime/heap/Heap.h"
 #include "runtime/leak/Registers.h"
+#include "runtime/platform/FreshStack.h"
 #include "runtime/platform/Thread.h"
 #include "runtime/record/Sink.h"
 #include "runtime/record/Turn.h"
@@ -68,7 +69,7 @@ static void onFatalSignal(int Signal, siginfo_t *Info, void *Passed) {
     const int Self = processId();
     while (__atomic_exchange_n(&CrashedProcess, Self, __ATOMIC_RELAXED) == Self)
       systemCall(SYS_ppoll, 0, 0, 0, 0);
-    leak::runOnFreshStack([&](leak::Range) { lastWords(*Info, Context); });
+    runOnFreshStack([&] { lastWords(*Info, Context); });
     releaseSignals();
   }
   census::finish({.Signal = Dying, .Allocations = allocationCount()});

@@ -4,6 +4,7 @@
 #include "runtime/heap/Heap.h"
 #include "runtime/leak/LeakCheck.h"
 #include "runtime/leak/OwnPages.h"
+#include "runtime/platform/FreshStack.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/record/Sink.h"
 
@@ -81,7 +82,7 @@ static int statusAfterChecks(int Status, const leak::ThreadView &Self) {
   // Halting would lose what the program has buffered in its streams.
   const bool Halts = Settings.HaltOnError;
   Settings.HaltOnError = false;
-  leak::runOnFreshStack([](leak::Range) { verifyAtExit(); });
+  runOnFreshStack([] { verifyAtExit(); });
   Settings.HaltOnError = Halts;
   if ((!Halts || !foundMemoryError()) && takeLastLeakCheck())
     leak::checkLeaks(Self, leak::Moment::AtExit);

@@ -14,8 +14,6 @@
 #include "runtime/refs/linux/Traversal.h"
 #include "runtime/stack/Modules.h"
 
-#include <unistd.h>
-
 using namespace deadbyte;
 using namespace deadbyte::refs;
 
@@ -111,24 +109,3 @@ DEADBYTE_EXPORT void __deadbyte_ref_give_static(const RefRule *Rule,
                                                 const void *Object) {
   noteStaticGiven(keyOf(*Rule, addressOf(Object)));
 }
-
-#ifndef DEADBYTE_STATIC
-/// Before 2.76, GLib hides its objects in slices unless G_SLICE says otherwise.
-/// It asks in its constructor, which may run before ours.
-DEADBYTE_EXPORT char *getenv(const char *Name) noexcept {
-  Text Wanted = Name;
-  for (char **Each = environ; Each && *Each && !Wanted.empty(); ++Each) {
-    size_t Same = 0;
-    while (Same < Wanted.size() && (*Each)[Same] == Wanted[Same])
-      ++Same;
-    if (Same == Wanted.size() && (*Each)[Same] == '=')
-      return *Each + Same + 1;
-  }
-  static char UseMalloc[] = "always-malloc";
-  int Asker = Wanted == "G_SLICE"
-                  ? findModule(addressOf(__builtin_return_address(0)))
-                  : -1;
-  return Asker >= 0 && moduleAt(Asker).Path.contains("libglib-2.0") ? UseMalloc
-                                                                    : nullptr;
-}
-#endif

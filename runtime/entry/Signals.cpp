@@ -135,6 +135,9 @@ DEADBYTE_REPLACEABLE sighandler_t signal(int Signal,
                            : ssignal(Signal, Handler);
 }
 
+DEADBYTE_REPLACEABLE sighandler_t bsd_signal(int, sighandler_t) noexcept
+    __attribute__((alias("signal")));
+
 /// What `signal` means under a strict standard.
 DEADBYTE_REPLACEABLE sighandler_t __sysv_signal(int Signal,
                                                 sighandler_t Handler) noexcept {

@@ -4,8 +4,12 @@
 #include "runtime/libc/Next.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/platform/Thread.h"
+#include "runtime/stack/Modules.h"
 
+#include <errno.h>
+#include <gnu/libc-version.h>
 #include <pthread.h>
+#include <threads.h>
 
 using namespace deadbyte;
 
@@ -34,8 +38,10 @@ void deadbyte::provideSignalStacks() {
 namespace {
 struct Launch {
   void *(*Routine)(void *);
+  /// Stands in for Routine in a thread from thrd_create.
+  thrd_start_t StandardRoutine;
   void *Argument;
-  bool BlocksFaults;
+  bool BlocksFaults = ProgramBlocksFaults;
 };
 } // namespace
 
@@ -51,8 +57,10 @@ static void *startThread(void *Passed) {
   keepAlive(Own.Argument);
   ProgramBlocksFaults = Own.BlocksFaults;
   forget(static_cast<Launch *>(Passed));
-  provideSignalStack();
-  void *Result = Own.Routine(Own.Argument);
+  if (Providing)
+    provideSignalStack();
+  void *Result = Own.Routine ? Own.Routine(Own.Argument)
+                             : pointerTo(Own.StandardRoutine(Own.Argument));
   keepAlive(Own.Argument);
   return Result;
 }
@@ -71,20 +79,44 @@ static decltype(pthread_create) *librarysCreate() {
 #endif
 }
 
-DEADBYTE_REPLACEABLE int pthread_create(pthread_t *Thread,
-                                        const pthread_attr_t *Attributes,
-                                        void *(*Routine)(void *),
-                                        void *Argument) noexcept {
-  auto *Passed = static_cast<Launch *>(
-      Providing ? tryAllocateInternal(sizeof(Launch)) : nullptr);
+static int launch(pthread_t *Thread, const pthread_attr_t *Attributes,
+                  const Launch &Wanted) {
+  auto *Passed = static_cast<Launch *>(tryAllocateInternal(sizeof(Launch)));
   if (!Passed)
-    return librarysCreate()(Thread, Attributes, Routine, Argument);
-  *Passed = {Routine, Argument, ProgramBlocksFaults};
+    return EAGAIN;
+  *Passed = Wanted;
   leak::addRootRegion(leak::rangeOf(Passed->Argument));
-  keepAlive(Argument);
+  keepAlive(Wanted.Argument);
   const int Error = librarysCreate()(Thread, Attributes, startThread, Passed);
   if (Error)
     forget(Passed);
   return Error;
 }
+
+DEADBYTE_REPLACEABLE int pthread_create(pthread_t *Thread,
+                                        const pthread_attr_t *Attributes,
+                                        void *(*Routine)(void *),
+                                        void *Argument) noexcept {
+  if (!Providing)
+    return librarysCreate()(Thread, Attributes, Routine, Argument);
+  return launch(Thread, Attributes, {Routine, nullptr, Argument});
+}
+
+/// The C library's own does not come through pthread_create.
+DEADBYTE_REPLACEABLE int thrd_create(thrd_t *Thread, thrd_start_t Routine,
+                                     void *Argument) {
+#ifndef DEADBYTE_STATIC
+  // Another library's does, and may have its own results.
+  static decltype(thrd_create) *Next;
+  if (findModule(reinterpret_cast<uintptr_t>(
+          libc::findNextOnce(Next, "thrd_create"))) !=
+      findModule(reinterpret_cast<uintptr_t>(&gnu_get_libc_version)))
+    return Next(Thread, Routine, Argument);
+#endif
+  const int Error = launch(Thread, nullptr, {nullptr, Routine, Argument});
+  if (!Error)
+    return thrd_success;
+  return Error == ENOMEM ? thrd_nomem : thrd_error;
+}
+
 // NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

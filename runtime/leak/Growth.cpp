@@ -3,6 +3,7 @@
 #include "runtime/leak/Exemptions.h"
 #include "runtime/leak/LeakCheck.h"
 #include "runtime/leak/Tally.h"
+#include "runtime/platform/FreshStack.h"
 #include "runtime/record/Sink.h"
 
 #include <stdio.h>
@@ -49,7 +50,7 @@ static void tallyLiveSince(uint64_t Checkpoint, Tally &Into) {
 uint64_t reportLiveSince(uint64_t Checkpoint, size_t MostStacks) {
   uint64_t Count = 0;
   // On the program's stack, these addresses would hide leaks from later checks.
-  runOnFreshStack([&](Range) {
+  runOnFreshStack([&] {
     Tally Live;
     tallyLiveSince(Checkpoint, Live);
     const ReportBatch Batch;

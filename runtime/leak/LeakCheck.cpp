@@ -4,6 +4,7 @@
 #include "runtime/leak/Exemptions.h"
 #include "runtime/leak/Roots.h"
 #include "runtime/leak/Scan.h"
+#include "runtime/platform/FreshStack.h"
 #include "runtime/record/Record.h"
 #include "runtime/record/Sink.h"
 #include "runtime/record/Turn.h"
@@ -142,12 +143,12 @@ static Outcome check(const ThreadView &Self, Moment When, bool CountsOnly) {
   // Waiting here, a thread is still on its own stack for another's check.
   CheckLock.lock();
   Outcome Found;
-  runOnFreshStack([&](Range Stack) {
+  withFreshStack([&](uintptr_t Begin, uintptr_t End) {
     ScanResult Result;
     UpperLocks Upper;
     Upper.lock();
     scan({.Self = Self,
-          .CheckStack = Stack,
+          .CheckStack = {Begin, End},
           .FirstSerial = FirstSerial,
           .AtExit = AtExit,
           .CountsOnly = CountsOnly,

@@ -1,5 +1,4 @@
-// What differs between processors: where a thread keeps its registers, and how
-// to move it to another stack.
+// What differs between processors: where a thread keeps its registers.
 #ifndef DEADBYTE_RUNTIME_LEAK_REGISTERS_H
 #define DEADBYTE_RUNTIME_LEAK_REGISTERS_H
 
@@ -30,10 +29,6 @@ struct SavedCall {
 /// An entry point ends in a call of this, so that it leaves no frame itself.
 long callWithSavedRegisters(long Argument,
                             long (*Body)(long Argument, const SavedCall &));
-
-/// Runs Body on a roomy stack, since a signal handler's or a fiber's may be
-/// small, and so leaves nothing behind on that one. Body gets its bounds.
-void runOnFreshStack(FunctionRef<void(Range)> Body);
 
 /// The bytes under the stack pointer that a function may use.
 #ifdef __x86_64__

@@ -4,6 +4,7 @@
 #include "runtime/leak/Roots.h"
 #include "runtime/base/Sort.h"
 #include "runtime/heap/Span.h"
+#include "runtime/leak/KernelPointers.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/stack/Modules.h"
 
@@ -234,7 +235,15 @@ Roots::Roots(const StoppedWorld &World, const ThreadView &Self,
   });
 }
 
+Root Roots::addKernelPointers() {
+  listKernelPointers(KernelPointers);
+  return List.push(
+      {{addressOf(KernelPointers.begin()), addressOf(KernelPointers.end())},
+       RootKind::Temporary});
+}
+
 Roots::~Roots() {
+  KernelPointers.release();
   Mappings.release();
   Excluded.release();
   List.release();

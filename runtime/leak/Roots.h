@@ -35,6 +35,8 @@ public:
   bool areKnown() const { return !Mappings.empty(); }
   /// The cheapest come first.
   const Vector<Root> &all() const { return List; }
+  /// Adds the pointers that the kernel holds, which are slow to list.
+  Root addKernelPointers();
 
 private:
   const Mapping *mappingAt(uintptr_t Address) const;
@@ -48,6 +50,7 @@ private:
   Vector<Mapping> Mappings;
   Vector<Range> Excluded;
   Vector<Root> List;
+  Vector<uintptr_t> KernelPointers;
   Map<bool> Running;
 };
 

@@ -17,7 +17,7 @@ public:
   void run();
 
 private:
-  void mark(const Roots &From);
+  void mark(Roots &From);
   void pinUnmarked(FunctionRef<bool(Node)> IsExempt);
   bool isExcused(Node Each);
   void inspect(const Roots &From);
@@ -53,7 +53,7 @@ bool Scanner::isExcused(Node Each) {
          RefLeakObservers.Excuses(Blocks.blockOf(Each));
 }
 
-void Scanner::mark(const Roots &From) {
+void Scanner::mark(Roots &From) {
   for (Node Each : Blocks.pinned())
     Marks.pin(Each);
   for (Range Each : Blocks.busy())
@@ -61,6 +61,8 @@ void Scanner::mark(const Roots &From) {
   forEachRootRegion([&](Range Each) { Marks.addRoot({Each, RootKind::Data}); });
   for (const Root &Each : From.all())
     Marks.addRoot(Each);
+  if (!Marks.isDone() || RefLeakObservers.Inspect)
+    Marks.addRoot(From.addKernelPointers());
   Marks.followInteriorPointers();
   pinUnmarked([&](Node Each) { return isExcused(Each); });
   Marks.followInteriorPointers();
@@ -143,7 +145,7 @@ void Scanner::tally() {
 void Scanner::run() {
   if (Marks.isDone() && !RefLeakObservers.Inspect)
     return;
-  const Roots From(World, Request.Self, Request.CheckStack, Reader);
+  Roots From(World, Request.Self, Request.CheckStack, Reader);
   if (!From.areKnown()) {
     Result.Failure = "was not run: /proc/self/maps cannot be read";
     return;

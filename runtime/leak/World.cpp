@@ -4,9 +4,7 @@
 #include "runtime/platform/Proc.h"
 #include "runtime/stack/Modules.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <time.h>
@@ -89,29 +87,19 @@ bool StoppedWorld::isEmulated() {
 
 /// Also says whether there were any.
 bool StoppedWorld::findNewTasks() {
-  const long Folder = systemCall(SYS_openat, AT_FDCWD, "/proc/self/task",
-                                 O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   const int Self = threadId();
   // qemu starts a helper before the program's first thread.
   const size_t EmulatorsPlace = isEmulated() ? 2 : 0;
   size_t Place = 0;
   bool SawSelf = false;
-  alignas(dirent64) char Entries[8 * KiB];
-  for (long Size = 0; (Size = systemCall(SYS_getdents64, Folder, Entries,
-                                         sizeof(Entries))) > 0;) {
-    for (long At = 0; At < Size;) {
-      const auto *Entry = reinterpret_cast<const dirent64 *>(Entries + At);
-      At += Entry->d_reclen;
-      uint64_t Id = 0;
-      if (!Text(Entry->d_name).toNumber(Id) || ++Place == EmulatorsPlace)
-        continue;
-      if (static_cast<int>(Id) == Self)
-        SawSelf = true;
-      else if (!Tasks.find(Id))
-        Unsignalled.push(static_cast<int>(Id));
-    }
-  }
-  systemCall(SYS_close, Folder);
+  forEachNumberIn("/proc/self/task", [&](int Id) {
+    if (++Place == EmulatorsPlace)
+      return;
+    if (Id == Self)
+      SawSelf = true;
+    else if (!Tasks.find(Id))
+      Unsignalled.push(Id);
+  });
   // There is no /proc, or it is that of another namespace.
   Complete &= SawSelf;
   return SawSelf && !Unsignalled.empty();

@@ -1,4 +1,5 @@
 // Stops in a debugger, if the process has one.
+#include "runtime/platform/FreshStack.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/platform/Proc.h"
 
@@ -19,8 +20,13 @@ static bool isDebugger(uint64_t Tracer) {
 }
 
 __attribute__((noinline)) bool stopInDebugger() {
-  const uint64_t Tracer = statusNumber("/proc/thread-self/status", "TracerPid");
-  if (!Tracer || !isDebugger(Tracer))
+  bool IsDebugged = false;
+  runOnFreshStack([&] {
+    const uint64_t Tracer =
+        statusNumber("/proc/thread-self/status", "TracerPid");
+    IsDebugged = Tracer && isDebugger(Tracer);
+  });
+  if (!IsDebugged)
     return false;
   // The debugger does not hear of a signal that the program has blocked.
   const uint64_t Trap = signalBit(SIGTRAP);

@@ -2,6 +2,7 @@
 #include "abi/ProcStat.h"
 #include "runtime/platform/Linux.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 
@@ -11,7 +12,6 @@ void forEachLine(const char *Path, FunctionRef<bool(Text)> Visit) {
   long File = systemCall(SYS_openat, AT_FDCWD, Path, O_RDONLY | O_CLOEXEC);
   if (failed(File))
     return;
-  // A report comes here on the faulty thread's stack, which may be a fiber's.
   FixedOutput<512> Line;
   char Piece[KiB] = {};
   bool Wanted = true;
@@ -31,6 +31,22 @@ void forEachLine(const char *Path, FunctionRef<bool(Text)> Visit) {
   if (Wanted && !Line.text().empty())
     Visit(Line.text());
   systemCall(SYS_close, File);
+}
+
+void forEachNumberIn(const char *Folder, FunctionRef<void(int)> Visit) {
+  const long Opened = systemCall(SYS_openat, AT_FDCWD, Folder,
+                                 O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  alignas(dirent64) char Entries[8 * KiB];
+  for (long Size = 0; (Size = systemCall(SYS_getdents64, Opened, Entries,
+                                         sizeof(Entries))) > 0;) {
+    for (long At = 0; At < Size;) {
+      const auto *Entry = reinterpret_cast<const dirent64 *>(Entries + At);
+      At += Entry->d_reclen;
+      if (uint64_t Number = 0; Text(Entry->d_name).toNumber(Number))
+        Visit(static_cast<int>(Number));
+    }
+  }
+  systemCall(SYS_close, Opened);
 }
 
 Text skipBlanks(Text Line) {

@@ -17,6 +17,10 @@ struct TaskFile : FixedOutput<64> {
 /// false. A file that cannot be opened has no lines.
 void forEachLine(const char *Path, FunctionRef<bool(Text)> Visit);
 
+/// Calls Visit with each name in a folder that is a number, in the kernel's
+/// order.
+void forEachNumberIn(const char *Folder, FunctionRef<void(int)> Visit);
+
 Text skipBlanks(Text Line);
 /// Digits without a prefix; 0 if they are no number.
 uint64_t hexNumber(Text Digits);

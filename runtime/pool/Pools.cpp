@@ -14,7 +14,7 @@ Heap *findHeap(Text Name) {
   return Each;
 }
 
-Heap &heapOf(const PoolRule &Rule) {
+DEADBYTE_OUTLINE_IF_BARE Heap &heapOf(const PoolRule &Rule) {
   Text Name = Rule.Heap;
   if (Heap *Known = findHeap(Name)) {
     // A source file may have seen only some of the annotations.

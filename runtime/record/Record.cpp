@@ -5,6 +5,8 @@
 #include <stdarg.h>
 
 #ifdef __linux__
+#include "runtime/platform/FreshStack.h"
+#include "runtime/record/Turn.h"
 #include "runtime/stack/Modules.h"
 #endif
 
@@ -140,9 +142,24 @@ void Record::send() {
 #endif
 }
 
+#ifdef __linux__
+void reportFinding(Kind Which, Text Headline,
+                   FunctionRef<void(Record &)> Describe) {
+  holdSignals();
+  runOnFreshStack([&] {
+    Record Finding(Which, Headline);
+    Describe(Finding);
+    Finding.send();
+  });
+  releaseSignals();
+  // A debugger is to stop on the program's own stack.
+  haltIfAsked();
+}
+#else
 void Record::sendAndHaltIfAsked() {
   send();
   haltIfAsked();
 }
+#endif
 
 } // namespace deadbyte

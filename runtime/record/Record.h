@@ -35,7 +35,9 @@ public:
   /// Ends the record and hands it to the sink. A finding is counted; whether it
   /// ends the process is up to haltIfAsked().
   void send();
+#ifndef __linux__
   void sendAndHaltIfAsked();
+#endif
 
 private:
   Record &addWords(const char *Pattern, ...);
@@ -58,6 +60,21 @@ private:
 #endif
   bool NeedsComma = false;
 };
+
+#ifdef __linux__
+/// Sends a finding whose fields Describe adds, and halts if asked to. It takes
+/// little of the caller's stack, which may be a fiber's or a signal handler's.
+void reportFinding(Kind Which, Text Headline,
+                   FunctionRef<void(Record &)> Describe);
+#else
+template <typename Describer>
+DEADBYTE_ALWAYS_INLINE void reportFinding(Kind Which, Text Headline,
+                                          Describer Describe) {
+  Record Finding(Which, Headline);
+  Describe(Finding);
+  Finding.sendAndHaltIfAsked();
+}
+#endif
 
 using Headline = FixedOutput<IsHosted ? 200 : 128>;
 

@@ -155,7 +155,7 @@ bool isNewFault(Kind Which, uint64_t Place) {
     return true;
   constexpr size_t Rows = sizeof(SeenFaults) / sizeof(*SeenFaults);
   const uint64_t Key =
-      ((Place << 5) + static_cast<unsigned>(Which) + 1) * 0x9E3779B97F4A7C15;
+      ((Place << 5) + static_cast<unsigned>(Which) + 1) * GoldenRatio;
   for (size_t Probe = 0; Probe < Rows; ++Probe) {
     uint64_t &Row = SeenFaults[((Key >> 40) + Probe) % Rows];
     uint64_t Held = loadRelaxed(Row);

@@ -58,9 +58,9 @@ static OriginId lockedOriginOf(const Event &Made) {
 
 void reportTooLow(Kind Which, Text Line, uintptr_t Key, const Block *Owner,
                   const Caller &From, const Judgement &Known) {
-  Record Finding(Which, Line);
-  addObject(Finding.caller(From), Key, Owner, Known);
-  Finding.sendAndHaltIfAsked();
+  reportFinding(Which, Line, [&](Record &Finding) {
+    addObject(Finding.caller(From), Key, Owner, Known);
+  });
 }
 
 /// Refused is the origin of Made.

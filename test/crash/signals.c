@@ -11,6 +11,8 @@
 // RUN: %{outcome} %t past_end_of_file 0 bug | FileCheck %s --check-prefix=BUS
 // RUN: %{outcome} %t recursion 0 bug | FileCheck %s --check-prefix=STACK
 // RUN: %{outcome} %t recursion 1 bug | FileCheck %s --check-prefix=STACK
+// RUN: %{outcome} %t recursion 2 bug | FileCheck %s --check-prefix=STACK
+// RUN: %{outcome} %t old_interface 0 bug | FileCheck %s --check-prefix=FREED
 // RUN: %{outcome} %t aborts 0 bug | FileCheck %s --check-prefix=ABORT --implicit-check-not=deadbyte:
 // RUN: %{outcome} %t handler_gives_up 0 bug | FileCheck %s --check-prefixes=HANDLED,NULL
 // RUN: %{outcome} %t handler_gives_up 1 bug | FileCheck %s --check-prefixes=HANDLED,RAISED
@@ -25,6 +27,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <unistd.h>
 
 static volatile long Word;
@@ -81,17 +84,22 @@ __attribute__((noinline)) static void *descend(void *Depth) {
   ++Word;
   return NULL;
 }
-// CLEAN: recursion 0 1
+static int descendAndFail(void *Depth) { return descend(Depth), -7; }
+// CLEAN: recursion 0 1 2
 // STACK: deadbyte: crash: SIGSEGV, stack overflow
 // STACK: descend
 // STACK: died of SIGSEGV
 CASE(recursion) {
   void *Depth = (void *)(Bug ? -1L : 100);
   pthread_t Thread;
+  int Result = 0;
   if (Size == 0)
     descend(Depth);
-  else if (pthread_create(&Thread, NULL, descend, Depth) == 0)
+  else if (Size == 1 && pthread_create(&Thread, NULL, descend, Depth) == 0)
     pthread_join(Thread, NULL);
+  else if (thrd_create(&Thread, descendAndFail, Depth) == thrd_success)
+    thrd_join(Thread, &Result);
+  assert(Result == (Size == 2 ? -7 : 0));
 }
 
 // ABORT: died of SIGABRT
@@ -157,6 +165,16 @@ CASE(handler_escapes) {
   sigsetjmp(Probe, 1);
   if (++Word < Size)
     *Pointer = 1;
+}
+
+sighandler_t bsd_signal(int, sighandler_t);
+static void leaveAtOnce(int Signal) { _exit(1); }
+// Setting a handler in this way does not hide a pointer from a freed block.
+// CLEAN: old_interface 0
+// FREED: deadbyte: use-after-free: access through a pointer that was read from a freed block
+CASE(old_interface) {
+  assert(bsd_signal(SIGSEGV, leaveAtOnce) == SIG_DFL);
+  *(Pointer = Bug ? (long *)0xDDDDDDDDDDDDDDDD : &Word) = 1;
 }
 
 static void *checkInherited(void *Unused) {

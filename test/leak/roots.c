@@ -17,9 +17,12 @@ void **slot(void) { return &Slots[500]; }
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <ucontext.h>
 
 static void *volatile Global;
@@ -274,6 +277,26 @@ CASE(beside_truncated_file) {
   *Mapped = fresh(Size, Bug);
 }
 
+// LOSE: epoll_data 24
+CASE(epoll_data) {
+  int Epoll = epoll_create1(0), Watched = eventfd(0, 0);
+  epoll_ctl(Epoll, EPOLL_CTL_ADD, Watched, &(struct epoll_event){EPOLLIN, {malloc(Size)}});
+  if (Bug)
+    close(Watched);
+}
+
+// LOSE: timer_value 24
+CASE(timer_value) {
+  timer_t Timer;
+  struct sigevent Event = {.sigev_signo = SIGUSR1, .sigev_value.sival_ptr = malloc(Size)};
+  timer_create(CLOCK_MONOTONIC, &Event, &Timer);
+  // A kernel that was built without checkpoints does not list them.
+  if (Bug)
+    timer_delete(Timer);
+  else if (access("/proc/self/timers", R_OK))
+    free(Event.sigev_value.sival_ptr);
+}
+
 // LOSE: interior_pointer 24
 CASE(interior_pointer) { Global = (char *)fresh(Size, Bug) + 5; }
 
@@ -296,7 +319,8 @@ CASE(packed_pointer) {
 // LOSE: pointer_across_pages 1 2 3 4 5 6 7
 CASE(pointer_across_pages) {
   char *Arena = (char *)mapArena(1 << 17, MAP_PRIVATE);
-  *(void *volatile __attribute__((aligned(1))) *)(Arena + 65536 - Size) = fresh(Size, Bug);
+  typedef void *volatile Unaligned __attribute__((aligned(1)));
+  *(Unaligned *)(Arena + 65536 - Size) = fresh(Size, Bug);
 }
 
 // LOSE: freed_block_is_no_root 24

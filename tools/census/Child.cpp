@@ -1,5 +1,6 @@
 #include "tools/census/Child.h"
 #include "tools/census/ExecWatch.h"
+#include "tools/support/ShellWords.h"
 #include <sys/socket.h>
 
 using namespace llvm;
@@ -73,13 +74,8 @@ static int receiveDescriptor(int Socket) {
   close(Socket);
   if (Setup.Output)
     Setup.Output->connect();
-  std::vector<const char *> Arguments;
-  for (const std::string &Each : Setup.Command)
-    Arguments.push_back(Each.c_str());
-  Arguments.push_back(nullptr);
   Setup.State.restore();
-  execvp(Name.c_str(), const_cast<char **>(Arguments.data()));
-  const std::error_code Failed = errnoAsErrorCode();
+  const std::error_code Failed = execute(Setup.Command);
   errs() << "deadbyte: error: cannot run " << Name << ": " << Failed.message()
          << '\n';
   // As a shell would.

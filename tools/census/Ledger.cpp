@@ -3,6 +3,7 @@
 #include "common/CheckNames.h"
 #include "tools/report/Fields.h"
 #include "tools/report/Wording.h"
+#include "tools/support/ShellWords.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -49,15 +50,8 @@ static Exit exitIn(Fields &In) {
 
 /// The arguments on one line, quoted where a shell would need it.
 static std::string commandIn(Fields &In) {
-  std::string Line;
-  ListSeparator Space(" ");
-  for (const std::string &Each : In.texts("arguments")) {
-    const std::string Word = printable(Each);
-    const bool Plain =
-        !Word.empty() && Word.find_first_of(" ;&|<>$\"") == std::string::npos;
-    Line += StringRef(Space);
-    Line += Plain ? Word : "'" + Word + "'";
-  }
+  const std::vector<std::string> Words = In.texts("arguments");
+  const std::string Line = printable(join(map_range(Words, shellQuoted), " "));
   return Line.empty() ? printable(In.text("program")) : Line;
 }
 

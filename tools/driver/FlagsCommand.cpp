@@ -1,7 +1,7 @@
 // `deadbyte flags` prints the arguments that turn deadbyte on in clang.
-#include "tools/driver/ShellWords.h"
 #include "tools/driver/Target.h"
 #include "tools/support/Command.h"
+#include "tools/support/ShellWords.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"

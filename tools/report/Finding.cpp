@@ -1,4 +1,5 @@
 #include "tools/report/Finding.h"
+#include "abi/Abi.h"
 
 #include "tools/report/Fields.h"
 #include "tools/report/refs/Explain.h"
@@ -116,15 +117,6 @@ static SpoiledBytes readBytes(Fields &Bytes) {
   return Facts;
 }
 
-static bool isKind(StringRef Name) {
-#define DEADBYTE_KIND(Enumerator, Spelling, Meaning) Spelling,
-  static constexpr StringLiteral Kinds[] = {
-#include "abi/Kinds.def"
-  };
-#undef DEADBYTE_KIND
-  return is_contained(Kinds, Name);
-}
-
 /// A pool's own functions count as a library's, so that their caller is blamed.
 static void passBlame(Stack &Frames, StringRef Wrappers, Symbolizer &Symbols) {
   for (const Frame *&Each : Frames) {
@@ -146,7 +138,7 @@ Expected<Finding> FindingReader::read() {
   if (From.Type != "note") {
     Top.require("kind");
     Found.Kind = Top.text("kind");
-    if (!isKind(Found.Kind))
+    if (!is_contained(KindNames, StringRef(Found.Kind)))
       Top.fail("kind", "is not a kind of finding: " + Found.Kind);
   }
   Top.require("headline");

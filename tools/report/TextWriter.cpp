@@ -4,6 +4,7 @@
 #include "tools/report/SourceFile.h"
 #include "tools/report/Wording.h"
 #include "tools/report/Writers.h"
+#include "tools/support/ShellWords.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
@@ -314,15 +315,9 @@ void TextWriter::writeRefs(const RefStory &Story) {
   }
 }
 
-/// A word that a shell reads back as Path, and nothing more.
-static std::string shellWord(StringRef Path) {
+static std::string commandFor(StringRef Path) {
   std::optional<StringRef> Below = belowCurrentDirectory(Path);
-  std::string Word = Below ? "./" + Below->str() : Path.str();
-  if (all_of(Word, [](char C) {
-        return isAlnum(C) || StringRef("/._-+").contains(C);
-      }))
-    return Word;
-  return "'" + join(split(Word, '\''), R"('\'')") + "'";
+  return shellQuoted(Below ? "./" + Below->str() : Path.str());
 }
 
 void TextWriter::writeAdvice() {
@@ -338,7 +333,7 @@ void TextWriter::writeAdvice() {
                     (Found.Program.empty()
                          ? "set the option " + Option + " and use a debugger"
                          : "DEADBYTE_OPTIONS=" + Option + " gdb " +
-                               shellWord(Found.Program)));
+                               commandFor(Found.Program)));
     if (involvesThreads())
       Lines.emplace_back(
           "(Threads that allocate at the same time can change that number.)");

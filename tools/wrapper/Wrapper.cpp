@@ -2,12 +2,10 @@
 // of the user's.
 #include "tools/driver/Target.h"
 #include "tools/support/Install.h"
+#include "tools/support/ShellWords.h"
 #include "tools/wrapper/Invocation.h"
 
-#include "llvm/Support/Errno.h"
 #include "llvm/Support/Path.h"
-
-#include <unistd.h>
 
 using namespace llvm;
 using namespace deadbyte;
@@ -38,11 +36,9 @@ int main(int Argc, char **Argv) {
 
   std::string Clang =
       (clangPath() + (StringRef(Name).contains("++") ? "++" : "")).str();
-  SmallVector<char *> Words{Clang.data()};
-  for (std::string &Word : concat<std::string>(Added, Asked.Words))
-    Words.push_back(Word.data());
-  Words.push_back(nullptr);
-  execv(Clang.c_str(), Words.data());
-  OrExit(createStringError("cannot run " + Clang + ": " + sys::StrError() +
+  Arguments Words{Clang};
+  append_range(Words, concat<std::string>(Added, Asked.Words));
+  OrExit(createStringError("cannot run " + Clang + ": " +
+                           execute(Words).message() +
                            "; install the clang that deadbyte was built for"));
 }

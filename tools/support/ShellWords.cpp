@@ -1,4 +1,4 @@
-#include "tools/driver/ShellWords.h"
+#include "tools/support/ShellWords.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -18,6 +18,21 @@ bool isPlainWord(StringRef Word) {
     return isAlnum(Letter) || !isASCII(Letter) ||
            StringRef("%+,-./:=@_~").contains(Letter);
   });
+}
+
+std::string shellQuoted(StringRef Word) {
+  if (!Word.empty() && isPlainWord(Word))
+    return Word.str();
+  return "'" + join(split(Word, '\''), R"('\'')") + "'";
+}
+
+std::error_code execute(ArrayRef<std::string> Command) {
+  std::vector<const char *> Words;
+  for (const std::string &Each : Command)
+    Words.push_back(Each.c_str());
+  Words.push_back(nullptr);
+  execvp(Words.front(), const_cast<char **>(Words.data()));
+  return errnoAsErrorCode();
 }
 
 /// Whoever can write to the folder can make the compiler run their code.
