@@ -81,6 +81,7 @@ function(deadbyte_add_firmware_runtime triple)
       -enable-ipra -disable-machine-licm -enable-shrink-wrap=false -disable-lsr
       -arm-promote-constant -arm-promote-constant-max-total=512
       -disable-block-placement -disable-machine-sink
+      -disable-constant-hoisting -tail-merge-size=2
       -global-merge-group-by-use=false
     ${copies}
     DEPENDS ${objects} ${name}-own ${name}-shared deadbyte-passes

@@ -11,10 +11,15 @@ using namespace llvm;
 namespace deadbyte {
 
 constexpr StringLiteral ThunkSuffix = ".deadbyte";
-constexpr uint64_t Stamp = 0x9e6b6f6f68626400;
-/// The stamp is the last word of these, or the first when -fsanitize=function
-/// has put one of its own after it.
-constexpr unsigned StampAreaBytes = 16;
+/// -fsanitize=function puts this much between the stamp and the entry.
+constexpr unsigned SanitizersBytes = 8;
+
+/// One word of the target's.
+static ConstantInt *stampOf(const Module &M) {
+  constexpr uint64_t Stamp = 0x9e6b6f6f68626400;
+  IntegerType *Word = M.getDataLayout().getIntPtrType(M.getContext());
+  return ConstantInt::get(Word, Stamp >> (64 - Word->getBitWidth()));
+}
 
 static std::string sharedName(const Function &Real) {
   return (Real.getName() + ThunkSuffix).str();
@@ -43,17 +48,20 @@ static void widenComparisons(Function &Real, Constant &Other) {
 void stamp(Function &Definition) {
   if (Definition.hasLocalLinkage() || Definition.hasPrefixData())
     return;
-  SmallVector<uint64_t, 2> Words{0, Stamp};
-  // Firmware saves the flash of the first word where nothing can come between.
-  if (!isHosted(*Definition.getParent()) &&
-      !Definition.hasMetadata(LLVMContext::MD_func_sanitize) &&
-      !Definition.hasMetadata(LLVMContext::MD_kcfi_type))
-    Words = {Stamp};
-  Definition.setPrefixData(
-      ConstantDataArray::get(Definition.getContext(), Words));
+  ConstantInt *Stamp = stampOf(*Definition.getParent());
+  SmallVector<Constant *, 4> Words{Stamp};
+  // Firmware saves the flash of this where nothing can come between.
+  if (isHosted(*Definition.getParent()) ||
+      Definition.hasMetadata(LLVMContext::MD_func_sanitize) ||
+      Definition.hasMetadata(LLVMContext::MD_kcfi_type))
+    Words.insert(Words.begin(), (128 / Stamp->getBitWidth()) - 1,
+                 ConstantInt::get(Stamp->getType(), 0));
+  Definition.setPrefixData(ConstantStruct::getAnon(Words));
   // The stamp and the entry are then on one page.
-  Definition.setAlignment(std::max(Definition.getAlign().valueOrOne(),
-                                   Align(2 * Words.size_in_bytes())));
+  const unsigned Bytes = Words.size() * Stamp->getBitWidth() / 8;
+  Definition.setAlignment(
+      std::max(Definition.getAlign().valueOrOne(), Align(2 * Bytes)));
+
   if (Definition.isDiscardableIfUnused())
     return;
   // The linker prefers this to the thunks, so the function has one address.
@@ -225,7 +233,8 @@ Thunk createThunk(CallBase &Indirect, const BoundFunction &Bound) {
 }
 
 static Value *isStamped(IRBuilderBase &Builder, Value &Real) {
-  Type *Word = Builder.getIntPtrTy(Builder.GetInsertBlock()->getDataLayout());
+  ConstantInt *Stamp = stampOf(*Builder.GetInsertBlock()->getModule());
+  Type *Word = Stamp->getType();
   auto Constant = [&](int64_t Value) {
     return ConstantInt::getSigned(Word, Value);
   };
@@ -234,18 +243,19 @@ static Value *isStamped(IRBuilderBase &Builder, Value &Real) {
   Value *Entry =
       Builder.CreateAnd(Builder.CreatePtrToInt(&Real, Word), Constant(-2));
   Value *Area = Builder.CreateBinaryIntrinsic(
-      Intrinsic::umax, Builder.CreateSub(Entry, Constant(StampAreaBytes)),
+      Intrinsic::umax,
+      Builder.CreateSub(Entry,
+                        Constant((Stamp->getBitWidth() / 8) + SanitizersBytes)),
       Builder.CreateAnd(Entry, Constant(-int64_t{SmallestPage})));
   Value *Found = Builder.getFalse();
-  for (int64_t Offset : {0, 8}) {
+  for (int64_t Offset : {0U, SanitizersBytes}) {
     LoadInst *Read = Builder.CreateAlignedLoad(
-        Builder.getInt64Ty(),
+        Word,
         Builder.CreateIntToPtr(Builder.CreateAdd(Area, Constant(Offset)),
                                Builder.getPtrTy()),
         Align(1), /*isVolatile=*/true);
     leaveUnchecked(*Read);
-    Found = Builder.CreateOr(
-        Builder.CreateICmpEQ(Read, Builder.getInt64(Stamp)), Found);
+    Found = Builder.CreateOr(Builder.CreateICmpEQ(Read, Stamp), Found);
   }
   return Found;
 }

@@ -10,7 +10,7 @@
 using namespace deadbyte;
 using namespace deadbyte::pool;
 
-static void verifyAll(const Occasion &When) {
+static DEADBYTE_INLINE_IF_BARE void verifyAll(const Occasion &When) {
   searchEntries(0, UINTPTR_MAX, [&](const Entry &Each) {
     (Each.Owner->Of->HasRules ? EntryObservers.VerifyIfOurs : verify)(Each,
                                                                       When);

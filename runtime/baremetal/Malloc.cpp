@@ -94,7 +94,7 @@ static void *handOut(Entry &Wanted, unsigned char Fill) {
   return pointerTo(Wanted.Address);
 }
 
-static void *allocate(size_t Size, unsigned char Fill) {
+static DEADBYTE_INLINE_IF_BARE void *allocate(size_t Size, unsigned char Fill) {
   Entry Wanted;
   return obtain(Wanted, Size, 0) ? handOut(Wanted, Fill) : nullptr;
 }

@@ -84,11 +84,13 @@ void finishClosing(Hook &This, Ending How) {
     PoolLocked Hold(*This.Thread, Root);
     if (How != Ending::Reset || !isSelfContained(*Root))
       widen(*This.Thread);
-    // A reset may destroy the children, which prebuilt code does unseen.
-    bool EndsChildren = This.Of->IsPrebuilt || This.Of->Traits.BlocksArePools;
-    forEachInTree(*Root, [&](Pool &Each) {
-      retire(This, Each, How,
-             How != Ending::Reset || (EndsChildren && &Each != Root), Served);
+    forEachInTree(*Root, [&This, &Served, Root, How](Pool &Each) {
+      // A reset may destroy the children, which prebuilt code does unseen.
+      const Heap &Of = *This.Of;
+      const bool Ends =
+          How != Ending::Reset ||
+          (&Each != Root && (Of.IsPrebuilt || Of.Traits.BlocksArePools));
+      retire(This, Each, How, Ends, Served);
     });
     release(*Root);
   }

@@ -181,7 +181,8 @@ static void noteBirth(const Event &Made, const Subject &Of, intptr_t Count) {
 
 /// Whether zero means the end to this object: some schemes count from zero
 /// without their rules saying so.
-static bool beganAboveZero(const RefRule &Rule, Entry Known) {
+static DEADBYTE_INLINE_IF_BARE bool beganAboveZero(const RefRule &Rule,
+                                                   Entry Known) {
   return Rule.Initial > 0 && (isFor(Rule, RefLibrary::CPython) ||
                               birthOf(Known.history()).Change > 0);
 }

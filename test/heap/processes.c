@@ -3,7 +3,7 @@
 // RUN: %python %S/Inputs/each_case.py %s %run %t
 // RUN: %if native %{ %t starts_no_thread 0 control 2>&1 | count 0 %}
 // RUN: %if native %{ %t small_signal_stack 1024 control 2>&1 | count 0 %}
-// RUN: %if native %{ not %t small_signal_stack 8192 bug 2>&1 | grep 'deadbyte: use-after-free' %}
+// RUN: %if native %{ not %t small_signal_stack 3072 bug 2>&1 | grep 'deadbyte: use-after-free' %}
 // RUN: env DEADBYTE_OPTIONS=halt_on_error=0 not %run %t cancelled_while_reporting 0 bug 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=CANCELLED
 //

@@ -55,7 +55,7 @@ HeldEntry::~HeldEntry() {
     Now.history()->State = __builtin_bit_cast(uintptr_t, Now);
 }
 
-void HeldEntry::clear() {
+DEADBYTE_INLINE_IF_BARE void HeldEntry::clear() {
   if (Now)
     drop(linkTo(Key));
   Now = {};

@@ -1,4 +1,4 @@
-"""growth.py PLAIN CHECKED EXTRA_FLASH FLASH RAM: fails if the image grew by more."""
+"""growth.py PLAIN CHECKED FLASH RAM: fails if the image grew by more."""
 
 import subprocess
 import sys
@@ -10,8 +10,8 @@ def sizes(image):
     return text + data, data + bss
 
 
-plain, checked, extra, flash, ram = sys.argv[1:]
-limits = int(flash) + int(extra), int(ram)
+plain, checked, flash, ram = sys.argv[1:]
+limits = int(flash), int(ram)
 growth = [
     after - before for before, after in zip(sizes(plain), sizes(checked), strict=True)
 ]
