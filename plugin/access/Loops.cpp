@@ -25,6 +25,8 @@ struct Sweep {
   const SCEV *Step;
   int64_t Begin;
   int64_t End;
+  /// Start again, in a form that can be computed ahead of the loop.
+  const SCEV *Recipe = nullptr;
 };
 
 /// A loop to be copied, with the code that computes its ranges in place.
@@ -57,6 +59,8 @@ private:
     return Evolution.isLoopInvariant(S, &L) &&
            Expander.isSafeToExpandAt(S, L.getLoopPreheader()->getTerminator());
   }
+  const SCEV *recipeFor(const SCEV *Start, Value *Address);
+  std::optional<Sweep> shapeOf(const MemoryAccess &Made);
   std::optional<Sweep> sweepOf(const MemoryAccess &Made);
   bool add(const Sweep &New);
   Hoisting expand(const SCEV *Repeats, uint64_t MinRepeats);
@@ -70,34 +74,58 @@ private:
 
 } // namespace
 
-std::optional<Sweep> LoopSurvey::sweepOf(const MemoryAccess &Made) {
-  if (!Made.Size)
-    return std::nullopt;
+/// Builds on the pointer that the program brings into the loop, where there is
+/// one. Working that out anew costs more, and may need a division.
+const SCEV *LoopSurvey::recipeFor(const SCEV *Start, Value *Address) {
+  while (auto *Inside = dyn_cast<GetElementPtrInst>(Address)) {
+    if (!L.contains(Inside))
+      break;
+    Address = Inside->getPointerOperand();
+  }
+  if (auto *Moving = dyn_cast<PHINode>(Address);
+      Moving && Moving->getParent() == L.getHeader())
+    Address = Moving->getIncomingValueForBlock(L.getLoopPreheader());
+  if (L.isLoopInvariant(Address))
+    if (const SCEV *Rest =
+            Evolution.getMinusSCEV(Start, Evolution.getSCEV(Address));
+        !isa<SCEVCouldNotCompute>(Rest) && isAvailable(Rest))
+      return Evolution.getAddExpr(Evolution.getUnknown(Address), Rest);
+  return isAvailable(Start) ? Start : nullptr;
+}
+
+std::optional<Sweep> LoopSurvey::shapeOf(const MemoryAccess &Made) {
   const SCEV *Address = Evolution.getSCEV(Made.Address);
   const SCEV *Still =
       Evolution.getZero(Evolution.getEffectiveSCEVType(Address->getType()));
   auto Size = static_cast<int64_t>(Made.Size);
-  if (isAvailable(Address))
+  if (Evolution.isLoopInvariant(Address, &L))
     return Sweep{Address, Still, 0, Size};
   const SCEV *Table = Evolution.getPointerBase(Address);
-  if (!isa<SCEVAddRecExpr>(Address) && !isAvailable(Table))
+  if (!Evolution.isLoopInvariant(Table, &L))
     return std::nullopt;
   // This also takes a 32-bit index, on condition that it does not wrap.
   if (const SCEVAddRecExpr *Walk = Assuming.getAsAddRec(Made.Address);
       Walk && Walk->getLoop() == &L && Walk->isAffine() &&
-      isAvailable(Walk->getStart()) && isAvailable(Walk->getOperand(1)))
+      isAvailable(Walk->getOperand(1)))
     return Sweep{Walk->getStart(), Walk->getOperand(1), 0, Size};
 
   // A look-up whose index is a byte, or is masked to few bits.
   constexpr int64_t WidestTable = 256 * 16;
   ConstantRange Reach =
       Evolution.getSignedRange(Evolution.removePointerBase(Address));
-  if (!isAvailable(Table) || Reach.getSignedMin().isNegative() ||
+  if (Reach.getSignedMin().isNegative() ||
       Reach.getSignedMax().sgt(Reach.getSignedMin() + WidestTable) ||
       !Reach.getSignedMax().isSignedIntN(32))
     return std::nullopt;
   return Sweep{Table, Still, Reach.getSignedMin().getSExtValue(),
                Reach.getSignedMax().getSExtValue() + Size};
+}
+
+std::optional<Sweep> LoopSurvey::sweepOf(const MemoryAccess &Made) {
+  std::optional<Sweep> Found = Made.Size ? shapeOf(Made) : std::nullopt;
+  if (Found)
+    Found->Recipe = recipeFor(Found->Start, Made.Address);
+  return Found && Found->Recipe ? Found : std::nullopt;
 }
 
 bool LoopSurvey::add(const Sweep &New) {
@@ -152,7 +180,7 @@ Hoisting LoopSurvey::expand(const SCEV *Repeats, uint64_t MinRepeats) {
       Lowest = Builder.CreateSub(
           Lowest, Builder.CreateSelect(Descends, Travel, Number(0)));
     Result.Ranges.emplace_back(
-        Builder.CreatePtrAdd(Compute(Each.Start), Lowest),
+        Builder.CreatePtrAdd(Compute(Each.Recipe), Lowest),
         Builder.CreateAdd(Travel, Number(Each.End - Each.Begin)));
   }
   return Result;
@@ -308,12 +336,17 @@ void hoistLoopChecks(Function &F, AccessFinder &Finder,
   auto &Loops = FAM.getResult<LoopAnalysis>(F);
   auto &Dominators = FAM.getResult<DominatorTreeAnalysis>(F);
   SmallVector<Loop *> Candidates;
+  auto HasPreheader = [&](Loop *L) {
+    return L->getLoopPreheader() ||
+           InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false);
+  };
   for (Loop *L : Loops.getLoopsInPreorder()) {
-    if (!L->isInnermost() || !canCopy(*L))
+    if (!L->isInnermost() || !canCopy(*L) || !HasPreheader(L))
       continue;
-    if (L->getLoopPreheader() ||
-        InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false))
-      Candidates.push_back(L);
+    Candidates.push_back(L);
+    // A range that moves with an outer loop cannot be computed without one.
+    while ((L = L->getParentLoop()))
+      HasPreheader(L);
   }
   FAM.invalidate(F, [] {
     PreservedAnalyses Kept;

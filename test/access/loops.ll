@@ -66,3 +66,36 @@ loop:
 done:
   ret void
 }
+
+; The start of a row is taken as the program has it, since to work it out anew
+; might divide by zero.
+; CHECK-LABEL: define void @rows(
+; CHECK:         freeze ptr %row
+; CHECK:         @__deadbyte_is_valid(
+; CHECK:       loop:
+; CHECK-NOT:     load i8
+; CHECK:         br i1 %more, label %loop,
+define void @rows(ptr %p, i64 %all, i64 %parts, i64 %n) {
+entry:
+  %stride = udiv i64 %all, %parts
+  %none = icmp eq i64 %n, 0
+  br i1 %none, label %done, label %outer
+outer:
+  %row = phi ptr [ %p, %entry ], [ %below, %onward ]
+  %j = phi i64 [ 0, %entry ], [ %j.next, %onward ]
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %outer ], [ %next, %loop ]
+  %at = getelementptr i32, ptr %row, i64 %i
+  store i32 0, ptr %at
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %onward
+onward:
+  %below = getelementptr i32, ptr %row, i64 %stride
+  %j.next = add nuw i64 %j, 1
+  %again = icmp ult i64 %j.next, %parts
+  br i1 %again, label %outer, label %done
+done:
+  ret void
+}
