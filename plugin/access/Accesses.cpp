@@ -90,6 +90,15 @@ static bool hasStrictType(const MemoryAccess &Made) {
          (Tag && Tag->getOperand(0) != Tag->getOperand(1));
 }
 
+/// Whether a hook reads from the object too, which shows that this is harmless.
+static bool isInCountedObject(const Value *Address) {
+  return any_of(Address->stripInBoundsConstantOffsets()->users(),
+                [](const User *By) {
+                  const auto *Call = dyn_cast<CallBase>(By);
+                  return Call && Call->hasFnAttr(ReadsCount);
+                });
+}
+
 void AccessFinder::add(AccessList &List, MemoryAccess Made, Align Claimed) {
   if (!mayBeInBlock(Made.Address))
     return;
@@ -115,7 +124,7 @@ void AccessFinder::add(AccessList &List, MemoryAccess Made, Align Claimed) {
   }
   Made.CanProbe = Form != CheckForm::Call && Made.Size && !Made.Mask &&
                   Made.Size <= WidestProbed && !Made.At->isVolatile() &&
-                  !Made.At->isAtomic();
+                  (!Made.At->isAtomic() || isInCountedObject(Made.Address));
   List.push_back(Made);
 }
 

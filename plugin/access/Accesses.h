@@ -18,6 +18,9 @@ enum class CheckForm : uint8_t {
   Call,
 };
 
+/// The attribute of a hook that reads the count of the object that it is given.
+constexpr llvm::StringLiteral ReadsCount = "deadbyte-reads-count";
+
 /// Ranges up to this size are probed inline.
 constexpr uint64_t WidestProbed = 64;
 

@@ -1,4 +1,5 @@
 #include "plugin/hooks/RefRuntime.h"
+#include "plugin/access/Accesses.h"
 #include "plugin/support/Target.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -203,6 +204,7 @@ CallInst *RefRuntime::call(IRBuilderBase &Builder, StringRef Suffix,
 /// The program's own loads and stores can then be optimised across the call.
 static void limitEffects(Function &Hook, unsigned HolderIndex) {
   Hook.setMemoryEffects(MemoryEffects::inaccessibleOrArgMemOnly());
+  Hook.addFnAttr(ReadsCount);
   Hook.addParamAttr(0, Attribute::ReadOnly);
   Hook.addParamAttr(1, Attribute::ReadOnly);
   Hook.addParamAttr(HolderIndex, Attribute::ReadNone);

@@ -49,6 +49,20 @@ define void @never_repeated(ptr %p, ptr %q) {
   ret void
 }
 
+; A hook reads a count anyway, so one more look at it does no harm.
+; CHECK-LABEL: define void @counted(
+; CHECK:         load i8
+; CHECK:         atomicrmw add ptr %count
+; CHECK:       suspect:
+; CHECK:         @__deadbyte_store4(
+declare void @hook(ptr) "deadbyte-reads-count"
+define void @counted(ptr %object) {
+  call void @hook(ptr %object)
+  %count = getelementptr inbounds i8, ptr %object, i64 8
+  atomicrmw add ptr %count, i32 1 monotonic
+  ret void
+}
+
 ; CHECK-LABEL: define void @copy(
 ; CHECK-NEXT:    call void @__deadbyte_memcpy(ptr %p, ptr %q, i64 %n)
 ; CHECK-NEXT:    ret void
