@@ -36,7 +36,7 @@ using namespace deadbyte::libc;
 // NOLINTBEGIN(readability-identifier-naming)
 #define DEADBYTE_SYSTEM(Name, Result, Types, Before, After)                    \
   DEADBYTE_ROW(SystemCheck, Name, Result, Types, Before, After)                \
-  DEADBYTE_ROW_ENTRY(Name, Result, Types, Named)
+  DEADBYTE_ROW_ENTRY(Name, Result, Types)
 
 #define DEADBYTE_COMMON(Name, Result, Types, Before, After)                    \
   DEADBYTE_ROW(SystemCheck, Name, Result, Types, Before, After)                \
@@ -111,10 +111,13 @@ using namespace deadbyte::libc;
 #define DEADBYTE_SYSTEM_FORMAT(Name, NameWithList, Types, Before, After)       \
   DEADBYTE_VARIADIC(Name, Int, Types, Before, After)                           \
   DEADBYTE_LIST_ROW(Name, NameWithList, Types)                                 \
-  DEADBYTE_APPLY(DEADBYTE_ROW_ENTRY, NameWithList, Int,                        \
-                 DEADBYTE_AND_LIST Types, Named)
+  DEADBYTE_APPLY(DEADBYTE_ROW_ENTRY, NameWithList, Int, DEADBYTE_AND_LIST Types)
 
 #ifdef DEADBYTE_REPLACES_LIBC
+/// Steps past our own replacement, which would check the call again.
+#define DEADBYTE_PAST_OWN(Name)                                                \
+  (Named == own_##Name ? next<decltype(Named)>(Index_##Name) : Named)
+
 #define DEADBYTE_FORMAT(Name, NameWithList, Types, Before, After)              \
   DEADBYTE_HALVES(Name, Types, Before, After)                                  \
   DEADBYTE_LIST_ROW(Name, NameWithList, Types)                                 \

@@ -7,14 +7,30 @@
 using namespace deadbyte;
 using namespace deadbyte::libc;
 
+static DEADBYTE_INLINE bool
+hasMovedShortRange([[maybe_unused]] void *To, [[maybe_unused]] const void *From,
+                   [[maybe_unused]] size_t Bytes) {
+#ifdef DEADBYTE_REPLACES_LIBC
+  char *Unused = nullptr;
+  return tryToMove(Unused, static_cast<char *>(To),
+                   static_cast<const char *>(From), Bytes);
+#else
+  return false;
+#endif
+}
+
 DEADBYTE_EXPORT void __deadbyte_memcpy(void *To, const void *From,
                                        size_t Bytes) {
+  if (hasMovedShortRange(To, From, Bytes)) [[likely]]
+    return;
   DEADBYTE_QUICK_CHECK("memcpy", false).copiesBytes(To, From, Bytes);
   DEADBYTE_NEXT(memcpy)(To, From, Bytes);
 }
 
 DEADBYTE_EXPORT void __deadbyte_memmove(void *To, const void *From,
                                         size_t Bytes) {
+  if (hasMovedShortRange(To, From, Bytes)) [[likely]]
+    return;
   DEADBYTE_QUICK_CHECK("memmove", false).copiesBytes(To, From, Bytes);
   DEADBYTE_NEXT(memmove)(To, From, Bytes);
 }

@@ -7,36 +7,15 @@
 #include "runtime/libc/Check.h"
 #include "runtime/libc/Next.h"
 
+#ifdef __linux__
+#include "runtime/libc/ShortCuts.h"
+#endif
+
 #include <string.h>
 
 namespace deadbyte::libc {
 
 #ifdef __linux__
-/// Whether two short ranges can be read if their first bytes can.
-DEADBYTE_INLINE bool staysOnPages(const void *Left, const void *Right,
-                                  size_t Size) {
-  auto Carries = [Size](uintptr_t Begin) { return Begin ^ (Begin + Size); };
-  return (Carries(addressOf(Left)) | Carries(addressOf(Right))) < SmallestPage;
-}
-
-/// How many bytes a comparison of two strings reads, or 0 if that is many.
-DEADBYTE_INLINE size_t shortComparison(const char *Left, const char *Right) {
-  constexpr size_t Longest = 32;
-  constexpr uint64_t Ones = UINT64_MAX / 0xFF;
-  if (!staysOnPages(Left, Right, Longest))
-    return 0;
-  for (size_t I = 0; I < Longest; I += sizeof(uint64_t)) {
-    uint64_t A = 0;
-    uint64_t B = 0;
-    __builtin_memcpy_inline(&A, Left + I, sizeof(A));
-    __builtin_memcpy_inline(&B, Right + I, sizeof(B));
-    // The lowest set bit is in the first byte that differs or is zero.
-    if (uint64_t Stops = (A ^ B) | ((A - Ones) & ~A & (Ones << 7)))
-      return I + (__builtin_ctzll(Stops) / 8) + 1;
-  }
-  return 0;
-}
-
 struct QuickCheck {
   const char *Function;
   /// That of the entry point. The caller is read from it only when needed.
@@ -116,10 +95,8 @@ struct QuickCheck {
   }
   DEADBYTE_INLINE void compares(const char *Left, const char *Right,
                                 size_t Limit = Unlimited) const {
-    if (!Limit)
-      return;
-    size_t Size = min(shortComparison(Left, Right), Limit);
-    if (!looksValid(Size, addressOf(Left), addressOf(Right))) [[unlikely]]
+    int Unused = 0;
+    if (Limit && !tryToCompareStrings(Unused, Left, Right, Limit))
       slow<&Check::compares<char>>(Left, Right, Limit, nullptr);
   }
   /// The C library may stop at a difference before an unreadable page.

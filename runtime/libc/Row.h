@@ -70,11 +70,11 @@ DEADBYTE_INLINE auto resultOf(Function *Call, Types &...Arguments) {
 /// The plugin's entry point. Its last argument is the function that the source
 /// named, so a program's own version and the linker's --wrap still apply. The
 /// file that expands this defines DEADBYTE_CHECK(Function, Foreign).
-#define DEADBYTE_ROW_ENTRY(Name, Result, Types, Target)                        \
+#define DEADBYTE_ROW_ENTRY(Name, Result, Types)                                \
   DEADBYTE_EXPORT Result __deadbyte_libc_##Name(DEADBYTE_PARAMETERS Types,     \
                                                 Result(*Named) Types) {        \
     return Row_##Name{DEADBYTE_CHECK(#Name, false)}.run(                       \
-        DEADBYTE_ARGUMENTS Types, Target);                                     \
+        DEADBYTE_ARGUMENTS Types, Named);                                      \
   }
 
 #endif
