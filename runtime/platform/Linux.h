@@ -5,6 +5,7 @@
 
 #include "runtime/platform/Platform.h"
 
+#include <signal.h>
 #include <sys/syscall.h>
 
 namespace deadbyte {
@@ -49,6 +50,23 @@ constexpr uint64_t signalBit(int Signal) { return uint64_t{1} << (Signal - 1); }
 /// The C library's signal to all threads, by which the leak check stops them.
 /// Leave it unblocked while waiting for a lock.
 constexpr int BroadcastSignal = 33;
+
+/// Keeps the program's signal handlers from running on this thread.
+class SignalsHeld {
+public:
+  SignalsHeld() {
+    uint64_t All = ~signalBit(BroadcastSignal);
+    systemCall(SYS_rt_sigprocmask, SIG_BLOCK, &All, &Before, sizeof(All));
+  }
+  ~SignalsHeld() {
+    systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &Before, 0, sizeof(Before));
+  }
+  SignalsHeld(const SignalsHeld &) = delete;
+  SignalsHeld &operator=(const SignalsHeld &) = delete;
+
+private:
+  uint64_t Before = 0;
+};
 /// Whether this thread holds a Mutex, or is waiting for one.
 bool holdsRuntimeLock();
 
@@ -76,7 +94,8 @@ bool dropPages(uintptr_t Begin, size_t Size,
                Protection Access = Protection::None);
 /// Takes these very addresses, with no access, unless some are in use.
 bool reservePagesAt(uintptr_t Begin, size_t Size);
-/// Hands From's memory to To, and leaves From reserved and inaccessible.
+/// Hands From's memory to To, which then needs a protection, and leaves From
+/// reserved and inaccessible.
 bool movePages(uintptr_t From, uintptr_t To, size_t Size);
 void preferHugePages(uintptr_t Begin, size_t Size);
 /// Faults writable pages in with one call, where the kernel can.

@@ -65,11 +65,20 @@ bool reservePagesAt(uintptr_t Begin, size_t Size) {
 }
 
 bool movePages(uintptr_t From, uintptr_t To, size_t Size) {
-  // Protecting first means that nobody sees the zeros that the move leaves.
-  return protectPages(From, Size, Protection::None) &&
-         !failed(systemCall(SYS_mremap, From, Size, Size,
-                            MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP,
-                            To));
+  auto Move = [&] {
+    return !failed(systemCall(SYS_mremap, From, Size, Size,
+                              MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP,
+                              To));
+  };
+  // Nobody must see the zeros that the move leaves.
+  if (!isSingleThreaded())
+    return protectPages(From, Size, Protection::None) && Move();
+  // With its pages gone, a range is far cheaper to protect. The kernel moves
+  // nothing unless it has the mappings to spare for that.
+  SignalsHeld Hold;
+  bool Moved = Move();
+  protectPages(From, Size, Protection::None);
+  return Moved;
 }
 
 /// The nanoseconds that a huge page's worth of memory has lately taken to get,

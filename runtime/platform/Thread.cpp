@@ -34,9 +34,7 @@ ThreadState &adoptThread() {
   int Process = processId();
   int Id = threadId();
   // A handler that ran now, and counted a reference, would wait for the lock.
-  uint64_t All = ~signalBit(BroadcastSignal);
-  uint64_t Before = 0;
-  systemCall(SYS_rt_sigprocmask, SIG_BLOCK, &All, &Before, sizeof(All));
+  SignalsHeld Hold;
   ThreadListLock.lock();
   ThreadState *State = findEndedThread(Process);
   if (!State) {
@@ -59,7 +57,6 @@ ThreadState &adoptThread() {
   State->StackLow = State->StackHigh - ThreadState::FrameBytes;
   ThreadListLock.unlock();
   ThisThread = State;
-  systemCall(SYS_rt_sigprocmask, SIG_SETMASK, &Before, 0, sizeof(All));
   return *State;
 }
 
