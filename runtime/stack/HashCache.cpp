@@ -1,16 +1,36 @@
 #include "runtime/stack/HashCache.h"
+#include "runtime/platform/Linux.h"
+
+#include <sys/mman.h>
 
 namespace deadbyte {
+
+/// Fails when there is no memory.
+bool HashCache::moveOut() {
+  constexpr size_t Bytes = MostSlots * sizeof(uint64_t);
+  uintptr_t Large = mapPages(Bytes, Protection::ReadWrite, HugePageSize);
+  if (!Large)
+    return false;
+  systemCall(SYS_madvise, Large, Bytes, MADV_HUGEPAGE);
+  for (size_t I = 0; I < SmallSlots; ++I)
+    pointerTo<uint64_t>(Large)[I] = loadAcquire(Small[I]);
+  uintptr_t Unmoved = 0;
+  if (!__atomic_compare_exchange_n(&Moved, &Unmoved, Large - addressOf(Small),
+                                   false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+    unmapPages(Large, Bytes);
+  return true;
+}
 
 /// False if it is as large as it gets.
 bool HashCache::grow() {
   size_t Before = loadRelaxed(Added);
   size_t Half = Before + FirstSlots;
-  if (Half == MostSlots)
+  if (Half == MostSlots || (Half == SmallSlots && !moveOut()))
     return false;
   if (!__atomic_compare_exchange_n(&Added, &Before, Before + Half, false,
-                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+                                   __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
     return true;
+  uint64_t *Slots = slots();
   for (size_t I = 0; I < Half; ++I) {
     uint64_t Word = loadAcquire(Slots[I]);
     if ((Word >> IndexShift) & Half) {
@@ -25,8 +45,10 @@ void HashCache::add(uint64_t Hash, uint32_t Value) {
   if (!Value)
     return;
   uint64_t Word = (Hash & ~ValueMask) | Value;
+  size_t Home = 0;
   do {
-    size_t Home = homeOf(Hash);
+    Home = homeOf(Hash);
+    uint64_t *Slots = slots();
     for (size_t Step = 0; Step < reach(); ++Step) {
       if (!loadRelaxed(Slots[Home ^ Step])) {
         storeRelease(Slots[Home ^ Step], Word);
@@ -34,7 +56,7 @@ void HashCache::add(uint64_t Hash, uint32_t Value) {
       }
     }
   } while (grow());
-  storeRelease(Slots[homeOf(Hash)], Word);
+  storeRelease(slots()[Home], Word);
 }
 
 } // namespace deadbyte

@@ -15,13 +15,15 @@ public:
 
   /// Looks only in the slot that the hash names, where nearly all entries are.
   DEADBYTE_INLINE bool findAtHome(uint64_t Hash, uint32_t &Value) const {
-    uint64_t Word = loadAcquire(Slots[homeOf(Hash)]);
+    size_t Home = homeOf(Hash);
+    uint64_t Word = loadAcquire(slots()[Home]);
     Value = Word & ValueMask;
     return !((Word ^ Hash) >> ValueBits);
   }
   /// 0 if there is none.
   DEADBYTE_INLINE uint32_t find(uint64_t Hash) const {
     size_t Home = homeOf(Hash);
+    const uint64_t *Slots = slots();
     uint64_t Word = loadAcquire(Slots[Home]);
 #pragma nounroll
     for (size_t Step = 1; (Word ^ Hash) >> ValueBits; ++Step) [[unlikely]] {
@@ -41,22 +43,30 @@ private:
   static constexpr unsigned FirstBits = 12;
   static constexpr unsigned IndexShift = ValueBits - FirstBits;
   static constexpr size_t FirstSlots = size_t{1} << FirstBits;
+  /// More than this many are reached faster in huge pages.
+  static constexpr size_t SmallSlots = size_t{1} << 15;
   static constexpr size_t MostSlots = size_t{1} << 20;
 
   DEADBYTE_INLINE size_t homeOf(uint64_t Hash) const {
-    return (Hash >> IndexShift) & (loadRelaxed(Added) + FirstSlots - 1);
+    return (Hash >> IndexShift) & (loadAcquire(Added) + FirstSlots - 1);
+  }
+  /// Has room for any index that was worked out before.
+  DEADBYTE_INLINE uint64_t *slots() const {
+    return pointerTo<uint64_t>(addressOf(Small) + loadAcquire(Moved));
   }
   /// How far from its home an entry may lie. A search costs time in a small
   /// table, and so does room in a large one.
   DEADBYTE_INLINE size_t reach() const {
-    constexpr size_t Small = size_t{1} << 15;
-    return loadRelaxed(Added) < Small ? GroupSlots / 8 : GroupSlots;
+    return loadRelaxed(Added) < SmallSlots ? GroupSlots / 8 : GroupSlots;
   }
+  bool moveOut();
   bool grow();
 
   /// The slots in use beyond the first.
   size_t Added = 0;
-  alignas(64) uint64_t Slots[MostSlots] = {};
+  /// How far the slots have moved from here.
+  uintptr_t Moved = 0;
+  alignas(64) uint64_t Small[SmallSlots] = {};
 };
 
 } // namespace deadbyte
