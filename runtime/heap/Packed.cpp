@@ -36,12 +36,6 @@ struct Scratch {
 
 static Meta NoMetas[MaxSlotsInSpan];
 
-/// Pools look at the metadata of their dead memory themselves.
-static bool concernsPool(Status Now) {
-  return (Now.Flags & PoolMemory) ||
-         static_cast<Family>(Now.From) == Family::Pool;
-}
-
 /// Returns the number of patterns, or 0 if the span is better left as it is.
 static size_t encode(const Span &Owner, Scratch &Into) {
   struct Words {
@@ -61,7 +55,8 @@ static size_t encode(const Span &Owner, Scratch &Into) {
         Latest[((First + Second) * 0x9E3779B97F4A7C15) >> (64 - HashBits)];
     auto Guessed = __builtin_bit_cast(Words, Into.Patterns[Guess]);
     if ((Guessed.First ^ First) | (Guessed.Second ^ Second)) [[unlikely]] {
-      if (Count >= End / 2 || concernsPool(Owner.Metas[I].load()))
+      // Pools look at the metadata of their dead memory themselves.
+      if (Count >= End / 2 || (Owner.Metas[I].load().Flags & PoolMemory))
         return 0;
       Guess = Count++;
       Into.Patterns[Guess] = __builtin_bit_cast(Meta, Words{First, Second});

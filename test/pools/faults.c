@@ -139,6 +139,32 @@ static void double_free(void) {
     slab_put(s, p);
 }
 
+/// Frees a block, and then so many that the main heap packs what it knows of it.
+static char *freed_long_ago(struct slab *s) {
+  char *p = NULL;
+  for (int i = 0; i < 200000; ++i) {
+    char *each = slab_get(s, 24);
+    slab_put(s, each);
+    p = i == 90000 ? each : p;
+  }
+  return p;
+}
+
+// EXPECT(replace) late_double_free: double-free: slab_put of a 24-byte block that is already freed
+static void late_double_free(void) {
+  struct slab *s = new_slab();
+  char *p = freed_long_ago(s);
+  if (bug)
+    slab_put(s, p);
+}
+
+// EXPECT(replace) long_after_free: use-after-free: read of 1 byte, 0 bytes into a freed 24-byte block of slab
+static void long_after_free(void) {
+  char *p = freed_long_ago(new_slab());
+  if (bug)
+    sink = *p;
+}
+
 // EXPECT(wrap,replace,observe) interior: invalid-free: slab_put of a pointer 8 bytes into a 24-byte block
 static void interior(void) {
   struct slab *s = new_slab();
@@ -321,6 +347,7 @@ RUN_CASES(CASE(after_free), CASE(after_reuse), CASE(after_eviction),
           CASE(through_pointers), CASE(overflow), CASE(overflow_of_array),
           CASE(underflow), CASE(in_libc), CASE(unchecked_overflow),
           CASE(unchecked_write), CASE(fresh_pointer), CASE(double_free),
+          CASE(late_double_free), CASE(long_after_free),
           CASE(interior), CASE(wrong_pool), CASE(wrong_allocator),
           CASE(given_to_free), CASE(from_malloc), CASE(wrong_size),
           CASE(after_reset), CASE(after_slab_reset), CASE(after_refill),

@@ -1,5 +1,6 @@
 #include "runtime/pool/linux/Served.h"
 #include "runtime/heap/Heap.h"
+#include "runtime/heap/Packed.h"
 #include "runtime/pool/Blocks.h"
 #include "runtime/pool/Surroundings.h"
 #include "runtime/pool/linux/Zones.h"
@@ -151,11 +152,9 @@ static Pool *ownerOf(uintptr_t Address) {
 
 bool findServed(const Heap &Of, uintptr_t Address, Block &Found, Pool *&Owner) {
   Slot Where = slotAt(Address);
-  Status Now = Where ? Where.meta().load() : Status{};
-  if (static_cast<Family>(Now.From) != Family::Pool ||
-      Now.State == UnusedSlot || Where.blockBegin(Now) != Address)
+  if (!Where || !blockIn(Where, Found) || !Found.InPool ||
+      Found.Address != Address)
     return false;
-  Found = Where.block(Now);
   Owner = ownerOf(Address);
   if (Owner)
     return Owner->Of == &Of;
