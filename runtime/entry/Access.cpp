@@ -75,8 +75,8 @@ static DEADBYTE_INLINE bool staysOutsideHeap(uintptr_t Address, size_t Size) {
 DEADBYTE_EXPORT DEADBYTE_KEEPS_REGISTERS bool
 __deadbyte_is_valid(uintptr_t Address, size_t Size) {
   Address = untagged(Address);
-  size_t Room = roomInHeap(Address);
-  if (Room < Size || (Room == SIZE_MAX && !staysOutsideHeap(Address, Size)))
+  if (!spanAt(Address) && !staysOutsideHeap(Address, Size))
     return false;
-  return !mayBeInPool(Address) || isValidSlowly(Address, Size);
+  return isPlainlyValid(Address, Size) ||
+         (poolNeed() != PoolNeed::Nothing && isValidSlowly(Address, Size));
 }

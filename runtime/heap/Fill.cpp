@@ -35,9 +35,9 @@ static bool areIntact(Span &Owner, size_t Index, uint64_t Mask) {
     uintptr_t Begin = First + (Bit * SlotSize);
     uintptr_t Image = DeadImage.forSize(Now.Size);
     // The processor's own prefetching stops at the end of each small page.
-    for (size_t Quarter = 0; Quarter < 4; ++Quarter)
-      __builtin_prefetch(
-          pointerTo(Begin + (2 * KiB) + (Quarter * SlotSize / 4)));
+#pragma nounroll
+    for (size_t At = 0; At < SlotSize; At += 4 * sizeof(Lane))
+      __builtin_prefetch(pointerTo(Begin + (2 * KiB) + At));
     forEachLane(SlotSize - sizeof(Lane), [&](size_t At) {
       Differences |= *pointerTo<const Lane>(Begin + At) ^ loadLane(Image + At);
     });

@@ -23,7 +23,11 @@ DEADBYTE_INLINE bool mayBeInPool(uintptr_t Address) {
 
 /// True when a range is valid and finding that out needs no call.
 DEADBYTE_INLINE bool isPlainlyValid(uintptr_t Address, size_t Size) {
-  return isValidInHeap(Address, Size) && !mayBeInPool(Address);
+  Span *Owner = spanAt(Address);
+  if (!Owner)
+    return poolNeed() == PoolNeed::Nothing;
+  unsigned Flags = 0;
+  return Size <= roomInSpan(*Owner, Address, Flags) && !(Flags & PoolMemory);
 }
 
 /// Looks at enough bytes of a range of up to two pads' width.

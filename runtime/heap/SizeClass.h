@@ -45,8 +45,8 @@ constexpr size_t LargestSlotted = LargestSlot - WidestPad;
 constexpr unsigned ClassCount = classOfSlot(LargestSlot) + 1;
 
 /// Blocks up to this size take the fastest paths.
-constexpr size_t LargestTinySlot = 512;
-constexpr size_t LargestTiny = 448;
+constexpr size_t LargestTinySlot = 2 * KiB;
+constexpr size_t LargestTiny = 1920;
 static_assert(slotOfClass(classOfSize(LargestTiny)) == LargestTinySlot);
 
 } // namespace deadbyte

@@ -134,19 +134,29 @@ DEADBYTE_INLINE Slot slotAt(uintptr_t Address) {
   return Owner ? slotIn(*Owner, Address) : Slot{};
 }
 
-/// The bytes from Address to the end of its live block: 0 if it is in none, and
-/// SIZE_MAX outside the heap.
-DEADBYTE_INLINE size_t roomInHeap(uintptr_t Address) {
-  Span *Owner = spanAt(Address);
-  if (!Owner)
-    return SIZE_MAX;
-  Slot Found = slotIn(*Owner, Address);
-  if (!Found)
+/// The bytes from Address to the end of its live block, or 0 if it is in none.
+/// Flags becomes that block's.
+DEADBYTE_INLINE size_t roomInSpan(Span &Owner, uintptr_t Address,
+                                  unsigned &Flags) {
+  Slot Found = slotIn(Owner, Address);
+  if (!Found) [[unlikely]]
     return 0;
   Status Now = Found.meta().load();
-  size_t Offset = Address - Found.blockBegin(Now);
+  size_t Offset = Address - Found.begin();
+  if (Now.AlignmentLog) [[unlikely]]
+    Offset = Address - Found.blockBegin(Now);
   size_t Size = Found.blockSize(Now);
-  return Now.State == LiveSlot && Offset < Size ? Size - Offset : 0;
+  if (Now.State != LiveSlot || Offset >= Size) [[unlikely]]
+    return 0;
+  Flags = Now.Flags;
+  return Size - Offset;
+}
+
+/// The same anywhere: SIZE_MAX outside the heap.
+DEADBYTE_INLINE size_t roomInHeap(uintptr_t Address) {
+  Span *Owner = spanAt(Address);
+  unsigned Flags = 0;
+  return Owner ? roomInSpan(*Owner, Address, Flags) : SIZE_MAX;
 }
 
 /// Whether all of a range lies in one live block, or starts outside the heap.
