@@ -15,7 +15,10 @@ DEADBYTE_EXPORT void __deadbyte_ref_change(const RefRule *Rule,
              DEADBYTE_CALLER, addressOf(Holder), Callers != nullptr};
   if (!Object)
     return;
-  uint64_t Above = hashOfCallers(Made.From.FramePointer, depthOf(Made));
+  uint64_t Unshared = 0;
+  uint64_t &Above = Callers ? *Callers : Unshared;
+  if (!Above)
+    Above = hashOfCallers(Made.From.FramePointer, depthOf(Made));
   OriginId From =
       KnownOrigins.find(hashOfEvent(Above, Made.From.ReturnAddress, Change));
   beginQuickly(*Rule, Made.Object);

@@ -81,11 +81,6 @@ private:
 // These take no lock.
 
 Entry findEntry(uintptr_t Key);
-/// Takes the log away from the entry at Key, if that is dead and still has it.
-/// An entry that is held keeps it.
-bool detachDeadLog(uintptr_t Key, uint32_t Id);
-/// Needs an operating system.
-void prefetchEntry(uintptr_t Key);
 /// Visits the entries with keys in [Begin, End).
 void forEachEntry(uintptr_t Begin, uintptr_t End,
                   FunctionRef<void(uintptr_t, Entry)> Visit);

@@ -77,6 +77,11 @@ DEADBYTE_INLINE bool tryAppend(uint32_t &Cell, Entry Now, bool Drains,
 /// Adds a step to the live object at Key, whose cell was lately Cell.
 void appendToEntry(uintptr_t Key, uint32_t &Cell, bool Drains, Step Made);
 
+/// Takes the log away from the entry at Key, if that is dead and still has it.
+/// An entry that is held keeps it.
+bool detachDeadLog(uintptr_t Key, uint32_t Id);
+void prefetchEntry(uintptr_t Key);
+
 /// Guards the making of leaves. It is taken before any cell.
 extern constinit Mutex LeafLock;
 /// For a forked child, which lacks the threads that held them.

@@ -1,5 +1,6 @@
 // The logs of the latest objects to die.
 #include "runtime/refs/Events.h"
+#include "runtime/refs/linux/Cells.h"
 
 namespace deadbyte::refs {
 
