@@ -39,15 +39,6 @@ isValidSlowly(uintptr_t Address, size_t Size) {
   return isValidRange(Address, Size);
 }
 
-/// AArch64 ignores the top byte of an address, so programs keep tags there.
-static DEADBYTE_INLINE uintptr_t untagged(uintptr_t Address) {
-#ifdef __aarch64__
-  return Address << 8 >> 8;
-#else
-  return Address;
-#endif
-}
-
 #define DEADBYTE_CHECK(Name, IsWrite, Size, ...)                               \
   DEADBYTE_EXPORT DEADBYTE_KEEPS_REGISTERS                                     \
       __attribute__((disable_tail_calls)) void                                 \

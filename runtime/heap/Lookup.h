@@ -17,7 +17,7 @@ bool findBlockAfter(uintptr_t Address, Block &Found);
 DEADBYTE_INLINE bool mayBeInPool(uintptr_t Address) {
   if (poolNeed() == PoolNeed::Nothing) [[likely]]
     return false;
-  Slot Where = slotAt(Address);
+  Slot Where = slotAt(untagged(Address));
   return !Where || (Where.meta().load().Flags & PoolMemory);
 }
 

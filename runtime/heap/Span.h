@@ -117,6 +117,15 @@ struct Slot {
   void flag(BlockFlag Flag) const { meta().flag(meta().load(), Flag); }
 };
 
+/// AArch64 ignores the top byte of an address, so programs keep tags there.
+DEADBYTE_INLINE uintptr_t untagged(uintptr_t Address) {
+#ifdef __aarch64__
+  return Address << 8 >> 8;
+#else
+  return Address;
+#endif
+}
+
 /// Spans start and end on multiples of a granule.
 inline constinit GranuleMap<Span *> SpanMap;
 
@@ -154,6 +163,7 @@ DEADBYTE_INLINE size_t roomInSpan(Span &Owner, uintptr_t Address,
 
 /// The same anywhere: SIZE_MAX outside the heap.
 DEADBYTE_INLINE size_t roomInHeap(uintptr_t Address) {
+  Address = untagged(Address);
   Span *Owner = spanAt(Address);
   unsigned Flags = 0;
   return Owner ? roomInSpan(*Owner, Address, Flags) : SIZE_MAX;

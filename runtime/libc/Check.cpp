@@ -48,11 +48,12 @@ static DEADBYTE_COLD void report(const Check &Call, Access Made) {
 
 static void touch(const Check &Call, const void *Begin, size_t Size,
                   bool IsWrite) {
-  if (Check::room(Begin) >= Size || isValidRange(addressOf(Begin), Size))
+  uintptr_t Address = untagged(addressOf(Begin));
+  if (Check::room(Begin) >= Size || isValidRange(Address, Size))
     return;
   // Prebuilt code is held only to the main heap: it may own the pool.
   if (reachOf(Begin) < Size || !isMadeByPrebuiltCode(Call.By))
-    report(Call, {addressOf(Begin), Size, IsWrite});
+    report(Call, {Address, Size, IsWrite});
 }
 #else
 static bool isMadeByPrebuiltCode(FrameRecord /*By*/) { return false; }

@@ -13,6 +13,7 @@
 // RUN: %{with}=65536 %python %S/Inputs/each_case.py %s %run %t
 #include "Inputs/cases.h"
 #include <stdint.h>
+#include <string.h>
 
 static char *volatile Global;
 static char *tagged(void *Block) { return (char *)((uintptr_t)Block | 0x2AULL << 56); }
@@ -43,3 +44,7 @@ CASE(tagged_stale) {
     free(Block);
   exit(*Global == 1);
 }
+
+// CASE: tagged_range 8 20000
+// tagged_range: deadbyte: overflow: write of [[#SIZE + 1]] bytes by memset
+CASE(tagged_range) { memset(Global = tagged(malloc(Size)), 1, Size + Bug); }
