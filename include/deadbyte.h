@@ -77,6 +77,7 @@ void deadbyte_count(const char *Name, unsigned long Amount);
 #define DEADBYTE_COLLECT(...) DEADBYTE_ANNOTATE("collect", #__VA_ARGS__)
 #define DEADBYTE_TRAVERSE(...) DEADBYTE_ANNOTATE("traverse", #__VA_ARGS__)
 #define DEADBYTE_VISIT(...) DEADBYTE_ANNOTATE("visit", #__VA_ARGS__)
+#define DEADBYTE_SWEEP(...) DEADBYTE_ANNOTATE("sweep", #__VA_ARGS__)
 #define DEADBYTE_AUDIT(...) DEADBYTE_ANNOTATE("audit", #__VA_ARGS__)
 #define DEADBYTE_IGNORE(...) DEADBYTE_ANNOTATE("ignore", #__VA_ARGS__)
 #define DEADBYTE_ALLOC(...) DEADBYTE_ANNOTATE("alloc", #__VA_ARGS__)

@@ -16,5 +16,6 @@ refs:
     # Later passes of the collector also mark objects that nothing refers to.
     traverse: [{function: duk__mark_roots_heap}]
     visit: [{function: duk__mark_heaphdr, object: h}]
+    sweep: [{function: duk__sweep_stringtable}]
     # The objects that live until the end are freed by force.
     audit: [{function: duk__free_run_finalizers}]

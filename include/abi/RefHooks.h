@@ -58,6 +58,7 @@ struct RefRule {
     /// It asks whether the count is 0 or less, so this may be how it frees an
     /// object that was never retained.
     MayEndFresh = 64,
+    HasSweep = 128,
   };
 
   /// Where the count lies. CountBytes is 0 if there is none to read.
@@ -145,6 +146,8 @@ void __deadbyte_ref_collected(const deadbyte::RefRule *Rule);
 void __deadbyte_ref_traverse(const deadbyte::RefRule *Rule);
 void __deadbyte_ref_traversed(const deadbyte::RefRule *Rule);
 void __deadbyte_ref_visit(const deadbyte::RefRule *Rule, const void *Object);
+/// On exit from a function with the role `sweep`.
+void __deadbyte_ref_swept(const deadbyte::RefRule *Rule);
 /// The calling function is about to return a new reference, which is handed
 /// over if its own caller is prebuilt.
 void __deadbyte_ref_return(const deadbyte::RefRule *Rule, const void *Object);

@@ -61,6 +61,8 @@ private:
         Into.Schemes[Rule.Owner].Settings.HasTeardown = true;
       else if (Rule.Plays == Role::Collect)
         Into.Schemes[Rule.Owner].Settings.HasCollect = true;
+      else if (Rule.Plays == Role::Sweep)
+        Into.Schemes[Rule.Owner].Settings.HasSweep = true;
       else if (Rule.Plays == Role::Free || Rule.Plays == Role::Realloc)
         Into.Heaps[Rule.Owner].Traits.NeedsFrees |=
             Rule.Plays == Role::Free || !Rule.Flags.ZeroKeeps;

@@ -140,6 +140,10 @@ public:
         if (Runtime.isHosted())
           hookVisit(Site);
         break;
+      case Role::Sweep:
+        if (Runtime.isHosted())
+          hookPhase(Site, "", "swept");
+        break;
       case Role::Audit:
         if (Runtime.isHosted())
           hookPhase(Site, "audit", "");

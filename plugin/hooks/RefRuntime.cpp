@@ -148,6 +148,7 @@ Constant *RefRuntime::describe(const RefSubject &Subject, RefAction Action,
                 (Subject.MayEndFresh ? RefRule::MayEndFresh : 0) |
                 (Subject.Scheme.isAudited() ? RefRule::IsAudited : 0) |
                 (Scheme.HasCollect ? RefRule::HasCollector : 0) |
+                (Scheme.HasSweep ? RefRule::HasSweep : 0) |
                 (Subject.Scheme.FirstLinkIsList ? RefRule::HasList : 0);
   Rule.Library = StringSwitch<RefLibrary>(Scheme.Runtime)
                      .Case("shared_ptr", RefLibrary::SharedPtr)

@@ -93,10 +93,11 @@ struct SchemeSettings {
   bool HasDestroy = false;
   bool HasTeardown = false;
   bool HasCollect = false;
+  bool HasSweep = false;
 
   auto members() {
     return std::tie(Name, Bias, Initial, Immortal, Wrappers, Runtime,
-                    HasDestroy, HasTeardown, HasCollect);
+                    HasDestroy, HasTeardown, HasCollect, HasSweep);
   }
 };
 

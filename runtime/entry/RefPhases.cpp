@@ -87,6 +87,10 @@ DEADBYTE_EXPORT void __deadbyte_ref_traversed(const RefRule *Rule) {
   endTraversal(*Rule, DEADBYTE_CALLER);
 }
 
+DEADBYTE_EXPORT void __deadbyte_ref_swept(const RefRule *Rule) {
+  endSweep(*Rule);
+}
+
 DEADBYTE_EXPORT uint32_t __deadbyte_ref_clock() { return ledgerTime(); }
 
 DEADBYTE_EXPORT void __deadbyte_ref_return_borrowed(const RefRule *Rule,

@@ -25,7 +25,7 @@ MAYBE(DEADBYTE_CREATE(obj, object=result)) struct obj *make(void);
 MAYBE(DEADBYTE_DESTROY(obj, object=o)) void end(struct obj *o);
 MAYBE(DEADBYTE_RETURNS(obj, reference=borrowed)) struct obj *peek(void);
 MAYBE(DEADBYTE_STEALS(obj, object=o)) void give(struct obj *o);
-MAYBE(DEADBYTE_TEARDOWN(obj) DEADBYTE_AUDIT(obj)) void finish(void);
+MAYBE(DEADBYTE_TEARDOWN(obj) DEADBYTE_AUDIT(obj) DEADBYTE_SWEEP(obj)) void finish(void);
 MAYBE(DEADBYTE_COLLECT(obj) DEADBYTE_IGNORE(obj)) void sweep(void);
 MAYBE(DEADBYTE_TRAVERSE(obj) DEADBYTE_VISIT(obj, object=o)) void mark(struct obj *o);
 MAYBE(DEADBYTE_CREATE(h, pool=result, parent=p)) void *open(void *p);

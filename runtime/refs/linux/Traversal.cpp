@@ -21,12 +21,15 @@ struct Stretch {
 } // namespace
 
 static constinit thread_local bool IsUnderWay = false;
+/// The rule of the traversal that has ended, while its sweep is to come.
+static constinit thread_local const RefRule *Unswept = nullptr;
 static constinit thread_local Map<Visited> Objects;
 /// Most objects have one reference. Their one visit is noted only here, where
 /// it costs few cache misses.
 static constinit thread_local Map<Stretch> Singles;
 
 static void forget() {
+  Unswept = nullptr;
   Objects.release();
   Singles.release();
 }
@@ -52,7 +55,7 @@ static bool findLiveBlock(uintptr_t Key, Block &Found) {
 }
 
 void noteVisit(const RefRule &Rule, uintptr_t Object) {
-  if (!IsUnderWay || !Rule.CountBytes || isInterrupting())
+  if ((!IsUnderWay && !Unswept) || !Rule.CountBytes || isInterrupting())
     return;
   const Busy Guard;
   const uintptr_t Key = keyOf(Rule, Object);
@@ -83,20 +86,31 @@ static bool isShort(uintptr_t Key, const Visited &Object) {
          Object.Times > readCount(*Object.Rule, Key);
 }
 
-void endTraversal(const RefRule &Rule, const Caller &From) {
-  if (!IsUnderWay || isInterrupting())
-    return;
-  IsUnderWay = false;
+/// The key of the object to be reported, or 0.
+static uintptr_t mostTelling(const RefRule &Rule,
+                             bool (*IsWrong)(uintptr_t, const Visited &),
+                             Visited &Shown) {
   uintptr_t Key = 0;
-  Visited Shown{};
   Objects.forEach([&](uintptr_t Other, const Visited &Each) {
-    if (isShort(Other, Each) && isSameScheme(*Each.Rule, Rule) &&
+    if (IsWrong(Other, Each) && isSameScheme(*Each.Rule, Rule) &&
         (!Key || eventsOf(Other) < eventsOf(Key))) {
       Key = Other;
       Shown = Each;
     }
   });
-  forget();
+  return Key;
+}
+
+void endTraversal(const RefRule &Rule, const Caller &From) {
+  if (!IsUnderWay || isInterrupting())
+    return;
+  IsUnderWay = false;
+  Visited Shown{};
+  const uintptr_t Key = mostTelling(Rule, isShort, Shown);
+  if (Rule.has(RefRule::HasSweep) && Settings.DetectLeaks)
+    Unswept = &Rule;
+  else
+    forget();
   Block Owner;
   if (!Key || !findBlock(Key, Owner))
     return;
@@ -113,6 +127,45 @@ void endTraversal(const RefRule &Rule, const Caller &From) {
                         << (Shown.Times == 1 ? " reference" : " references");
   reportTooLow(Kind::OverRelease, Line.text(), Key, &Owner, From,
                {.Drift = -1, .Owners = Shown.Times});
+}
+
+/// References that an ignored function took are not judged.
+static intptr_t judgedCount(const RefRule &Rule, uintptr_t Key) {
+  return min(readCount(Rule, Key), netChange(findEntry(Key).history()));
+}
+
+static bool isInExcess(uintptr_t Key, const Visited &Object) {
+  Block Owner;
+  if (Object.Count <= Object.Times || !findLiveBlock(Key, Owner) ||
+      (Owner.Flags & (CountedBlock | IgnoredBlock)) != CountedBlock)
+    return false;
+  const intptr_t Count = readCount(*Object.Rule, Key);
+  // Its count may have been 1 at one of its visits.
+  const intptr_t Times = Object.Times + (Key % 4 == 0 && markSingle(Key));
+  return Count > Times && !isImmortal(*Object.Rule, Count) &&
+         !findEntry(Key).IsDead && judgedCount(*Object.Rule, Key) > Times;
+}
+
+void endSweep(const RefRule &Rule) {
+  if (!Unswept || !isSameScheme(*Unswept, Rule) || isInterrupting())
+    return;
+  Visited Shown{};
+  const uintptr_t Key = mostTelling(Rule, isInExcess, Shown);
+  forget();
+  Block Owner;
+  if (!Key || !findBlock(Key, Owner))
+    return;
+  // No later collection or audit is to report it again.
+  flagBlock(Owner, IgnoredBlock);
+  if (!isNewFault(Kind::Leak, hashOfRetains(findEntry(Key).history())))
+    return;
+  Headline Line;
+  nameObject(Line, Key) << " has " << judgedCount(*Shown.Rule, Key)
+                        << " references, but its collector finds only "
+                        << Shown.Times;
+  Record Finding(Kind::Leak, Line.text());
+  addObject(Finding, Key, &Owner, {.Drift = 1, .Owners = Shown.Times});
+  Finding.send();
 }
 
 } // namespace deadbyte::refs
