@@ -4,10 +4,11 @@
 //
 //   functions        [symbol, file] for each
 //   holders          the `name` of a struct or a global, if it is either; the
-//                    struct's `size`; the field's `offset` and `bytes`; whether
-//                    it leads to a `container`, or is `given` stolen
-//                    references; and the lines that `stores` and `mentions`
-//                    list, and that `installs` a container
+//                    struct's `size`, and the `outer_sizes` of those that begin
+//                    with it; the field's `offset` and `bytes`; whether it
+//                    leads to a `container`, or is `given` stolen references;
+//                    and the lines that `stores` and `mentions` list, and that
+//                    `installs` a container
 //   changes          the `scheme`, whether it `takes`, the `stack` from the
 //                    change out through the calls that pass its object in, and
 //                    indices into `holders`; perhaps a `lender` or a `stealer`

@@ -7,6 +7,8 @@
 
 namespace deadbyte {
 
+constexpr unsigned NearLines = 5;
+
 struct Keeping {
   const llvm::Instruction *At;
   /// The line of the retain that it serves, or 0.
@@ -19,15 +21,15 @@ enum class Fit : uint8_t { Good, Poor, None };
 /// Takes the best of some kind of Keeping for Retain, or returns null.
 template <typename Statement, typename Judge>
 Statement *claimKeeping(std::vector<Statement> &All,
-                        const llvm::Instruction &Retain, Judge FitOf) {
-  constexpr unsigned NearLines = 5;
+                        const llvm::Instruction &Retain, Judge FitOf,
+                        unsigned Reach = NearLines) {
   const unsigned Line = Retain.getDebugLoc().getLine();
   Statement *Best = nullptr;
   std::pair<Fit, unsigned> BestRank = {Fit::None, 0};
   for (Statement &Next : All) {
     unsigned Distance =
         llvm::AbsoluteDifference(Next.At->getDebugLoc().getLine(), Line);
-    if (Distance > NearLines || (Next.RetainLine && Next.RetainLine != Line))
+    if (Distance > Reach || (Next.RetainLine && Next.RetainLine != Line))
       continue;
     if (std::pair Rank(FitOf(Next), Distance); Rank < BestRank) {
       Best = &Next;

@@ -12,6 +12,8 @@ using namespace llvm;
 
 namespace deadbyte {
 
+constexpr unsigned FarLines = 100;
+
 /// The plain local variable that a value is read from, or null.
 static AllocaInst *variableOf(Value *Read) {
   auto *Load = dyn_cast<LoadInst>(Read);
@@ -130,19 +132,46 @@ static std::vector<Keeping> keepingsIn(const Function &F) {
 /// Where the statement that a retain is for puts the pointer, if not in a
 /// local.
 static Address claimPlace(std::vector<Keeping> &Statements,
-                          const Instruction &Retain, const Address &Object) {
+                          const Instruction &Retain, const Address &Object,
+                          unsigned Reach) {
   const Address Source = sourceOf(Object, Retain.getDataLayout());
   const Address Read = readOf(Object, Retain.getDataLayout());
   auto PlaceOf = [&](const Keeping &Next) {
     Address To = targetOf(*Next.At, Object, Source);
     return To.Base ? To : targetOf(*Next.At, Object, Read);
   };
-  const Keeping *Best =
-      claimKeeping(Statements, Retain, [&](const Keeping &Next) {
-        const Value *Base = PlaceOf(Next).Base;
-        return Base && !isa<AllocaInst>(Base) ? Fit::Good : Fit::None;
-      });
+  auto FitOf = [&](const Keeping &Next) {
+    const Value *Base = PlaceOf(Next).Base;
+    return Base && !isa<AllocaInst>(Base) ? Fit::Good : Fit::None;
+  };
+  const Keeping *Best = claimKeeping(Statements, Retain, FitOf, Reach);
   return Best ? PlaceOf(*Best) : Address();
+}
+
+/// Whether the function may return the retained pointer, or give it to a call
+/// on another line.
+static bool mayPassOn(const Instruction &Retain, const Address &Object,
+                      const Address &Source) {
+  const Function &F = *Retain.getFunction();
+  const Type *Result = F.getReturnType();
+  if (F.hasStructRetAttr() ||
+      !(Result->isVoidTy() ||
+        (Result->isIntegerTy() && Result->getIntegerBitWidth() <= 32)))
+    return true;
+  auto IsOurs = [&](Value *Given) {
+    if (!Given->getType()->isPointerTy())
+      return false;
+    const Address At(Given, F.getDataLayout());
+    return areAlike(At.Base, Object.Base) ||
+           Source.isWithin(At, 2 * sizeof(uint64_t));
+  };
+  const unsigned Line = Retain.getDebugLoc().getLine();
+  return any_of(instructions(F), [&](const Instruction &Next) {
+    const auto *Call = dyn_cast<CallBase>(&Next);
+    return Call && Call->getDebugLoc() &&
+           Call->getDebugLoc().getLine() - Line - 1 < NearLines &&
+           any_of(Call->args(), IsOurs);
+  });
 }
 
 static void addPlaces(Function &F, ArrayRef<Instruction *> Writes,
@@ -159,22 +188,40 @@ static void addPlaces(Function &F, ArrayRef<Instruction *> Writes,
   std::vector<Keeping> Statements = keepingsIn(F);
   // Releasing one of these does not empty the place that it was read from.
   DenseSet<const Value *> Borrowed;
+  SmallVector<Instruction *> Unplaced;
   // Two stores and then two retains come in the same order.
   for (Instruction *Write : reverse(Writes)) {
     if (directionOf(*Write) <= 0)
       continue;
     const Address Object(fieldWrittenBy(*Write), Layout);
-    const Address Place = claimPlace(Statements, *Write, Object);
-    if (!Place.Base)
+    const Address Place = claimPlace(Statements, *Write, Object, NearLines);
+    if (!Place.Base) {
       Borrowed.insert(Object.name());
+      Unplaced.push_back(Write);
+    }
     Add(Write, Place);
   }
+  SmallVector<Address> Released;
   for (Instruction *Write : Writes) {
     if (directionOf(*Write) >= 0)
       continue;
-    const Address Object(fieldWrittenBy(*Write), Layout);
+    const Address &Object =
+        Released.emplace_back(fieldWrittenBy(*Write), Layout);
     if (!Borrowed.contains(Object.name()))
       Add(Write, sourceOf(Object, Layout));
+  }
+  // A reference that outlives the function is for a statement further off, or
+  // for a pointer that was copied in bulk to where the retain reads it.
+  for (Instruction *Write : Unplaced) {
+    const Address Object(fieldWrittenBy(*Write), Layout);
+    if (any_of(Released, [&](const Address &Other) {
+          return areAlike(Other.Base, Object.Base);
+        }))
+      continue;
+    const Address Source = sourceOf(Object, Layout);
+    const Address Far = claimPlace(Statements, *Write, Object, FarLines);
+    if (Far.Base || !mayPassOn(*Write, Object, Source))
+      Add(Write, Far.Base ? Far : Source);
   }
 }
 

@@ -82,6 +82,7 @@ private:
                   const Calls &Inner);
   void addGifts(const Function &Stealer, unsigned Parameter);
   void addUses(const Function &F);
+  void addOuterSizes();
   void write(json::OStream &Out, Holder Kept, const HolderRow &Row) const;
   void write(json::OStream &Out) const;
 
@@ -97,6 +98,8 @@ private:
   std::set<unsigned> Wrappers;
   std::map<const Function *, std::vector<Filling>> Keepings;
   DenseMap<const Function *, unsigned> Followed;
+  /// For each struct, the sizes of those that begin with it.
+  DenseMap<const Type *, std::set<uint64_t>> OuterSizes;
 };
 
 } // namespace
@@ -303,6 +306,14 @@ void Tabulator::addUses(const Function &F) {
             .insert(lineOf(*Next.At));
 }
 
+void Tabulator::addOuterSizes() {
+  for (StructType *Outer : M.getIdentifiedStructTypes())
+    for (StructType *Inner = Outer->isSized() ? Outer : nullptr;
+         Inner && Inner->getNumElements() != 0 &&
+         (Inner = dyn_cast<StructType>(Inner->getElementType(0)));)
+      OuterSizes[Inner].insert(Layout.getTypeAllocSize(Outer).getFixedValue());
+}
+
 static std::string textOf(StringRef Bytes) {
   return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes);
 }
@@ -321,6 +332,8 @@ void Tabulator::write(json::OStream &Out, Holder Kept,
     Out.attribute("name",
                   textOf(Type->getName().split('.').second.split('.').first));
     Out.attribute("size", Layout.getTypeAllocSize(Type).getFixedValue());
+    if (auto Outer = OuterSizes.find(Type); Outer != OuterSizes.end())
+      Out.attribute("outer_sizes", json::Array(Outer->second));
     unsigned Index =
         Layout.getStructLayout(Type)->getElementContainingOffset(Kept.second);
     Out.attribute(
@@ -391,6 +404,7 @@ std::string Tabulator::run() {
     return Text;
   for (const Function &F : M)
     addUses(F);
+  addOuterSizes();
   raw_string_ostream Stream(Text);
   json::OStream Out(Stream);
   Out.object([&] { write(Out); });

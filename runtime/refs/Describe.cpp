@@ -130,7 +130,7 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
                            lineOf(*Rule, RefRule::FunctionName).empty())) &&
       Rule->Library != RefLibrary::SharedPtr)
     // The low bits of a pointer may be a tag.
-    addPointersTo(Into, objectOf(*Rule, Key), sizeof(void *),
+    addPointersTo(Into, *Rule, objectOf(*Rule, Key), sizeof(void *),
                   birthOf(Own).Labelled);
   if (Known.Holder)
     Into.add("refused_holder#", stepOf(0, 0, Known.Holder).Holder);
@@ -191,7 +191,7 @@ void addUnseen(Record &Into, const Block &Freed, OriginId Refused) {
   Into.add("refs{unseen?scheme$wrappers$address#dead?", true,
            Refused ? lineOf(Rule, RefRule::SchemeName) : Text(),
            lineOf(Rule, RefRule::Wrappers), Freed.Address, true);
-  addPointersTo(Into, Freed.Address, Freed.Size);
+  addPointersTo(Into, Rule, Freed.Address, Freed.Size);
   Into.add("sites[");
   if (Refused) {
     addSite(Into, {Refused, 1});

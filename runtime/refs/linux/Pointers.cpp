@@ -3,6 +3,7 @@
 #include "runtime/platform/Containers.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/refs/linux/Places.h"
+#include "runtime/refs/linux/Rings.h"
 
 namespace deadbyte::refs {
 
@@ -18,7 +19,8 @@ struct Pointer {
 
 class Search {
 public:
-  Search(uintptr_t Object, size_t Bytes) : Object(Object), Bytes(Bytes) {
+  Search(const RefRule &Rule, uintptr_t Object, size_t Bytes)
+      : Rule(Rule), Object(Object), Bytes(Bytes) {
     Found.reserve(MostFound);
   }
   ~Search() { Found.release(); }
@@ -36,6 +38,7 @@ private:
   static constexpr size_t LargestStruct = 1024;
   static constexpr size_t MostOfOneBlock = 4 * MiB;
 
+  const RefRule &Rule;
   const uintptr_t Object;
   const size_t Bytes;
   /// Bounds the time that a report takes.
@@ -47,7 +50,8 @@ private:
 
 void Search::add(uintptr_t At) {
   Block Holder;
-  if (!findBlock(At, Holder) || !Holder.Live)
+  if (!findBlock(At, Holder) || !Holder.Live ||
+      ((Holder.Flags & CountedBlock) && weakLinkAt(Rule, At) >= 0))
     return;
   size_t Offset = At - Holder.Address;
   auto IsAlike = [&](const Place &Other) {
@@ -100,8 +104,9 @@ void Search::describe(Record &Into, LabelId Type) const {
   Into.add("]");
 }
 
-void addPointersTo(Record &Into, uintptr_t Object, size_t Bytes, LabelId Type) {
-  Search Pointers(Object, Bytes);
+void addPointersTo(Record &Into, const RefRule &Rule, uintptr_t Object,
+                   size_t Bytes, LabelId Type) {
+  Search Pointers(Rule, Object, Bytes);
   // A thread that has the heap locked may be waiting for its turn to report.
   constexpr int Tries = 1000;
   for (int Tried = 0; !tryLockHeap(); ++Tried) {

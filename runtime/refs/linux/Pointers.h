@@ -9,9 +9,9 @@
 namespace deadbyte::refs {
 
 /// Adds "pointers", those into the Bytes at Object, unless the heap stays
-/// locked.
-void addPointersTo(Record &Into, uintptr_t Object, size_t Bytes,
-                   LabelId Type = 0);
+/// locked. The weak links of Rule's scheme are left out.
+void addPointersTo(Record &Into, const RefRule &Rule, uintptr_t Object,
+                   size_t Bytes, LabelId Type = 0);
 
 } // namespace deadbyte::refs
 

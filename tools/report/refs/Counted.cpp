@@ -153,10 +153,13 @@ std::optional<Counted::Operation> operationNamed(StringRef Name) {
 
 void addSourceFacts(Counted::Site &Site, const HolderTable &Table,
                     const Counted &Object) {
+  // Then a variable has only lent the pointer.
+  const bool IsKeptInHeap = Site.Each > 0 && !Site.KeptIn.value_or("").empty();
   for (const HolderTable::Change *Row :
        Table.changesAt(Site.Each > 0, Site.Frames)) {
     for (const Holder *Kept : Row->Holders)
-      if (Object.isTelling(*Kept) && !Site.touches(*Kept))
+      if (Object.isTelling(*Kept) && !Site.touches(*Kept) &&
+          !(IsKeptInHeap && Kept->isLocal()))
         Site.Holders.push_back(Kept);
     if (Site.Lender.empty())
       Site.Lender = shortFunctionName(Row->Lender);

@@ -59,8 +59,8 @@ void addMissingRetains(const Counted &Object, const Balance &Folded,
   std::vector<RefStory::Suspect> &Suspects = Story.Suspects;
   std::vector<PendingRelease> Pending = pendingReleases(Object, Folded, Use);
   const Frame *At = blamedFrame(Use);
-  if (Pending.empty() && !Object.Scheme.empty() && At && At->IsUser &&
-      Verdict.Accused == 0)
+  if ((Pending.empty() || Pending[0].IsLongShot) && !Object.Scheme.empty() &&
+      At && At->IsUser && Verdict.Accused == 0)
     Suspects.push_back(
         {At->Function + " uses a pointer that may lack its retain", At});
 
@@ -68,13 +68,19 @@ void addMissingRetains(const Counted &Object, const Balance &Folded,
   // far down. Another is only an alternative.
   const size_t Accused = Verdict.Accused;
   size_t Place = 0;
+  size_t Inserted = 0;
   for (const PendingRelease &Each : Pending) {
-    if (&Each != Pending.data())
+    if (Each.IsLongShot)
+      Place = std::max<size_t>({Place, Verdict.Unbalanced + Inserted, 1});
+    else if (&Each != Pending.data())
       Place = std::max(Place, std::min(Accused, Verdict.Tied + 1) + 1);
     else if (Each.IsSeen)
       Place = std::min<size_t>(Accused, 1);
     else
       Place = std::clamp<size_t>(Accused, 1, 2);
+    constexpr size_t LastForLongShot = 2;
+    if (Each.IsLongShot && Place > LastForLongShot)
+      break;
     Place = std::min(Place, Suspects.size());
     auto Same = find_if(Suspects, [&](const RefStory::Suspect &Known) {
       return isSameLine(Known.At, Each.At);
@@ -83,10 +89,13 @@ void addMissingRetains(const Counted &Object, const Balance &Folded,
       continue;
     if (Same != Suspects.end())
       Suspects.erase(Same);
+    ++Inserted;
     if (Place < Verdict.Tied || Verdict.Suspects.empty())
       Story.Caveat.clear();
     Suspects.insert(Suspects.begin() + Place++, {Each.Reason, Each.At});
   }
+  if (Suspects.size() > MaxSuspects)
+    Suspects.resize(MaxSuspects);
 }
 
 /// No release ended an object that was freed while it was still counted.

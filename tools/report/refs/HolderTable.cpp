@@ -29,6 +29,7 @@ bool fromJSON(const json::Value &Value, RawHolder &Out, json::Path Path) {
   json::ObjectMapper Map(Value, Path);
   return Map && Map.mapOptional("name", Out.Facts.Name) &&
          Map.mapOptional("size", Out.Facts.StructSize) &&
+         Map.mapOptional("outer_sizes", Out.Facts.OuterSizes) &&
          Map.mapOptional("offset", Out.Facts.Offset) &&
          Map.mapOptional("bytes", Out.Facts.Bytes) &&
          Map.mapOptional("container", Out.Facts.IsContainer) &&
@@ -137,6 +138,9 @@ void HolderTable::readUnit(const json::Value &Value) {
       Known = &Holders.emplace_back(Facts);
     Known->IsContainer |= Facts.IsContainer;
     Known->IsGiven |= Facts.IsGiven;
+    for (uint64_t Size : Facts.OuterSizes)
+      if (!is_contained(Known->OuterSizes, Size))
+        Known->OuterSizes.push_back(Size);
     AddLines(Raw.Stores, Known->Stores);
     AddLines(Raw.Mentions, Known->Mentions);
     AddLines(Raw.Installs, Known->Installs);

@@ -20,6 +20,8 @@ struct Holder {
   /// A struct's or a global's. Empty for what belongs to one function.
   std::string Name;
   uint64_t StructSize = 0; ///< 0 unless it is a field.
+  /// The sizes of the structs that begin with that one, as derived ones do.
+  std::vector<uint64_t> OuterSizes;
   uint64_t Offset = 0;
   uint64_t Bytes = 0; ///< A field may be an array or a struct.
   /// It leads to an array or a list, which is what holds the references.

@@ -10,6 +10,7 @@ namespace deadbyte {
 namespace {
 
 constexpr size_t MaxPending = 2;
+constexpr size_t MaxWithLongShots = 3;
 /// How many of the user's frames are searched, in a use and in an allocation.
 constexpr size_t UseFrames = 3;
 constexpr size_t AllocationFrames = 2;
@@ -29,7 +30,8 @@ constexpr double IsElsewhere = -2;
 constexpr double IsInSetter = -0.25;
 constexpr double EachFrameOut = -0.5;
 constexpr double IsBehindUse = -1;
-/// A second release this far behind the first is not worth naming.
+constexpr double WasOverwritten = 1.5;
+/// A second release this far behind the first is a long shot.
 constexpr double NamingMargin = 1;
 
 Stack firstOfUser(const Stack &Frames, size_t Most) {
@@ -48,16 +50,36 @@ struct Sighting {
   bool IsFromFiller = false;
 };
 
+/// A constructor may install a container after it has allocated its struct, but
+/// only an array comes in other sizes.
+bool isArray(const Counted::Pointer &Found) {
+  return Found.Container &&
+         any_of(Found.Emptiers, [&](const Counted::Emptier &Each) {
+           return Each.Size != Found.Size;
+         });
+}
+
 /// A library may put a header before a struct, or a private part. So a struct
 /// that is known to be in use may lie at either end of a larger block.
 bool isField(const Counted::Pointer &Found, const Holder &Kept, bool IsInUse) {
   auto IsAt = [&](uint64_t Start) {
     return Found.Offset - Start - Kept.Offset < Kept.Bytes;
   };
-  if (Found.Size == Kept.StructSize)
+  // An array may happen to be as large as the struct.
+  if (!IsInUse && isArray(Found) && !Kept.Containers.contains(Found.Container))
+    return false;
+  if (Found.Size == Kept.StructSize ||
+      is_contained(Kept.OuterSizes, Found.Size))
     return IsAt(0);
   return IsInUse && Found.Size > Kept.StructSize &&
          (IsAt(0) || IsAt(Found.Size - Kept.StructSize));
+}
+
+/// Whether a retain was seen to keep its reference in that kind of block.
+bool wasFilled(const Counted::Pointer &Found, const Counted &Object) {
+  return any_of(Object.Sites, [&](const Counted::Site &Site) {
+    return Site.Each > 0 && !Site.IsRefused && Site.KeptIn == Found.In;
+  });
 }
 
 Sighting sightingOf(const Holder &Kept, const Counted &Object,
@@ -66,6 +88,8 @@ Sighting sightingOf(const Holder &Kept, const Counted &Object,
   for (const Counted::Pointer &Each : Object.Pointers) {
     // A release may leave its pointer behind.
     if (!IsInUse && Each.Times == Folded.pointersAfter(/*Retain=*/false, Each))
+      continue;
+    if (wasFilled(Each, Object) && Folded.spareIn(Each.In, Object) >= 0)
       continue;
     const Stack Makers = firstOfUser(Each.Allocated, AllocationFrames);
     if (isField(Each, Kept, IsInUse)) {
@@ -181,18 +205,50 @@ std::optional<PendingRelease> weigh(const HolderTable::Change &Release,
   return Best;
 }
 
-/// Weighs the releases that may read a pointer which no change explains, by the
+bool isUnexplained(const Counted::Pointer &Found, const Counted &Object,
+                   const Balance &Folded) {
+  return Found.Times > Folded.pointersAfter(/*Retain=*/true, Found) +
+                           Folded.pointersAfter(/*Retain=*/false, Found) &&
+         Folded.spareIn(Found.In, Object) < 0;
+}
+
+/// Whether a line also keeps a new reference, as an assignment's macro does.
+bool isAssignment(const Counted::Site &Release, const Counted &Object) {
+  return any_of(Object.Tables, [&](const HolderTable *Table) {
+    return !Table->changesAt(/*Takes=*/true, Release.Frames).empty();
+  });
+}
+
+/// Whether the latest change at one of these addresses came with a store. Then
+/// the pointer there is not one that a release has left behind.
+bool wasOverwritten(const Counted::Pointer &Found, const Counted &Object) {
+  return any_of(Found.Holders, [&](uint64_t Address) {
+    if (Address == Object.RefusedHolder)
+      return true;
+    for (const Counted::Step &Step : reverse(Object.Latest))
+      if (const Counted::Site &By = Object.Sites[Step.SiteIndex];
+          Step.Holder == Address)
+        return By.Each < 0 && isAssignment(By, Object);
+    return false;
+  });
+}
+
+/// Weighs the releases that may read a pointer, by the
 /// kind of block that it is in. That works where no field is telling.
 class BlockJudge {
 public:
   BlockJudge(const Counted::Pointer &Found, const Counted &Object,
-             const Stack &Use, std::vector<PendingRelease> &All)
+             const Balance &Folded, const Stack &Use,
+             std::vector<PendingRelease> &All)
       : Found(Found), Object(Object), Use(Use), All(All),
-        WasFilled(any_of(Object.Sites, [&](const Counted::Site &Site) {
-          return Site.Each > 0 && !Site.IsRefused && Site.KeptIn == Found.In;
-        })) {}
+        IsExplained(!isUnexplained(Found, Object, Folded)),
+        IsOverwritten(IsExplained && wasOverwritten(Found, Object)),
+        WasFilled(wasFilled(Found, Object)) {}
 
   void run() {
+    // A collector may find one pointer many times, in a block that is shared.
+    if (IsExplained && !IsOverwritten && !Object.Owners)
+      return;
     for (const Counted::Emptier &Each : Found.Emptiers)
       add(Each.At, weighEmptier(Each));
     for (const HolderTable *Table : Object.Tables)
@@ -203,11 +259,13 @@ public:
 private:
   void add(const Frame *At, double Score) {
     All.push_back({At,
-                   formatv("a block from {0} keeps the pointer without a "
-                           "retain, and {1} has yet to release it",
-                           Found.Allocated[0]->str(), At->Function),
-                   StillPoints + (WasFilled ? MayBeCopy : 0) + Score,
-                   !WasFilled});
+                   formatv("a block from {0} {1} the pointer without a "
+                           "retain, and {2} has yet to release it",
+                           Found.Allocated[0]->str(),
+                           IsExplained ? "may keep" : "keeps", At->Function),
+                   StillPoints + (WasFilled ? MayBeCopy : 0) +
+                       (IsOverwritten ? WasOverwritten : 0) + Score,
+                   !WasFilled, IsExplained});
   }
 
   double weighEmptier(const Counted::Emptier &Each) const {
@@ -247,17 +305,12 @@ private:
   const Counted &Object;
   const Stack &Use;
   std::vector<PendingRelease> &All;
+  /// By a retain, or as what a release has left behind.
+  const bool IsExplained;
+  const bool IsOverwritten;
   /// Then the pointer may be a copy that a move has left.
   const bool WasFilled;
 };
-
-bool isUnexplained(const Counted::Pointer &Found, const Counted &Object,
-                   const Balance &Folded) {
-  return !Found.Allocated.empty() &&
-         Found.Times > Folded.pointersAfter(/*Retain=*/true, Found) +
-                           Folded.pointersAfter(/*Retain=*/false, Found) &&
-         Folded.spareIn(Found.In, Object) < 0;
-}
 
 } // namespace
 
@@ -272,20 +325,22 @@ std::vector<PendingRelease> pendingReleases(const Counted &Object,
               weigh(Release, Object, Folded, Own))
         All.push_back(std::move(*Found));
   for (const Counted::Pointer &Found : Object.Pointers)
-    if (isUnexplained(Found, Object, Folded))
-      BlockJudge(Found, Object, Own, All).run();
+    if (!Found.Allocated.empty())
+      BlockJudge(Found, Object, Folded, Own, All).run();
   sort(All, [](const PendingRelease &A, const PendingRelease &B) {
-    return std::tie(B.Score, A.At->File, A.At->Line) <
-           std::tie(A.Score, B.At->File, B.At->Line);
+    return std::tie(A.IsLongShot, B.Score, A.At->File, A.At->Line) <
+           std::tie(B.IsLongShot, A.Score, B.At->File, B.At->Line);
   });
   std::vector<PendingRelease> Named;
-  for (const PendingRelease &Each : All)
-    if (Named.size() < MaxPending &&
-        Each.Score + NamingMargin >= All.front().Score &&
+  for (PendingRelease &Each : All) {
+    Each.IsLongShot |= Named.size() >= MaxPending ||
+                       Each.Score + NamingMargin < All.front().Score;
+    if (Named.size() < MaxWithLongShots &&
         none_of(Named, [&](const PendingRelease &Known) {
           return isSameLine(Known.At, Each.At);
         }))
       Named.push_back(Each);
+  }
   return Named;
 }
 

@@ -13,6 +13,8 @@ struct PendingRelease {
   double Score = 0;
   /// A live block was seen to hold the pointer where this release will read it.
   bool IsSeen = false;
+  /// It is worth naming only ahead of releases that nothing speaks against.
+  bool IsLongShot = false;
 };
 
 /// Likeliest first. Use is the stack that met the dead object.

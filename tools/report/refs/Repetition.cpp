@@ -12,7 +12,8 @@ static bool repeats(const Counted::Site &A, const Counted::Site &B) {
   if (!A.at() || !B.at() || B.at()->Line - A.at()->Line > 1 ||
       A.at()->Offset == B.at()->Offset || A.Each != B.Each || A.Op != B.Op ||
       A.Context != B.Context || A.at()->File != B.at()->File ||
-      A.at()->Function != B.at()->Function)
+      A.at()->Function != B.at()->Function ||
+      (A.Each < 0 && A.Holders != B.Holders))
     return false;
   if (SourceFile *Source = A.at()->Source) {
     StringRef Earlier = Source->line(A.at()->Line).value_or("").trim();

@@ -13,7 +13,6 @@ using namespace llvm;
 namespace deadbyte {
 namespace {
 
-constexpr size_t MaxSuspects = 5;
 /// Scores this close are a tie.
 constexpr double TieMargin = 0.75;
 /// Beyond the third, a line this far behind the first is not worth naming.
@@ -172,20 +171,22 @@ private:
       }
   }
 
-  /// A line whose unanswered runs are just as many as the spare references.
+  /// A line whose unanswered runs are just as many as the references that are
+  /// spare, or lacking.
   void weighSurplus() {
-    int64_t Surplus = Object.Count.value_or(0) - Object.Owners.value_or(0);
+    int64_t Surplus =
+        (Object.Count.value_or(0) - Object.Owners.value_or(0)) * Sign;
     int64_t Open = 0;
     for (size_t Index : Line.Sites)
-      Open += Folded.Entries[Index].Open;
-    if (Sign < 0 || Surplus <= 1)
+      Open += Folded.Entries[Index].Open * Sign;
+    if (Surplus <= 1 || (Sign < 0 && !Object.Owners))
       return;
     if (total() < Surplus)
       add(BelowSurplus);
     else if (Open == Surplus)
       add(MatchesSurplus,
-          formatv("{0} takes {1} references, as many as are left over",
-                  Function, Open));
+          formatv("{0} {1} {2} references, as many as are {3}", Function,
+                  verb(), Open, Sign > 0 ? "left over" : "lacking"));
   }
 
   void weighFunction(const FunctionTotals &Totals) {
@@ -238,6 +239,15 @@ private:
           return In && Folded.spareIn(*In, Object) <= 0;
         }))
       add(IsStillHeld);
+    if (Sign < 0 && First.IsWatched && !IsRepeated &&
+        all_of(
+            Line.Sites,
+            [&](size_t Index) {
+              const std::optional<Counted::Memory> &In =
+                  Object.Sites[Index].KeptIn;
+              return In && Folded.spareIn(*In, Object) == 0;
+            }))
+      add(IsAnswered);
   }
 
   /// A field that was filled and emptied, though not equally often.
@@ -404,6 +414,11 @@ Diagnosis diagnose(const Counted &Object, const Balance &Folded,
   });
   Result.Accused =
       count_if(Named, [](const SuspectLine &Line) { return Line.Score > 0; });
+  for (auto [Rank, Line] : enumerate(Named))
+    if (Line.Score > 0 || any_of(Line.Sites, [&](size_t Index) {
+          return Folded.Entries[Index].Open != 0;
+        }))
+      Result.Unbalanced = Rank + 1;
   Suspects = std::move(Named);
   return Result;
 }

@@ -9,6 +9,8 @@ namespace deadbyte {
 /// A count that is too low is blamed on releases, and one too high on retains.
 enum class Imbalance : int8_t { TooLow = -1, TooHigh = 1 };
 
+constexpr size_t MaxSuspects = 5;
+
 /// The sites of one source line.
 struct SuspectLine {
   std::vector<size_t> Sites;
@@ -22,6 +24,8 @@ struct Diagnosis {
   size_t Tied = 0;
   /// How many have something against them, beyond being candidates.
   size_t Accused = 0;
+  /// How many come before the rest, which all seem to balance.
+  size_t Unbalanced = 0;
 };
 
 Diagnosis diagnose(const Counted &Object, const Balance &Folded,
