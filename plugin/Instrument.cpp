@@ -97,6 +97,7 @@ bool instrumentLate(Module &M, ModuleAnalysisManager &Analyses) {
   if (!claim(M, "deadbyte.late"))
     return false;
   keepCallersInStacks(M);
+  surveyForAccessChecks(M);
   FunctionAnalysisManager &PerFunction =
       Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   for (Function &F : M) {

@@ -1,5 +1,6 @@
 #include "plugin/access/AccessChecks.h"
 #include "compat/LLVM.h"
+#include "plugin/access/Callees.h"
 #include "plugin/access/Emit.h"
 #include "plugin/access/LibcCalls.h"
 #include "plugin/access/Loops.h"
@@ -90,11 +91,29 @@ void gatherVariables(BasicBlock &Entry) {
       I.moveBefore(Entry, Entry.begin());
 }
 
+static CheckForm formOf(const Function &F) {
+  return static_cast<CheckForm>(
+      find(FormNames, F.getFnAttribute(Chosen).getValueAsString()) - FormNames);
+}
+
+void surveyForAccessChecks(Module &M) {
+  SmallVector<Function *> Checked;
+  CheckForm Strictest = CheckForm::Poison;
+  for (Function &F : M)
+    if (!F.isDeclaration() && F.hasFnAttribute(Chosen)) {
+      Checked.push_back(&F);
+      Strictest = std::max(Strictest, formOf(F));
+    }
+  if (Checked.empty())
+    return;
+  markCalleesThatNeverFree(M);
+  markArgumentsOutsideBlocks(M, Checked, Strictest);
+}
+
 bool insertAccessChecks(Function &F, FunctionAnalysisManager &FAM) {
   if (F.isDeclaration() || !F.hasFnAttribute(Chosen))
     return false;
-  auto Form = static_cast<CheckForm>(
-      find(FormNames, F.getFnAttribute(Chosen).getValueAsString()) - FormNames);
+  CheckForm Form = formOf(F);
   F.removeFnAttr(Chosen);
   F.removeFnAttr(Attribute::SanitizeAddress);
 

@@ -22,6 +22,8 @@ void selectForAccessChecks(
     llvm::Module &M, llvm::function_ref<bool(const llvm::Function &)> IsExempt,
     bool ByAddress);
 
+/// Comes before the first insertAccessChecks.
+void surveyForAccessChecks(llvm::Module &M);
 /// Instruments F if it was chosen, once. Returns whether it did.
 bool insertAccessChecks(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 

@@ -65,6 +65,11 @@ bool AccessFinder::mayHoldBlocks(const Value *Object) {
   return Entry->second;
 }
 
+bool isOutsideBlocks(const Argument &Parameter) {
+  return Parameter.getParent()->getAttributes().hasParamAttr(
+      Parameter.getArgNo(), OutsideBlocks);
+}
+
 bool AccessFinder::mayBeInBlock(const Value *Address) {
   if (Address->getType()->getPointerAddressSpace() != 0 ||
       Address->isSwiftError())
@@ -78,8 +83,9 @@ bool AccessFinder::mayBeInBlock(const Value *Address) {
       return mayHoldBlocks(Object);
     if (Form == CheckForm::Call && isRegister(Object))
       return false;
-    const auto *Parameter = dyn_cast<Argument>(Object);
-    return !(Parameter && Parameter->hasByValAttr()) && !isVirtualTable(Object);
+    if (const auto *Parameter = dyn_cast<Argument>(Object))
+      return !Parameter->hasByValAttr() && !isOutsideBlocks(*Parameter);
+    return !isVirtualTable(Object);
   });
 }
 
@@ -208,7 +214,9 @@ bool mayFree(const Instruction &I) {
   if (const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand()))
     return StringRef(Assembly->getConstraintString()).contains("~{memory}");
   if (Call->onlyReadsMemory() || isa<MemIntrinsic>(Call) ||
-      Call->getIntrinsicID() == Intrinsic::prefetch || sizeAllocatedBy(*Call))
+      Call->getIntrinsicID() == Intrinsic::prefetch || sizeAllocatedBy(*Call) ||
+      Call->hasFnAttr(ReadsCount) ||
+      (isa<CallInst>(Call) && Call->hasFnAttr(NeverFrees)))
     return false;
   return !Call->hasFnAttr(Attribute::NoFree) ||
          (!Call->hasFnAttr(Attribute::NoSync) &&

@@ -21,6 +21,12 @@ enum class CheckForm : uint8_t {
 /// The attribute of a hook that reads the count of the object that it is given.
 constexpr llvm::StringLiteral ReadsCount = "deadbyte-reads-count";
 
+/// That of a function which has freed nothing when it returns.
+constexpr llvm::StringLiteral NeverFrees = "deadbyte-never-frees";
+/// That of a parameter to which every caller gives a variable's address.
+constexpr llvm::StringLiteral OutsideBlocks = "deadbyte-outside-blocks";
+bool isOutsideBlocks(const llvm::Argument &Parameter);
+
 /// Ranges up to this size are probed inline.
 constexpr uint64_t WidestProbed = 64;
 
@@ -53,11 +59,11 @@ public:
       : Layout(Layout), Places(Layout), Form(Form) {}
 
   AccessList accessesOf(llvm::Instruction &I);
+  bool mayBeInBlock(const llvm::Value *Address);
   CheckForm form() const { return Form; }
 
 private:
   void add(AccessList &List, MemoryAccess Made, llvm::Align Claimed);
-  bool mayBeInBlock(const llvm::Value *Address);
   bool mayHoldBlocks(const llvm::Value *Object);
 
   const llvm::DataLayout &Layout;
