@@ -189,7 +189,54 @@ static DEADBYTE_INLINE_IF_BARE bool beganAboveZero(const RefRule &Rule,
 
 namespace {
 enum class Verdict : uint8_t { Fine, IsNew, AfterFree, OverRelease };
+
+/// Once the last reference has gone, the count's field is the program's to use
+/// as it likes. Only what it then holds tells what has become of the object.
+enum class Remains : int8_t {
+  Junk = -2, ///< Such as a free list's link.
+  Mark = -1, ///< The object is on a free list.
+  Zero = 0,  ///< It has ended, or is a fresh one where counts start at zero.
+  Count = 1, ///< A free list has handed it out again.
+};
 } // namespace
+
+static Remains remainsOf(intptr_t Field) {
+  return static_cast<Remains>(max<intptr_t>(min<intptr_t>(Field, 1), -2));
+}
+
+/// Where counts start at zero, Tcl's way of freeing a fresh object is to
+/// release it. Only a watched count shows that an object is not fresh, and only
+/// if its births are stores, and no memset.
+static bool mayBeFresh(const RefRule &Rule, Entry Known) {
+  if (Rule.Initial)
+    return !beganAboveZero(Rule, Known);
+  return (Rule.has(RefRule::MayEndFresh) && !birthOf(Known.history()).Where) ||
+         isFor(Rule, RefLibrary::Tcl) ||
+         !lineOf(Rule, RefRule::FunctionName).empty();
+}
+
+static Verdict judgeDrained(const Event &Made, Entry Known, intptr_t Field) {
+  const RefRule &Rule = Made.Rule;
+  const bool IsOwnCode = !Rule.has(RefRule::IsPrebuilt);
+  switch (remainsOf(Field)) {
+  case Remains::Junk:
+    break;
+  case Remains::Mark:
+    if (IsHosted && IsOwnCode)
+      return Verdict::AfterFree;
+    break;
+  case Remains::Zero:
+    if (Made.realChange() < 0 && !mayBeFresh(Rule, Known))
+      return Verdict::OverRelease;
+    break;
+  case Remains::Count:
+    if (IsOwnCode && !Rule.has(RefRule::IsLate) &&
+        Rule.Library != RefLibrary::SharedPtr)
+      return Verdict::IsNew;
+    break;
+  }
+  return Verdict::Fine;
+}
 
 static Verdict judge(const Event &Made, const Subject &Of, Entry Known,
                      intptr_t Count) {
@@ -204,26 +251,7 @@ static Verdict judge(const Event &Made, const Subject &Of, Entry Known,
   if (Known.IsDead)
     return Count <= 0 && beganAboveZero(Rule, Known) ? Verdict::AfterFree
                                                      : Verdict::IsNew;
-  if (!Known.IsDrained)
-    return Verdict::Fine;
-  // A free list of the program's own has handed the memory out again.
-  if (Count > 0 && !Rule.has(RefRule::IsPrebuilt) && !Rule.has(RefRule::IsLate))
-    return Rule.Library == RefLibrary::SharedPtr ? Verdict::Fine
-                                                 : Verdict::IsNew;
-  // A free list may mark the objects that are on it.
-  if (IsHosted && Count == -1 && !Rule.has(RefRule::IsPrebuilt))
-    return Verdict::AfterFree;
-  if (Count || Made.realChange() >= 0)
-    return Verdict::Fine;
-  // Where counts start at zero, Tcl's way of freeing a fresh object is to
-  // release it. Only a watched count shows that an object is not fresh, and
-  // only if its births are stores, and no memset.
-  if (Rule.has(RefRule::MayEndFresh) && !birthOf(Known.history()).Where)
-    return Verdict::Fine;
-  bool IsEnd = Rule.Initial ? beganAboveZero(Rule, Known)
-                            : !isFor(Rule, RefLibrary::Tcl) &&
-                                  lineOf(Rule, RefRule::FunctionName).empty();
-  return IsEnd ? Verdict::OverRelease : Verdict::Fine;
+  return Known.IsDrained ? judgeDrained(Made, Known, Count) : Verdict::Fine;
 }
 
 /// The real count before an event. After a release it may be gone.
@@ -315,8 +343,8 @@ void noteStore(Event Made, uint64_t Bits) {
                  !(Known.IsDrained && New == Rule.Initial);
   Made.Change = static_cast<intptr_t>(static_cast<uintptr_t>(New) - Old);
   bool IsStep = Old > 0 && (Made.Change == 1 || Made.Change == -1);
-  // After an object's end, its count may be anything, such as a list's link.
-  if (isImmortal(Rule, New) || (Known.IsDrained && New < -1))
+  if (isImmortal(Rule, New) ||
+      (Known.IsDrained && remainsOf(New) == Remains::Junk))
     return;
   if (IsKnown || IsStep)
     noteChange(Made);
