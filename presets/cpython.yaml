@@ -27,6 +27,12 @@ refs:
       - {function: PyErr_Restore, object: $0}
       - {function: PyErr_Restore, object: $1}
       - {function: PyErr_Restore, object: $2}
+      - {function: _PyErr_ChainExceptions, object: $0}
+      - {function: _PyErr_ChainExceptions, object: $1}
+      - {function: _PyErr_ChainExceptions, object: $2}
+      - {function: PyErr_NormalizeException, object: "*$0"}
+      - {function: PyErr_NormalizeException, object: "*$1"}
+      - {function: PyErr_NormalizeException, object: "*$2"}
       - {function: PyErr_SetExcInfo, object: $0}
       - {function: PyErr_SetExcInfo, object: $1}
       - {function: PyErr_SetExcInfo, object: $2}
@@ -35,8 +41,53 @@ refs:
       - {function: "PyInit_*", reference: new}
       - {stored_in: PyMethodDef.ml_meth, reference: new}
       - {stored_in: PyGetSetDef.get, reference: new}
+      - {stored_in: PyAsyncMethods.am_aiter, reference: new}
+      - {stored_in: PyAsyncMethods.am_anext, reference: new}
+      - {stored_in: PyAsyncMethods.am_await, reference: new}
+      - {stored_in: PyMappingMethods.mp_subscript, reference: new}
+      - {stored_in: PyNumberMethods.nb_absolute, reference: new}
+      - {stored_in: PyNumberMethods.nb_add, reference: new}
+      - {stored_in: PyNumberMethods.nb_and, reference: new}
+      - {stored_in: PyNumberMethods.nb_divmod, reference: new}
+      - {stored_in: PyNumberMethods.nb_float, reference: new}
+      - {stored_in: PyNumberMethods.nb_floor_divide, reference: new}
+      - {stored_in: PyNumberMethods.nb_index, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_add, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_and, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_floor_divide, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_lshift, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_matrix_multiply, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_multiply, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_or, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_power, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_remainder, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_rshift, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_subtract, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_true_divide, reference: new}
+      - {stored_in: PyNumberMethods.nb_inplace_xor, reference: new}
+      - {stored_in: PyNumberMethods.nb_int, reference: new}
+      - {stored_in: PyNumberMethods.nb_invert, reference: new}
+      - {stored_in: PyNumberMethods.nb_lshift, reference: new}
+      - {stored_in: PyNumberMethods.nb_matrix_multiply, reference: new}
+      - {stored_in: PyNumberMethods.nb_multiply, reference: new}
+      - {stored_in: PyNumberMethods.nb_negative, reference: new}
+      - {stored_in: PyNumberMethods.nb_or, reference: new}
+      - {stored_in: PyNumberMethods.nb_positive, reference: new}
+      - {stored_in: PyNumberMethods.nb_power, reference: new}
+      - {stored_in: PyNumberMethods.nb_remainder, reference: new}
+      - {stored_in: PyNumberMethods.nb_rshift, reference: new}
+      - {stored_in: PyNumberMethods.nb_subtract, reference: new}
+      - {stored_in: PyNumberMethods.nb_true_divide, reference: new}
+      - {stored_in: PyNumberMethods.nb_xor, reference: new}
+      - {stored_in: PySequenceMethods.sq_concat, reference: new}
+      - {stored_in: PySequenceMethods.sq_inplace_concat, reference: new}
+      - {stored_in: PySequenceMethods.sq_inplace_repeat, reference: new}
+      - {stored_in: PySequenceMethods.sq_item, reference: new}
+      - {stored_in: PySequenceMethods.sq_repeat, reference: new}
+      - {stored_in: PyType_Slot.pfunc, reference: new}
       - {stored_in: _typeobject.tp_call, reference: new}
       - {stored_in: _typeobject.tp_descr_get, reference: new}
+      - {stored_in: _typeobject.tp_getattr, reference: new}
       - {stored_in: _typeobject.tp_getattro, reference: new}
       - {stored_in: _typeobject.tp_iter, reference: new}
       - {stored_in: _typeobject.tp_iternext, reference: new}
@@ -44,21 +95,6 @@ refs:
       - {stored_in: _typeobject.tp_repr, reference: new}
       - {stored_in: _typeobject.tp_richcompare, reference: new}
       - {stored_in: _typeobject.tp_str, reference: new}
-      - {stored_in: PyMappingMethods.mp_subscript, reference: new}
-      - {stored_in: PySequenceMethods.sq_concat, reference: new}
-      - {stored_in: PySequenceMethods.sq_item, reference: new}
-      - {stored_in: PySequenceMethods.sq_repeat, reference: new}
-      - {stored_in: PyNumberMethods.nb_add, reference: new}
-      - {stored_in: PyNumberMethods.nb_subtract, reference: new}
-      - {stored_in: PyNumberMethods.nb_multiply, reference: new}
-      - {stored_in: PyNumberMethods.nb_true_divide, reference: new}
-      - {stored_in: PyNumberMethods.nb_negative, reference: new}
-      - {stored_in: PyNumberMethods.nb_positive, reference: new}
-      - {stored_in: PyNumberMethods.nb_absolute, reference: new}
-      - {stored_in: PyNumberMethods.nb_int, reference: new}
-      - {stored_in: PyNumberMethods.nb_float, reference: new}
-      - {stored_in: PyNumberMethods.nb_index, reference: new}
-      - {stored_in: PyNumberMethods.nb_inplace_add, reference: new}
       # What the extension calls.
       - {function: PyBool_FromLong, reference: new}
       - {function: PyByteArray_Concat, reference: new}
@@ -83,6 +119,15 @@ refs:
       - {function: PyDict_Keys, reference: new}
       - {function: PyDict_New, reference: new}
       - {function: PyDict_Values, reference: new}
+      - {function: PyErr_Fetch, object: "*$0", reference: new}
+      - {function: PyErr_Fetch, object: "*$1", reference: new}
+      - {function: PyErr_Fetch, object: "*$2", reference: new}
+      - {function: PyErr_GetExcInfo, object: "*$0", reference: new}
+      - {function: PyErr_GetExcInfo, object: "*$1", reference: new}
+      - {function: PyErr_GetExcInfo, object: "*$2", reference: new}
+      - {function: PyErr_NormalizeException, object: "*$0", reference: new}
+      - {function: PyErr_NormalizeException, object: "*$1", reference: new}
+      - {function: PyErr_NormalizeException, object: "*$2", reference: new}
       - {function: "PyErr_NewException*", reference: new}
       - {function: "PyEval_Call*", reference: new}
       - {function: "PyEval_Eval*", reference: new}

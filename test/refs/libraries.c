@@ -62,7 +62,23 @@ APART void ring(void) {
   json_decref(b);
 }
 
+// REDEFINE: %{name} = BOX
+// RUN: %{check}
+// BOX: deadbyte: release-after-free
+// BOX: suspect: borrow_box drops a reference that it never took
+APART void borrow_box(int *box) {
+  if (bug)
+    g_rc_box_release(box);
+}
+APART void box(void) {
+  int *box = g_rc_box_new0(int);
+  g_rc_box_release(g_rc_box_acquire(box));
+  borrow_box(box);
+  g_rc_box_release(box);
+}
+
 int main(int argc, char **argv) {
+  CASE(BOX) box();
   CASE(TYPE) make(G_TYPE_OBJECT, 0), make(page_get_type(), bug);
   CASE(CALLBACK) callback();
   CASE(BORROWED) borrowed();

@@ -50,10 +50,32 @@ static PyObject *count(PyObject *module, PyObject *iterable) {
   return PyLong_FromSsize_t(size);
 }
 
+// FETCHED: deadbyte: leak: {{.*}} (PyObject traceback)
+// FETCHED: suspect: caught gets a new reference from PyErr_
+static PyObject *caught(PyObject *module, PyObject *failing) {
+  PyObject *type, *value, *traceback;
+  PyObject_CallNoArgs(failing);
+  PyErr_Fetch(&type, &value, &traceback);
+  PyErr_NormalizeException(&type, &value, &traceback);
+  Py_DECREF(type);
+  if (!has("FETCHED"))
+    Py_DECREF(traceback);
+  return value;
+}
+
+// SLOT: deadbyte: over-release: {{.*}} (PyObject shelf.Left)
+// SLOT: suspect: leftmost returns a reference that it never took, at shelf.c:[[#@LINE+2]]
+static PyObject *leftmost(PyObject *left, PyObject *right) {
+  return has("SLOT") ? left : Py_NewRef(left);
+}
+static PyType_Slot slots[] = {{Py_nb_or, leftmost}, {Py_tp_doc, "A type."}, {0}};
+static PyType_Spec spec = {"shelf.Left", sizeof(PyObject), 0, Py_TPFLAGS_DEFAULT, slots};
+
 static PyMethodDef methods[] = {
     {"half", half, METH_O},           {"first", first, METH_O},
     {"nothing", nothing, METH_NOARGS}, {"truth", truth, METH_NOARGS},
-    {"count", count, METH_O},         {NULL}};
+    {"count", count, METH_O},         {"caught", caught, METH_O},
+    {NULL}};
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "shelf", NULL, -1,
                                  methods};
 static PyObject *error;
@@ -63,6 +85,7 @@ PyMODINIT_FUNC PyInit_shelf(void) {
   error = PyErr_NewException("shelf.Error", NULL, NULL);
   Py_INCREF(error);
   PyModule_AddObject(module, "Error", error);
+  PyModule_AddObject(module, "Left", PyType_FromSpec(&spec));
   PyModule_AddStringConstant(module, "version", "1.0");
   return module;
 }

@@ -8,6 +8,8 @@ def test_shelf():
     assert shelf.nothing() is None
     assert shelf.truth() == (True,)
     assert shelf.count(range(4)) == 4
+    assert isinstance(shelf.caught(lambda: 1 / 0), ZeroDivisionError)
+    assert isinstance(shelf.Left() | 1, shelf.Left)
 
 
 if __name__ == "__main__":
