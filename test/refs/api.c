@@ -47,6 +47,20 @@ static void keep(struct obj *o) {
 
 static void peek(struct obj *o) { obj_release(obj_retain(o)); }
 
+// Its first change comes after the checkpoint, but its birth does not.
+// RUN: %run %t UNTOUCHED 2>&1 | FileCheck %s --check-prefix=UNTOUCHED
+// UNTOUCHED: references (obj): 1 taken, 0 dropped since the checkpoint
+// UNTOUCHED-NOT: creates the object
+static int untouched(void) {
+  struct obj *o = obj_new();
+  unsigned long long mark = deadbyte_checkpoint();
+  keep(o);
+  size_t drifted = deadbyte_report_since(mark);
+  obj_release(o);
+  obj_release(o);
+  return drifted != 1;
+}
+
 static int drift(void) {
   struct obj *o = obj_retain(obj_new());
   unsigned long long mark = deadbyte_checkpoint();
@@ -114,6 +128,7 @@ static int many(void) {
 int main(int argc, char **argv) {
   CASE(TRACE) trace();
   CASE(DRIFT) return drift();
+  CASE(UNTOUCHED) return untouched();
   CASE(BUSY) return busy();
   CASE(MANY) return many();
 }

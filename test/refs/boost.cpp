@@ -20,7 +20,7 @@ static void visit(Node *Plain, bool Retains) {
 }
 
 // CYCLE: deadbyte: ref-cycle:
-// CYCLE-DAG: since link boost.cpp:[[#@LINE+4]]
+// CYCLE-DAG: holds Node {{.*}}, since link boost.cpp:[[#@LINE+4]]
 // CYCLE-DAG: since link boost.cpp:[[#@LINE+5]]
 __attribute__((noinline)) static void link(char Bug) {
   boost::intrusive_ptr<Node> First(new Node), Second(new Node);

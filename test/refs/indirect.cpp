@@ -163,6 +163,40 @@ APART void shared() {
   Sink = *Plain;
 }
 
+// Several objects die under one stack, and only this one was ever shared.
+// REDEFINE: %{name} = ADOPTED
+// RUN: %{check}
+// ADOPTED: the block was freed by the last release of a counted object
+// ADOPTED-NEXT: references (shared_ptr {{.*}}): 2 taken, 2 dropped
+APART void adopted() {
+  std::vector<std::shared_ptr<std::vector<int>>> All;
+  All.reserve(5);
+  for (int I = 0; I < 5; ++I)
+    All.emplace_back(new std::vector<int>(40));
+  const std::vector<int> *volatile Plain = All[2].get();
+  std::shared_ptr<std::vector<int>> Copy = All[2];
+  if (bug)
+    Copy.reset();
+  All.clear();
+  Sink = Plain->size();
+}
+
+// The end of a scope drops both on one line, but they are two owners.
+// REDEFINE: %{name} = SCOPE
+// RUN: %{check}
+// SCOPE: deadbyte: use-after-free
+// SCOPE-NOT: twice in a row
+APART void scope() {
+  int *volatile Plain;
+  {
+    auto Owner = std::make_shared<int>(1), Copy = Owner;
+    Plain = Copy.get();
+    Sink = *Plain;
+  }
+  if (bug)
+    Sink = *Plain;
+}
+
 // A free that only stands beside a last release has nothing to do with it.
 // REDEFINE: %{name} = BESIDE
 // RUN: %{check}
@@ -184,5 +218,7 @@ int main(int argc, char **argv) {
   CASE(AHEAD) ahead();
   CASE(PART) part();
   CASE(SHARED) shared();
+  CASE(ADOPTED) adopted();
+  CASE(SCOPE) scope();
   CASE(BESIDE) beside();
 }

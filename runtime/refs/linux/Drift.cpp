@@ -113,9 +113,14 @@ size_t reportDrift(uint64_t Serial) {
         Old ? Count - Old->Count : netChange(Own) - birthOf(Own).Change;
     if (!Drift || ++Drifted > MostNotes)
       return;
-    static constexpr Tally None{};
-    noteDrift(Key, Owner, Drift, Old ? &Then->Tallies[Old->FirstTally] : &None,
-              Old ? Old->TallyCount : 0);
+    // An object that had no history then had been born all the same.
+    Tally Birth{};
+    forEachTally(Own, [&](OriginId From, uintptr_t Times) {
+      if (Origins[From].Action == RefAction::Create)
+        Birth = {From, Times};
+    });
+    noteDrift(Key, Owner, Drift, Old ? &Then->Tallies[Old->FirstTally] : &Birth,
+              Old ? Old->TallyCount : Birth.Times);
   });
   return Drifted;
 }

@@ -4,17 +4,17 @@
 
 namespace deadbyte::refs {
 
-/// If the two have the same callers, how far the call that leads to the free is
-/// past the release; or else 0. Either may have lost its outer frames.
-static uint64_t distanceBetween(Frames Release, Frames Free) {
-  for (unsigned Start = 1; Start < Free.Size && Release.Size > 1; ++Start) {
-    const unsigned Length = min(Release.Size - 1, Free.Size - Start);
+/// If the two have the same callers, how far the call that leads to Later is
+/// past Earlier; or else 0. Either may have lost its outer frames.
+static uint64_t distanceBetween(Frames Earlier, Frames Later) {
+  for (unsigned Start = 1; Start < Later.Size && Earlier.Size > 1; ++Start) {
+    const unsigned Length = min(Earlier.Size - 1, Later.Size - Start);
     unsigned Same = 0;
     while (Same < Length &&
-           Release.Data[1 + Same].Offset == Free.Data[Start + Same].Offset)
+           Earlier.Data[1 + Same].Offset == Later.Data[Start + Same].Offset)
       ++Same;
     if (Same == Length)
-      return Free.Data[Start - 1].Offset - Release.Data[0].Offset;
+      return Later.Data[Start - 1].Offset - Earlier.Data[0].Offset;
   }
   return 0;
 }
@@ -28,6 +28,20 @@ static OriginId lastReleaseIn(History Of) {
   return Last;
 }
 
+/// A shared_ptr allocates its counts just after the object that it adopts.
+/// Gives their serial if they may be Part's, or else the highest there is.
+static uint64_t serialOfAdopter(uintptr_t Key, History Own, const Block &Part) {
+  constexpr uint64_t NearBytes = 512;
+  const RefRule *Rule = ruleOf(Own);
+  Block Counts;
+  if (!Rule || Rule->Library != RefLibrary::SharedPtr ||
+      !findBlock(Key, Counts) || Counts.Serial < Part.Serial)
+    return UINT64_MAX;
+  const uint64_t Distance =
+      distanceBetween(framesOf(Part.Allocated), framesOf(Counts.Allocated));
+  return Distance && Distance < NearBytes ? Counts.Serial : UINT64_MAX;
+}
+
 void addWholeOf(Record &Into, const Block &Part) {
   Map<uint64_t> Distances;
   for (OriginId Id = 1; Id < Origins.end(); ++Id)
@@ -38,6 +52,7 @@ void addWholeOf(Record &Into, const Block &Part) {
   uint64_t Nearest = UINT64_MAX;
   uintptr_t Whole = 0;
   size_t Matches = 0;
+  uint64_t Adopter = UINT64_MAX;
   if (Distances.size())
     forEachEntry(0, UINTPTR_MAX, [&](uintptr_t Key, Entry Found) {
       if (!Found.IsDead && !Found.IsDrained)
@@ -47,10 +62,14 @@ void addWholeOf(Record &Into, const Block &Part) {
         return;
       Matches = *Distance == Nearest ? Matches + 1 : 1;
       Nearest = *Distance;
-      Whole = Key;
+      const uint64_t Serial = serialOfAdopter(Key, Found.history(), Part);
+      if (Matches == 1 || Serial < Adopter) {
+        Whole = Key;
+        Adopter = Serial;
+      }
     });
   Distances.release();
-  if (Matches != 1)
+  if (Matches != 1 && Adopter == UINT64_MAX)
     return;
   addHistory(Into.add("freed_with{"), Whole, {.Drift = -1});
   Into.add("}");

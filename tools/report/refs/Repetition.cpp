@@ -36,7 +36,9 @@ static bool isAlwaysFollowed(const Counted &Object, size_t First,
         (After.SiteIndex != Second || After.Holder != Before.Holder))
       return false;
   }
-  return true;
+  // Only the fault may have come between them.
+  return Object.Latest.empty() || Object.Latest.back().SiteIndex != First ||
+         Object.Sites[First].Times > Object.Sites[Second].Times;
 }
 
 static Repetition repetitionAt(const Counted &Object, size_t Second) {
