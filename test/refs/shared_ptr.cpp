@@ -6,6 +6,8 @@
 // DEFINE: %{check} = %run %{program} fine 2>&1 | count 0 && \
 // DEFINE:   not %run %{program} cycle 2>&1 | FileCheck %s --check-prefix=CYCLE && \
 // DEFINE:   not %run %{program} moved 2>&1 | FileCheck %s --check-prefix=MOVED && \
+// DEFINE:   not %run %{program} self 2>&1 | FileCheck %s --check-prefix=SELF && \
+// DEFINE:   not %run %{program} adopted 2>&1 | FileCheck %s --check-prefix=ADOPTED && \
 // DEFINE:   not %run %{program} held 2>&1 | FileCheck %s --check-prefix=HELD && \
 // DEFINE:   not %run %{program} stale 2>&1 | FileCheck %s --check-prefix=STALE
 // REDEFINE: %{program} = %t0
@@ -52,6 +54,27 @@ __attribute__((noinline)) static void moved() {
   Old->Kid->Strong = Old;
 }
 
+// The weak pointer of enable_shared_from_this is no edge, and hides none.
+struct Link : std::enable_shared_from_this<Link> {
+  std::shared_ptr<Link> Next;
+};
+// SELF: deadbyte: ref-cycle:
+// SELF: holds Link 0x{{[0-9a-f]+}}, since self shared_ptr.cpp:[[#@LINE+4]]
+__attribute__((noinline)) static void self(bool Closes) {
+  auto Only = std::make_shared<Link>();
+  if (Closes)
+    Only->Next = Only->shared_from_this();
+}
+// ADOPTED: cycle of 2 objects:
+// ADOPTED-DAG: since adopted shared_ptr.cpp:[[#@LINE+4]]
+// ADOPTED-DAG: since adopted shared_ptr.cpp:[[#@LINE+5]]
+__attribute__((noinline)) static void adopted(bool Closes) {
+  std::shared_ptr<Link> First(new Link), Second(new Link);
+  First->Next = Second;
+  if (Closes)
+    Second->Next = First->shared_from_this();
+}
+
 // A weak pointer back makes no cycle of what a leaked pointer holds.
 // HELD: deadbyte: leak:
 // HELD-NOT: ref-cycle
@@ -79,6 +102,8 @@ static void stale() {
 int main(int, char **Arguments) {
   auto Is = [&](const char *Name) { return !std::strcmp(Arguments[1], Name); };
   family(Is("cycle"));
+  self(Is("self"));
+  adopted(Is("adopted"));
   if (Is("moved"))
     moved();
   if (Is("held"))

@@ -17,6 +17,33 @@ static bool hasWeakPointers(const RefRule &Rule, uintptr_t Key) {
   return readCount(Rule, Key + Rule.CountBytes) > 1;
 }
 
+/// The first word from Begin on that lies within Size bytes of Wanted, or End.
+static uintptr_t findWord(uintptr_t Begin, uintptr_t End, uintptr_t Wanted,
+                          size_t Size = 1) {
+  for (uintptr_t At = Begin; At + sizeof(At) <= End; At += sizeof(At))
+    if (*pointerTo<const uintptr_t>(At) - Wanted < Size)
+      return At;
+  return End;
+}
+
+/// enable_shared_from_this keeps a weak pointer to the counts in the object
+/// itself, ahead of the members. The object is in Target, or was adopted.
+static bool isWeakThis(uintptr_t Holder, uintptr_t Counts,
+                       const Block &Target) {
+  // An adopter has a vtable, the counts, and then the pointer.
+  constexpr size_t AdopterBytes = 5 * sizeof(void *);
+  // Less than a page, since the program may have protected one.
+  constexpr size_t Furthest = 2 * KiB;
+  Block Around;
+  if (!findBlock(Holder, Around) || Holder - Around.Address > Furthest ||
+      (!Target.contains(Holder) &&
+       (Target.Size > AdopterBytes ||
+        findWord(Counts, Target.end(), Around.Address, Around.Size) ==
+            Target.end())))
+    return false;
+  return findWord(Around.Address, Holder, Counts) == Holder;
+}
+
 /// A weak_ptr looks like a shared_ptr, so where there are any, a pointer owns
 /// if it took a reference, or if a reference has moved to an unknown place.
 static Ownership ownershipOf(const RefRule &Rule, uintptr_t Key,
@@ -32,8 +59,8 @@ static Ownership ownershipOf(const RefRule &Rule, uintptr_t Key,
   });
   if (TakenHere > 0)
     return Ownership::Sure;
-  // enable_shared_from_this keeps a weak pointer in the object itself.
-  return Target.contains(Holder) ? Ownership::None : Ownership::Possible;
+  return isWeakThis(Holder, objectOf(Rule, Key), Target) ? Ownership::None
+                                                         : Ownership::Possible;
 }
 
 Ownership owns(const HeapPointer &Pointer, const Block &Target) {

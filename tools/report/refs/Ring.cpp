@@ -41,6 +41,10 @@ const Counted::Site *edgeMaker(const Counted &Object) {
     if (Entry.Open > 0 && Site.at() &&
         !all_of(Site.Holders, std::mem_fn(&Holder::isLocal)))
       return &Site;
+  // A smart pointer that never dropped its reference has been moved from.
+  for (auto [Site, Entry] : reverse(zip(Object.Sites, Folded.Entries)))
+    if (Entry.Unanswered != 0 && Site.Each > 0 && !Site.IsWatched && Site.at())
+      return &Site;
   // Local variables come first and are gone by now, so the latest reference
   // that nothing cancels is the likeliest to be the one in the ring.
   for (auto [Site, Entry] : reverse(zip(Object.Sites, Folded.Entries)))
