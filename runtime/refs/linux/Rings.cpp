@@ -1,5 +1,7 @@
 #include "runtime/refs/linux/Rings.h"
 #include "runtime/refs/Describe.h"
+#include "runtime/refs/System.h"
+#include "runtime/stack/Modules.h"
 
 namespace deadbyte::refs {
 
@@ -101,6 +103,20 @@ static void addMember(Record &Into, const RingLink &Link) {
   Into.add("held_at#", stepOf(0, 0, Link.HeldBy.Holder).Holder);
 }
 
+/// An object that was never retained or released has no history. Other blocks
+/// without one are only the way to the next.
+static bool isUntouchedFellow(const Block &Member, const Block &First) {
+  const RefRule *Rule = ruleOf(findEntry(keyInBlock(First)).history());
+  if (!Rule || Rule->Library != RefLibrary::SharedPtr)
+    return Member.Size == First.Size;
+  // A shared_ptr's counts follow a vtable.
+  const uintptr_t Key = keyOf(*Rule, Member.Address);
+  return Key + (2 * size_t{Rule->CountBytes}) < Member.end() && canRead(Key) &&
+         findModule(*pointerTo<const uintptr_t>(Member.Address)) >= 0 &&
+         readCount(*Rule, Key) == 1 &&
+         readCount(*Rule, Key + Rule->CountBytes) >= 1;
+}
+
 void describeRing(Record &Into, const RingLink *Ring, size_t Count) {
   constexpr size_t MostDescribed = 32;
   addMember(Into.add("refs{"), Ring[0]);
@@ -109,9 +125,7 @@ void describeRing(Record &Into, const RingLink *Ring, size_t Count) {
   for (size_t I = 1; I < Count; ++I) {
     const Block &Member = Ring[I].Member;
     bool IsCounted = Member.Flags & CountedBlock;
-    // An object that was never retained or released has no history, but it is
-    // as large as its fellows. Other blocks are only the way to the next.
-    if ((!IsCounted && Member.Size != Ring[0].Member.Size) ||
+    if ((!IsCounted && !isUntouchedFellow(Member, Ring[0].Member)) ||
         ++Members > MostDescribed)
       continue;
     Into.add("{");
