@@ -45,11 +45,15 @@ void HashCache::add(uint64_t Hash, uint32_t Value) {
   if (!Value)
     return;
   uint64_t Word = (Hash & ~ValueMask) | Value;
+  // A search costs time in a small table, and so does room in a large one.
+  size_t Size = loadRelaxed(Added) + FirstSlots;
+  if (Size < SmallSlots && fetchAdd(Entries, 1) > Size / 16)
+    grow();
   size_t Home = 0;
   do {
     Home = homeOf(Hash);
     uint64_t *Slots = slots();
-    for (size_t Step = 0; Step < reach(); ++Step) {
+    for (size_t Step = 0; Step < GroupSlots; ++Step) {
       if (!loadRelaxed(Slots[Home ^ Step])) {
         storeRelease(Slots[Home ^ Step], Word);
         return;

@@ -27,7 +27,7 @@ public:
     uint64_t Word = loadAcquire(Slots[Home]);
 #pragma nounroll
     for (size_t Step = 1; (Word ^ Hash) >> ValueBits; ++Step) [[unlikely]] {
-      if (Step >= reach())
+      if (Step == GroupSlots)
         return 0;
       Word = loadAcquire(Slots[Home ^ Step]);
     }
@@ -54,16 +54,12 @@ private:
   DEADBYTE_INLINE uint64_t *slots() const {
     return pointerTo<uint64_t>(addressOf(Small) + loadAcquire(Moved));
   }
-  /// How far from its home an entry may lie. A search costs time in a small
-  /// table, and so does room in a large one.
-  DEADBYTE_INLINE size_t reach() const {
-    return loadRelaxed(Added) < SmallSlots ? GroupSlots / 8 : GroupSlots;
-  }
   bool moveOut();
   bool grow();
 
   /// The slots in use beyond the first.
   size_t Added = 0;
+  size_t Entries = 0;
   /// How far the slots have moved from here.
   uintptr_t Moved = 0;
   alignas(64) uint64_t Small[SmallSlots] = {};
