@@ -125,15 +125,15 @@ private:
   }
 
   /// A base such as RefCounted<Node> stands for the class that it is given.
-  static const RecordDecl &countedClass(const RecordDecl &Record) {
-    const auto *Base = dyn_cast<ClassTemplateSpecializationDecl>(&Record);
+  static const RecordDecl *countedClass(const RecordDecl *Record) {
+    const auto *Base = dyn_cast<ClassTemplateSpecializationDecl>(Record);
     if (!Base || Base->getTemplateArgs().size() == 0 ||
         Base->getTemplateArgs()[0].getKind() != TemplateArgument::Type)
       return Record;
     const CXXRecordDecl *Given =
         Base->getTemplateArgs()[0].getAsType()->getAsCXXRecordDecl();
     return Given && Given->hasDefinition() && Given->isDerivedFrom(Base)
-               ? *Given
+               ? Given
                : Record;
   }
 
@@ -141,7 +141,7 @@ private:
                       const Decl &Subject, ObjectLayout &Layout) {
     if (const RecordDecl *Record = Object->getAsRecordDecl()) {
       Layout.StaticType =
-          llvm::join(qualifiedName(countedClass(*Record)), "::");
+          llvm::join(qualifiedName(*countedClass(Record)), "::");
       const auto *Class = dyn_cast<CXXRecordDecl>(Record);
       Layout.IsDynamic =
           Class && Class->hasDefinition() && Class->isDynamicClass();

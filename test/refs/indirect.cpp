@@ -186,6 +186,7 @@ APART void adopted() {
 // RUN: %{check}
 // SCOPE: deadbyte: use-after-free
 // SCOPE-NOT: twice in a row
+// SCOPE: suspect: scope uses a pointer that may lack its retain
 APART void scope() {
   int *volatile Plain;
   {
