@@ -59,6 +59,9 @@ static void onFatalSignal(int Signal, siginfo_t *Info, void *Passed) {
   if (Signal == SIGSEGV && Info->si_code > 0 &&
       restorePoisonAt(addressOf(Info->si_addr)))
     return;
+  // Only a signal that was sent can be ignored; a fault would come again.
+  if (Signal == SIGSEGV && Info->si_code <= 0 && programIgnores(Signal))
+    return;
   if (!Dying && !followedFillPointer(*Info, Context) &&
       runProgramsHandler(Signal, Info, Passed))
     return;
@@ -80,8 +83,9 @@ static void onFatalSignal(int Signal, siginfo_t *Info, void *Passed) {
 
 void watchCrashes() {
   constexpr int Signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
+  // Freed memory may fault, and the kernel kills a process that ignores that.
   for (int Signal : Signals)
-    claimSignal(Signal, onFatalSignal);
+    claimSignal(Signal, onFatalSignal, /*EvenIfIgnored=*/Signal == SIGSEGV);
   provideSignalStacks();
 }
 

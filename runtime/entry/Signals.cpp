@@ -46,6 +46,10 @@ void deadbyte::claimSignal(int Signal, SignalHandler Ours, bool EvenIfIgnored) {
   install(Signal, Held.Programs);
 }
 
+bool deadbyte::programIgnores(int Signal) {
+  return Claims[Signal].Programs.sa_handler == SIG_IGN;
+}
+
 bool deadbyte::runProgramsHandler(int Signal, siginfo_t *Info, void *Context) {
   struct sigaction &Programs = Claims[Signal].Programs;
   const struct sigaction Now = Programs;
@@ -122,6 +126,25 @@ static int setMask(int How, const sigset_t *New, sigset_t *Old) {
   return 0;
 }
 
+/// Returns whether Signal was blocked before, or -1.
+static int changeOneInMask(int How, int Signal) {
+  sigset_t Only{};
+  sigset_t Before{};
+  if (sigaddset(&Only, Signal) != 0)
+    return -1;
+  setMask(How, &Only, &Before);
+  return sigismember(&Before, Signal);
+}
+
+/// BSD's masks are one int. Returns the mask before.
+static int setShortMask(int How, int Mask) {
+  sigset_t New{};
+  sigset_t Before{};
+  New.__val[0] = static_cast<unsigned>(Mask);
+  setMask(How, &New, &Before);
+  return static_cast<int>(Before.__val[0]);
+}
+
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 DEADBYTE_REPLACEABLE int sigaction(int Signal, const struct sigaction *New,
                                    struct sigaction *Old) noexcept {
@@ -157,5 +180,39 @@ DEADBYTE_REPLACEABLE int sigprocmask(int How, const sigset_t *New,
   if (Error)
     errno = Error;
   return Error ? -1 : 0;
+}
+
+// The C library's older interfaces do not go through the calls above.
+DEADBYTE_REPLACEABLE sighandler_t sigset(int Signal,
+                                         sighandler_t Handler) noexcept {
+  const bool Holds = Handler == SIG_HOLD;
+  struct sigaction New{};
+  struct sigaction Old{};
+  New.sa_handler = Handler;
+  if (setAction(Signal, Holds ? nullptr : &New, &Old) != 0)
+    return SIG_ERR;
+  return changeOneInMask(Holds ? SIG_BLOCK : SIG_UNBLOCK, Signal) > 0
+             ? SIG_HOLD
+             : Old.sa_handler;
+}
+
+DEADBYTE_REPLACEABLE int sigignore(int Signal) noexcept {
+  return setHandler(Signal, SIG_IGN, 0) == SIG_ERR ? -1 : 0;
+}
+
+DEADBYTE_REPLACEABLE int sighold(int Signal) noexcept {
+  return changeOneInMask(SIG_BLOCK, Signal) < 0 ? -1 : 0;
+}
+
+DEADBYTE_REPLACEABLE int sigrelse(int Signal) noexcept {
+  return changeOneInMask(SIG_UNBLOCK, Signal) < 0 ? -1 : 0;
+}
+
+DEADBYTE_REPLACEABLE int sigblock(int Mask) noexcept {
+  return setShortMask(SIG_BLOCK, Mask);
+}
+
+DEADBYTE_REPLACEABLE int sigsetmask(int Mask) noexcept {
+  return setShortMask(SIG_SETMASK, Mask);
 }
 // NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

@@ -9,6 +9,7 @@ namespace deadbyte {
 
 /// Unless EvenIfIgnored, the kernel ignores the signal while the program does.
 void claimSignal(int Signal, SignalHandler Ours, bool EvenIfIgnored = false);
+bool programIgnores(int Signal);
 /// Runs the program's handler. False if it has none.
 bool runProgramsHandler(int Signal, siginfo_t *Info, void *Context);
 /// Sees to it that Signal ends the process when the running handler returns.

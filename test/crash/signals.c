@@ -13,6 +13,12 @@
 // RUN: %{outcome} %t recursion 1 bug | FileCheck %s --check-prefix=STACK
 // RUN: %{outcome} %t recursion 2 bug | FileCheck %s --check-prefix=STACK
 // RUN: %{outcome} %t old_interface 0 bug | FileCheck %s --check-prefix=FREED
+// RUN: %{outcome} %t old_interface 1 bug | FileCheck %s --check-prefix=FREED
+// RUN: %{outcome} %t old_interface 2 bug | FileCheck %s --check-prefix=FREED
+// RUN: %{outcome} %t old_interface 3 bug | FileCheck %s --check-prefix=FREED
+// RUN: %{outcome} %t old_interface 4 bug | FileCheck %s --check-prefix=FREED
+// RUN: %{outcome} %t old_interface 5 bug | FileCheck %s --check-prefix=FREED
+// RUN: %{outcome} %t.static old_interface 1 bug | FileCheck %s --check-prefix=FREED
 // RUN: %{outcome} %t aborts 0 bug | FileCheck %s --check-prefix=ABORT --implicit-check-not=deadbyte:
 // RUN: %{outcome} %t handler_gives_up 0 bug | FileCheck %s --check-prefixes=HANDLED,NULL
 // RUN: %{outcome} %t handler_gives_up 1 bug | FileCheck %s --check-prefixes=HANDLED,RAISED
@@ -20,6 +26,7 @@
 // RUN: %python %S/../heap/Inputs/each_case.py %s %run %t.static
 // RUN: %python %S/../heap/Inputs/each_case.py %s %run %t.plain
 #define _GNU_SOURCE
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
 #include "../heap/Inputs/cases.h"
 #include <assert.h>
 #include <pthread.h>
@@ -169,12 +176,38 @@ CASE(handler_escapes) {
 
 sighandler_t bsd_signal(int, sighandler_t);
 static void leaveAtOnce(int Signal) { _exit(1); }
-// Setting a handler in this way does not hide a pointer from a freed block.
-// CLEAN: old_interface 0
+// None of these ways to take or block the signal hides a pointer from a freed block.
+// CLEAN: old_interface 0 1 2 3 4 5
 // FREED: deadbyte: use-after-free: access through a pointer that was read from a freed block
 CASE(old_interface) {
-  assert(bsd_signal(SIGSEGV, leaveAtOnce) == SIG_DFL);
+  assert(Size != 0 || bsd_signal(SIGSEGV, leaveAtOnce) == SIG_DFL);
+  assert(Size != 1 || sigset(SIGSEGV, leaveAtOnce) == SIG_DFL);
+  assert(Size != 2 || sigignore(SIGSEGV) == 0);
+  assert(Size != 3 || sigset(SIGSEGV, SIG_HOLD) == SIG_DFL);
+  assert(Size != 4 || sighold(SIGSEGV) == 0);
+  assert(Size != 5 || sigblock(1 << (SIGSEGV - 1)) != -1);
   *(Pointer = Bug ? (long *)0xDDDDDDDDDDDDDDDD : &Word) = 1;
+}
+
+static void countSignal(int Signal) { Word += isBlocked(Signal); }
+// CLEAN: old_interface_reads_back 0 1
+CASE(old_interface_reads_back) {
+  const int Signal = Size ? SIGUSR1 : SIGSEGV, Bit = 1 << (Signal - 1);
+  assert(sigset(Signal, countSignal) == SIG_DFL);
+  assert(sigset(Signal, SIG_HOLD) == countSignal && isBlocked(Signal));
+  assert(sigset(Signal, SIG_HOLD) == SIG_HOLD);
+  assert(sigset(Signal, countSignal) == SIG_HOLD && !isBlocked(Signal));
+  raise(Signal);
+  raise(Signal);
+  assert(Word == 2);
+  assert(sighold(Signal) == 0 && isBlocked(Signal));
+  assert(sigrelse(Signal) == 0 && !isBlocked(Signal));
+  assert(!(sigblock(Bit) & Bit) && isBlocked(Signal));
+  assert((sigsetmask(0) & Bit) && !isBlocked(Signal));
+  assert(sigignore(Signal) == 0 && raise(Signal) == 0);
+  assert(signal(Signal, SIG_DFL) == SIG_IGN);
+  assert(sigset(SIGKILL, countSignal) == SIG_ERR && sigset(0, SIG_HOLD) == SIG_ERR);
+  assert(sigignore(SIGKILL) == -1 && sighold(0) == -1 && sigrelse(999) == -1);
 }
 
 static void *checkInherited(void *Unused) {
