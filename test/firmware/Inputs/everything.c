@@ -1,0 +1,6 @@
+#include "everything.h"
+
+int main(int Argc, char **Argv) {
+  useEveryRole(Argc, Argv);
+  useReferences();
+}
