@@ -9,7 +9,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../common/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/tools/(Main.cpp|wrapper/[^/]*)$")
 add_library(deadbyte-tool-objects OBJECT ${sources})
 target_link_libraries(deadbyte-tool-objects PUBLIC deadbyte-llvm-headers
-  LLVMSymbolize LLVMDebugInfoDWARF LLVMObject LLVMDemangle LLVMSupport
+  LLVMDebugInfoDWARF LLVMObject LLVMDemangle LLVMSupport
   Threads::Threads)
 deadbyte_precompile(deadbyte-tool-objects llvm/Support/CommandLine.h
   llvm/Support/FormatVariadic.h llvm/Support/JSON.h)

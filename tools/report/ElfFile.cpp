@@ -2,10 +2,10 @@
 
 #include "abi/ModuleInfo.h"
 #include "tools/report/Names.h"
+#include "tools/report/SymbolTable.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/DebugInfo/DWARF/DWARFCompileUnit.h"
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
-#include "llvm/DebugInfo/Symbolize/SymbolizableObjectFile.h"
 #include "llvm/Object/BuildID.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/CRC.h"
@@ -96,26 +96,21 @@ bool ElfFile::wasOverwritten() const {
 }
 
 DIInliningInfo ElfFile::lookUp(uint64_t Address) {
-  if (!Symbols) {
+  if (!Dwarf) {
     // Damaged debug information costs lines, which the report shows well
     // enough.
-    auto Context = DWARFContext::create(
-        *Object, DWARFContext::ProcessDebugRelocations::Process, nullptr, "",
-        consumeError, consumeError);
-    Dwarf = Context.get();
-    auto Created = symbolize::SymbolizableObjectFile::create(
-        Object.get(), std::move(Context), /*UntagAddresses=*/false);
-    if (!Created) {
-      consumeError(Created.takeError());
-      DIInliningInfo Unknown;
-      Unknown.addFrame({});
-      return Unknown;
-    }
-    Symbols = std::move(*Created);
+    Dwarf = DWARFContext::create(*Object,
+                                 DWARFContext::ProcessDebugRelocations::Process,
+                                 nullptr, "", consumeError, consumeError);
+    Symbols = std::make_unique<SymbolTable>(*Object);
   }
-  DIInliningInfo Found = Symbols->symbolizeInlinedCode(
-      {Address}, {PathKind::AbsoluteFilePath, DINameKind::LinkageName},
-      /*UseSymbolTable=*/true);
+  DIInliningInfo Found = Dwarf->getInliningInfoForAddress(
+      {Address}, {PathKind::AbsoluteFilePath, DINameKind::LinkageName});
+  if (Found.getNumberOfFrames() == 0)
+    Found.addFrame({});
+  // With line tables only, the debug information has no qualified names.
+  if (StringRef Symbol = Symbols->nameAt(Address); !Symbol.empty())
+    Found.getMutableFrame(Found.getNumberOfFrames() - 1)->FunctionName = Symbol;
   // Even a stripped program says where it starts.
   std::string &Name = Found.getMutableFrame(0)->FunctionName;
   uint64_t Entry = expectedToStdOptional(Object->getStartAddress()).value_or(0);

@@ -10,12 +10,11 @@
 
 namespace llvm {
 class DWARFContext;
-namespace symbolize {
-class SymbolizableModule;
-} // namespace symbolize
 } // namespace llvm
 
 namespace deadbyte {
+
+class SymbolTable;
 
 class ElfFile {
 public:
@@ -53,8 +52,8 @@ private:
   llvm::sys::fs::file_status Opened;
   std::unique_ptr<llvm::MemoryBuffer> Bytes;
   std::unique_ptr<llvm::object::ObjectFile> Object;
-  std::unique_ptr<llvm::symbolize::SymbolizableModule> Symbols;
-  llvm::DWARFContext *Dwarf = nullptr; ///< Owned by Symbols.
+  std::unique_ptr<llvm::DWARFContext> Dwarf;
+  std::unique_ptr<SymbolTable> Symbols;
   llvm::StringMap<std::optional<SourceFile>> Sources;
 };
 
