@@ -3,9 +3,11 @@
 // RUN: %deadbyte_cc -w -O2 -static %s -o %t && %run %t 2>&1 | count 0
 
 // A program that never names malloc still gets ours.
-// RUN: echo 'char *strdup(const char *); int main() { return strdup("a")[2]; }' \
+// RUN: echo 'char *strdup(const char *); char *Kept;' \
+// RUN:   'int main(int N) { return (Kept = strdup("a"))[N]; }' \
 // RUN:   | %deadbyte_cc -x c - -Wl,--as-needed -o %t
-// RUN: not %run %t 2>&1 | grep 'deadbyte: overflow'
+// RUN: %run %t 2>&1 | count 0
+// RUN: not %run %t past 2>&1 | grep 'deadbyte: overflow'
 #define _GNU_SOURCE
 #include <assert.h>
 #include <errno.h>

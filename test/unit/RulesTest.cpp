@@ -146,7 +146,7 @@ TEST(Rules, AnErrorNamesItsLineAndCause) {
       {"immortal: 99999999999999999999", "at most 64 bits"},
       {"immortal: [1, 2, 3]", "at most 2 values or ranges"},
       {"immortal: 9..1", "is empty"},
-      {"wrappers: " + std::string(100000, '['), ""},
+      {"wrappers: " + std::string(100000, '['), "needs a single value"},
   };
   for (const auto &[Line, Cause] : Cases) {
     Rules Read;
