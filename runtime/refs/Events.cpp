@@ -64,6 +64,12 @@ static bool isInTeardownOf(const RefRule &Rule) {
          isSameScheme(*Local.Teardown, Rule);
 }
 
+DEADBYTE_INLINE_IF_BARE void closeHistory(uintptr_t Key, Entry Ended) {
+  strikeFromLedger(Key);
+  if (Ended.hasLog())
+    retire(Key, Ended.history());
+}
+
 void noteDeath(uintptr_t Key, intptr_t Count, const Block *Owner) {
   const RefRule *Rule = nullptr;
   Entry Ended{};
@@ -90,9 +96,7 @@ void noteDeath(uintptr_t Key, intptr_t Count, const Block *Owner) {
       Held.Now.IsDead = true;
       Ended = Held.Now;
     }
-    strikeFromLedger(Key);
-    if (Ended.hasLog())
-      retire(Key, Ended.history());
+    closeHistory(Key, Ended);
   }
   if (isTracing() && Rule)
     TraceObservers.Object('F', *Rule, Key, Count, Count, Owner, nullptr);

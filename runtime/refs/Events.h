@@ -86,6 +86,8 @@ void noteDestroy(const Event &Made);
 /// Ends the history of the object at Key, whose count is Count.
 void noteDeath(uintptr_t Key, intptr_t Count, const Block *Owner);
 
+/// Follows the marking of an entry as dead. Needs a Busy.
+void closeHistory(uintptr_t Key, Entry Ended);
 /// Keeps the logs of the latest objects to die, within a budget. Needs a Busy.
 void retire(uintptr_t Key, History Own);
 

@@ -122,12 +122,10 @@ bool beginQuickly(const RefRule &Rule, uintptr_t Object) {
   return replaceCell(Cell, {}, New);
 }
 
-static __attribute__((noinline)) void bury(uintptr_t Key, History Own) {
+static __attribute__((noinline)) void bury(uintptr_t Key, Entry Ended) {
   Busy Guard;
-  creditOrigins(Own);
-  strikeFromLedger(Key);
-  if (Own.hasLog())
-    retire(Key, Own);
+  creditOrigins(Ended.history());
+  closeHistory(Key, Ended);
 }
 
 bool endBlockQuickly(uintptr_t Begin, size_t Size) {
@@ -142,7 +140,7 @@ bool endBlockQuickly(uintptr_t Begin, size_t Size) {
         New.IsDead = true;
         if (!Old.IsDrained || Old.IsLocked || !replaceCell(Cell, Old, New))
           return false;
-        bury(Key, Old.history());
+        bury(Key, New);
         return true;
       });
 }
