@@ -1,4 +1,4 @@
-// The common event, in about eighty instructions: a live object that is
+// The common event, in about ninety instructions: a live object that is
 // known already, changed from a call stack that has been seen before.
 #ifndef DEADBYTE_RUNTIME_REFS_LINUX_FASTPATH_H
 #define DEADBYTE_RUNTIME_REFS_LINUX_FASTPATH_H
