@@ -12,11 +12,9 @@ namespace deadbyte {
 
 /// What a function does on its way to an abort or a throw does not concern the
 /// code after its call.
-static bool mayFreeAndReturn(const Function &F) {
-  return any_of(F, [](const BasicBlock &Block) {
-    return !isa<UnreachableInst, ResumeInst>(Block.getTerminator()) &&
-           any_of(Block, mayFree);
-  });
+static bool mayFreeAndReturn(const Instruction &I) {
+  return !isa<UnreachableInst, ResumeInst>(I.getParent()->getTerminator()) &&
+         mayFree(I);
 }
 
 void markCalleesThatNeverFree(Module &M) {
@@ -34,15 +32,13 @@ void markCalleesThatNeverFree(Module &M) {
     Wrong.push_back(&F);
   };
   for (Function *F : Assumed)
-    if (mayFreeAndReturn(*F))
+    if (any_of(instructions(*F), mayFreeAndReturn))
       TakeBack(*F);
   while (!Wrong.empty())
     for (User *By : Wrong.pop_back_val()->users())
       if (auto *Call = dyn_cast<CallInst>(By);
           Call && Call->getFunction()->hasFnAttribute(NeverFrees) &&
-          !isa<UnreachableInst, ResumeInst>(
-              Call->getParent()->getTerminator()) &&
-          mayFree(*Call))
+          mayFreeAndReturn(*Call))
         TakeBack(*Call->getFunction());
 }
 
