@@ -54,16 +54,16 @@ static void lastWords(const siginfo_t &Info, const ucontext_t &Context) {
     runDeathCallback();
 }
 
-static void onFatalSignal(int Signal, siginfo_t *Info, void *Passed) {
-  auto &Context = *static_cast<ucontext_t *>(Passed);
-  if (Signal == SIGSEGV && Info->si_code > 0 &&
-      restorePoisonAt(addressOf(Info->si_addr)))
+static void onFatalSignal(Claim &Held, siginfo_t &Info, ucontext_t &Context) {
+  const int Signal = signalOf(Held);
+  if (Signal == SIGSEGV && Info.si_code > 0 &&
+      restorePoisonAt(addressOf(Info.si_addr)))
     return;
   // Only a signal that was sent can be ignored; a fault would come again.
-  if (Signal == SIGSEGV && Info->si_code <= 0 && programIgnores(Signal))
+  if (Signal == SIGSEGV && Info.si_code <= 0 && programIgnores(Held))
     return;
-  if (!Dying && !followedFillPointer(*Info, Context) &&
-      runProgramsHandler(Signal, Info, Passed))
+  if (!Dying && !followedFillPointer(Info, Context) &&
+      runProgramsHandler(Held, Info, Context))
     return;
   if (!Dying) {
     Dying = Signal;
@@ -72,7 +72,7 @@ static void onFatalSignal(int Signal, siginfo_t *Info, void *Passed) {
     const int Self = processId();
     while (__atomic_exchange_n(&CrashedProcess, Self, __ATOMIC_RELAXED) == Self)
       systemCall(SYS_ppoll, 0, 0, 0, 0);
-    runOnFreshStack([&] { lastWords(*Info, Context); });
+    runOnFreshStack([&] { lastWords(Info, Context); });
     releaseSignals();
   }
   census::finish({.Signal = Dying, .Allocations = allocationCount()});
@@ -82,10 +82,10 @@ static void onFatalSignal(int Signal, siginfo_t *Info, void *Passed) {
 }
 
 void watchCrashes() {
-  constexpr int Signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
-  // Freed memory may fault, and the kernel kills a process that ignores that.
+  claimFaults(onFatalSignal);
+  constexpr int Signals[] = {SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
   for (int Signal : Signals)
-    claimSignal(Signal, onFatalSignal, /*EvenIfIgnored=*/Signal == SIGSEGV);
+    claimSignal(Signal, onFatalSignal);
   provideSignalStacks();
 }
 

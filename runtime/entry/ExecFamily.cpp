@@ -9,36 +9,33 @@
 
 using namespace deadbyte;
 
+// NOLINTBEGIN(readability-identifier-naming)
+DEADBYTE_ORIGINAL(originalExecve, execve, __execve)
+DEADBYTE_ORIGINAL(originalExecvpe, execvpe, __execvpe)
+DEADBYTE_ORIGINAL(originalExecveat, execveat, __deadbyte_execveat)
+
 #ifdef DEADBYTE_STATIC
-extern "C" decltype(execve) __execve, __execvpe;
-static decltype(execve) *const NextExecve = __execve;
-static decltype(execve) *const NextExecvpe = __execvpe;
-static int nextExecveat(int Folder, const char *Path, char *const *Arguments,
+/// The C library has no second name for this one.
+int __deadbyte_execveat(int Folder, const char *Path, char *const *Arguments,
                         char *const *Environment, int Flags) noexcept {
   return static_cast<int>(
       syscall(SYS_execveat, Folder, Path, Arguments, Environment, Flags));
 }
-static decltype(execveat) *const NextExecveat = nextExecveat;
-static void findNextDefinitions() {}
-#else
-static decltype(execve) *NextExecve;
-static decltype(execve) *NextExecvpe;
-static decltype(execveat) *NextExecveat;
-
-/// Runs at start-up too, because dlsym is not safe in a signal handler.
-__attribute__((constructor)) static void findNextDefinitions() {
-  libc::findNextOnce(NextExecve, "execve");
-  libc::findNextOnce(NextExecvpe, "execvpe");
-  libc::findNextOnce(NextExecveat, "execveat");
-}
 #endif
+// NOLINTEND(readability-identifier-naming)
+
+/// Later, the first call might come from a signal handler.
+__attribute__((constructor)) static void findOriginals() {
+  originalExecve();
+  originalExecvpe();
+  originalExecveat();
+}
 
 int deadbyte::forwardExec(const ExecCall &Call) {
-  findNextDefinitions();
   if (Call.How == ExecCall::InFolder)
-    return NextExecveat(Call.Folder, Call.Path, Call.Arguments,
-                        Call.Environment, Call.Flags);
-  return (Call.How == ExecCall::AtPath ? NextExecve : NextExecvpe)(
+    return originalExecveat()(Call.Folder, Call.Path, Call.Arguments,
+                              Call.Environment, Call.Flags);
+  return (Call.How == ExecCall::AtPath ? originalExecve() : originalExecvpe())(
       Call.Path, Call.Arguments, Call.Environment);
 }
 

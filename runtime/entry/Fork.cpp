@@ -70,19 +70,12 @@ static void afterForkInChild() {
   census::afterFork(allocationCount());
 }
 
-static decltype(__register_atfork) *librarysRegister() {
-#ifdef DEADBYTE_STATIC
-  return __register_atfork;
-#else
-  static decltype(__register_atfork) *Next;
-  return libc::findNextOnce(Next, "__register_atfork");
-#endif
-}
+DEADBYTE_ORIGINAL(originalRegister, __register_atfork, __register_atfork)
 
 void deadbyte::watchFork() {
   static bool Watching;
   if (!__atomic_exchange_n(&Watching, true, __ATOMIC_RELAXED))
-    librarysRegister()(lockAll, afterForkInParent, afterForkInChild, nullptr);
+    originalRegister()(lockAll, afterForkInParent, afterForkInChild, nullptr);
 }
 
 #ifndef DEADBYTE_STATIC
@@ -93,7 +86,7 @@ DEADBYTE_REPLACEABLE int __register_atfork(ForkHandler Before,
                                            ForkHandler InParent,
                                            ForkHandler InChild, void *Module) {
   watchFork();
-  return librarysRegister()(Before, InParent, InChild, Module);
+  return originalRegister()(Before, InParent, InChild, Module);
 }
 
 /// The C library's own ends the parent by a call of _exit that we would miss.

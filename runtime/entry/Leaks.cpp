@@ -29,16 +29,15 @@ static bool retrySoon(int Signal) {
          !systemCall(SYS_timer_settime, Timer, 0, &Soon, 0);
 }
 
-static void onLeakSignal(int Signal, siginfo_t *Info, void *Context) {
-  if (Info->si_code == SI_TIMER && Info->si_value.sival_int == RetryValue)
-    systemCall(SYS_timer_delete, Info->si_timerid);
+static void onLeakSignal(Claim &Held, siginfo_t &Info, ucontext_t &Context) {
+  if (Info.si_code == SI_TIMER && Info.si_value.sival_int == RetryValue)
+    systemCall(SYS_timer_delete, Info.si_timerid);
   // The program's handler waits too, or a signal that merged with the retry
   // would never reach it.
-  if (holdsRuntimeLock() && retrySoon(Signal))
+  if (holdsRuntimeLock() && retrySoon(signalOf(Held)))
     return;
-  leak::checkLeaks(leak::ThreadView(*static_cast<ucontext_t *>(Context)),
-                   leak::Moment::OnSignal);
-  runProgramsHandler(Signal, Info, Context);
+  leak::checkLeaks(leak::ThreadView(Context), leak::Moment::OnSignal);
+  runProgramsHandler(Held, Info, Context);
 }
 
 static bool isFreeForUse(int Signal) {

@@ -2,217 +2,241 @@
 #include "runtime/entry/Exit.h"
 #include "runtime/platform/Linux.h"
 
-#include <errno.h>
-
-using namespace deadbyte;
-
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int __sigaction(int, const struct sigaction *, struct sigaction *);
 
-namespace {
+namespace deadbyte {
+
 struct Claim {
-  SignalHandler Ours;
+  int Signal;
+  ClaimHandler Ours;
+  /// What the kernel calls.
+  SignalHandler Entry;
   bool EvenIfIgnored;
   struct sigaction Programs;
 };
-} // namespace
 
 static Claim Claims[NSIG];
-constinit thread_local bool deadbyte::ProgramBlocksFaults;
+/// Whoever displaces our handler learns its address, and may later call it or
+/// put it back, meaning the action before theirs. So each time that SIGSEGV is
+/// taken back, it is by a further claim, with an entry of its own.
+static Claim LaterClaims[3];
+static Claim *InForce[NSIG];
+/// While a signal's count is above 0, the kernel's action is not ours on
+/// purpose.
+static unsigned Yielded[NSIG];
+
+constinit thread_local uint64_t PretendedMask;
+static constexpr uint64_t Faults = signalBit(SIGSEGV);
+
+static void enter(Claim &Held, siginfo_t *Info, void *Context) {
+  Held.Ours(Held, *Info, *static_cast<ucontext_t *>(Context));
+}
+
+static void enterFirst(int Signal, siginfo_t *Info, void *Context) {
+  enter(Claims[Signal], Info, Context);
+}
+
+template <int Index>
+static void enterLater(int /*Signal*/, siginfo_t *Info, void *Context) {
+  enter(LaterClaims[Index], Info, Context);
+}
 
 static bool isHandler(sighandler_t Handler) {
   return Handler != SIG_DFL && Handler != SIG_IGN;
 }
 
+static struct sigaction kernelsAction(int Signal) {
+  struct sigaction Now{};
+  __sigaction(Signal, nullptr, &Now);
+  return Now;
+}
+
+static uint64_t changeMask(int How, uint64_t Mask) {
+  uint64_t Before = 0;
+  systemCall(SYS_rt_sigprocmask, How, &Mask, &Before, sizeof(Mask));
+  return Before;
+}
+
+int signalOf(const Claim &Held) { return Held.Signal; }
+
+bool programIgnores(const Claim &Held) {
+  return Held.Programs.sa_handler == SIG_IGN;
+}
+
 /// Ours runs with the mask and on the stack that the program's handler expects.
-static int install(int Signal, const struct sigaction &Programs) {
-  const Claim &Held = Claims[Signal];
-  if (Programs.sa_handler == SIG_IGN && !Held.EvenIfIgnored)
-    return __sigaction(Signal, &Programs, nullptr);
-  struct sigaction Combined{};
-  Combined.sa_flags = SA_ONSTACK | SA_RESTART;
-  if (isHandler(Programs.sa_handler))
-    Combined = Programs;
-  Combined.sa_sigaction = Held.Ours;
-  Combined.sa_flags = (Combined.sa_flags | SA_SIGINFO) & ~SA_RESETHAND;
-  return __sigaction(Signal, &Combined, nullptr);
+static void install(const Claim &Held) {
+  struct sigaction Combined = Held.Programs;
+  if (!programIgnores(Held) || Held.EvenIfIgnored) {
+    if (!isHandler(Combined.sa_handler)) {
+      Combined = {};
+      Combined.sa_flags = SA_ONSTACK | SA_RESTART;
+    }
+    Combined.sa_sigaction = Held.Entry;
+    Combined.sa_flags = (Combined.sa_flags | SA_SIGINFO) & ~SA_RESETHAND;
+  }
+  __sigaction(Held.Signal, &Combined, nullptr);
 }
 
-void deadbyte::claimSignal(int Signal, SignalHandler Ours, bool EvenIfIgnored) {
-  Claim &Held = Claims[Signal];
-  __sigaction(Signal, nullptr, &Held.Programs);
-  Held.Ours = Ours;
-  Held.EvenIfIgnored = EvenIfIgnored;
-  install(Signal, Held.Programs);
+void claimSignal(int Signal, ClaimHandler Ours, bool EvenIfIgnored) {
+  Claims[Signal] = {Signal, Ours, enterFirst, EvenIfIgnored,
+                    kernelsAction(Signal)};
+  InForce[Signal] = &Claims[Signal];
+  install(Claims[Signal]);
 }
 
-bool deadbyte::programIgnores(int Signal) {
-  return Claims[Signal].Programs.sa_handler == SIG_IGN;
+/// A child of vfork has actions of its own, but shares the table.
+bool isClaimed(int Signal) {
+  return Signal > 0 && Signal < NSIG && Claims[Signal].Ours && isOwnProcess();
 }
 
-bool deadbyte::runProgramsHandler(int Signal, siginfo_t *Info, void *Context) {
-  struct sigaction &Programs = Claims[Signal].Programs;
-  const struct sigaction Now = Programs;
+/// Null if there are too many different ones.
+static Claim *claimBefore(const struct sigaction &Intruder) {
+  static constexpr SignalHandler Entries[] = {enterLater<0>, enterLater<1>,
+                                              enterLater<2>};
+  for (Claim &Each : LaterClaims) {
+    if (Each.Ours && Each.Programs.sa_handler != Intruder.sa_handler)
+      continue;
+    Each = {SIGSEGV, Claims[SIGSEGV].Ours, Entries[&Each - LaterClaims],
+            /*EvenIfIgnored=*/true, Intruder};
+    install(Each);
+    return &Each;
+  }
+  return nullptr;
+}
+
+/// Notices an action that was set by a system call instruction, or by a name
+/// in the C library that we do not replace.
+static void retakeFaults() {
+  const struct sigaction Now = kernelsAction(SIGSEGV);
+  Claim *Found = Now.sa_sigaction == enterFirst ? &Claims[SIGSEGV] : nullptr;
+  for (Claim &Each : LaterClaims)
+    if (Each.Entry && Each.Entry == Now.sa_sigaction)
+      Found = &Each;
+  if (Found == loadRelaxed(InForce[SIGSEGV]) || !isOwnProcess())
+    return;
+  if (!Found && !loadAcquire(Yielded[SIGSEGV]))
+    Found = claimBefore(Now);
+  if (Found)
+    storeRelaxed(InForce[SIGSEGV], Found);
+}
+
+static Claim &claimOn(int Signal) {
+  if (Signal == SIGSEGV)
+    retakeFaults();
+  return *loadRelaxed(InForce[Signal]);
+}
+
+void claimFaults(ClaimHandler Ours) {
+  claimSignal(SIGSEGV, Ours, /*EvenIfIgnored=*/true);
+  BeforePagesFault = retakeFaults;
+  if (const uint64_t Inherited = changeMask(SIG_UNBLOCK, Faults);
+      Inherited & Faults)
+    PretendedMask = Inherited;
+}
+
+bool runProgramsHandler(Claim &Held, siginfo_t &Info, ucontext_t &Context) {
+  const struct sigaction Now = Held.Programs;
   if (!isHandler(Now.sa_handler))
     return false;
   if (Now.sa_flags & SA_RESETHAND) {
-    Programs.sa_handler = SIG_DFL;
-    install(Signal, Programs);
+    Held.Programs.sa_handler = SIG_DFL;
+    install(Held);
   }
   if (Now.sa_flags & SA_SIGINFO)
-    Now.sa_sigaction(Signal, Info, Context);
+    Now.sa_sigaction(Held.Signal, &Info, &Context);
   else
-    Now.sa_handler(Signal);
+    Now.sa_handler(Held.Signal);
   return true;
 }
 
-void deadbyte::dieOnReturn(int Signal, ucontext_t &Context) {
+void dieOnReturn(int Signal, ucontext_t &Context) {
+  if (isOwnProcess())
+    fetchAdd(Yielded[Signal], 1);
   const struct sigaction Default{};
   __sigaction(Signal, &Default, nullptr);
   // It arrives where the first one did, which is what a core dump should show.
-  const uint64_t Only = signalBit(Signal);
-  systemCall(SYS_rt_sigprocmask, SIG_BLOCK, &Only, 0, sizeof(Only));
+  changeMask(SIG_BLOCK, signalBit(Signal));
   sigdelset(&Context.uc_sigmask, Signal);
   systemCall(SYS_tgkill, processId(), threadId(), Signal);
 }
 
-/// A child of vfork has actions of its own, but shares the table.
-static bool isClaimed(int Signal) {
-  return Signal > 0 && Signal < NSIG && Claims[Signal].Ours && isOwnProcess();
-}
-
-static int setAction(int Signal, const struct sigaction *New,
-                     struct sigaction *Old) {
+int setAction(int Signal, const struct sigaction *New, struct sigaction *Old) {
   if (!isClaimed(Signal))
     return __sigaction(Signal, New, Old);
-  const struct sigaction Before = Claims[Signal].Programs;
+  Claim &Held = claimOn(Signal);
+  const struct sigaction Before = Held.Programs;
   if (New) {
-    Claims[Signal].Programs = *New;
-    install(Signal, *New);
+    Held.Programs = *New;
+    install(Held);
   }
   if (Old)
     *Old = Before;
   return 0;
 }
 
-static sighandler_t setHandler(int Signal, sighandler_t Handler, int Flags) {
-  struct sigaction Action{};
-  Action.sa_handler = Handler;
-  Action.sa_flags = Flags;
-  if (Handler == SIG_ERR)
-    errno = EINVAL;
-  else if (setAction(Signal, &Action, &Action) == 0)
-    return Action.sa_handler;
-  return SIG_ERR;
+/// Leaving a handler restores a mask out of our sight. That shows when the
+/// signals that were blocked along with SIGSEGV no longer are.
+static uint64_t programsMask(uint64_t Real) {
+  constexpr uint64_t Never = Faults | signalBit(SIGKILL) | signalBit(SIGSTOP);
+  return PretendedMask & ~Never & ~Real ? Real
+                                        : Real | (PretendedMask & Faults);
 }
 
-/// Returns an error number.
-static int setMask(int How, const sigset_t *New, sigset_t *Old) {
-  constexpr uint64_t Faults = signalBit(SIGSEGV);
-  // As in the C library, its own two signals cannot be blocked.
-  constexpr uint64_t Reserved =
-      signalBit(BroadcastSignal - 1) | signalBit(BroadcastSignal);
-  const uint64_t Asked = New ? New->__val[0] : 0;
-  const bool Pretends = Claims[SIGSEGV].Ours && How != SIG_UNBLOCK;
-  const uint64_t Mask = Asked & ~Reserved & ~(Pretends ? Faults : 0);
+int setMask(int How, const uint64_t *New, uint64_t *Old) {
+  const uint64_t Asked = New ? *New : 0;
+  const bool Pretends = Claims[SIGSEGV].Ours;
+  const uint64_t Mask =
+      Pretends && How != SIG_UNBLOCK ? Asked & ~Faults : Asked;
+  uint64_t Real = 0;
   const long Result = systemCall(SYS_rt_sigprocmask, How, New ? &Mask : nullptr,
-                                 Old, sizeof(Mask));
+                                 &Real, sizeof(Mask));
   if (failed(Result))
     return static_cast<int>(-Result);
-  if (Old && ProgramBlocksFaults)
-    Old->__val[0] |= Faults;
-  if (New && ((Asked & Faults) || How == SIG_SETMASK))
-    ProgramBlocksFaults = Pretends && (Asked & Faults);
+  const uint64_t Before = programsMask(Real);
+  if (Old)
+    *Old = Before;
+  if (!New || !Pretends)
+    return 0;
+  // The kernel itself blocks SIGSEGV while its handler runs, and only so long.
+  const uint64_t Kept = Before & ~(Real & Faults);
+  const uint64_t After = How == SIG_SETMASK ? Asked
+                         : How == SIG_BLOCK ? Kept | Asked
+                                            : Kept & ~Asked;
+  PretendedMask = After & Faults ? After : 0;
   return 0;
 }
 
-/// Returns whether Signal was blocked before, or -1.
-static int changeOneInMask(int How, int Signal) {
-  sigset_t Only{};
-  sigset_t Before{};
-  if (sigaddset(&Only, Signal) != 0)
-    return -1;
-  setMask(How, &Only, &Before);
-  return sigismember(&Before, Signal);
+SignalsToInherit::SignalsToInherit() {
+  for (const Claim &First : Claims) {
+    if (!First.EvenIfIgnored)
+      continue;
+    const Claim &Held = claimOn(First.Signal);
+    if (!programIgnores(Held))
+      continue;
+    if (isOwnProcess())
+      fetchAdd(Yielded[Held.Signal], 1);
+    else if (kernelsAction(Held.Signal).sa_sigaction != Held.Entry)
+      continue;
+    Ignored |= signalBit(Held.Signal);
+    __sigaction(Held.Signal, &Held.Programs, nullptr);
+  }
+  if (!PretendedMask)
+    return;
+  const uint64_t Real = changeMask(SIG_BLOCK, 0);
+  Blocked = programsMask(Real) != Real;
+  if (Blocked)
+    changeMask(SIG_BLOCK, Faults);
 }
 
-/// BSD's masks are one int. Returns the mask before.
-static int setShortMask(int How, int Mask) {
-  sigset_t New{};
-  sigset_t Before{};
-  New.__val[0] = static_cast<unsigned>(Mask);
-  setMask(How, &New, &Before);
-  return static_cast<int>(Before.__val[0]);
+SignalsToInherit::~SignalsToInherit() {
+  if (Blocked)
+    changeMask(SIG_UNBLOCK, Faults);
+  for (; Ignored; Ignored &= Ignored - 1) {
+    const int Signal = __builtin_ctzll(Ignored) + 1;
+    if (!isOwnProcess() || fetchAdd(Yielded[Signal], -1) == 1)
+      install(*loadRelaxed(InForce[Signal]));
+  }
 }
 
-// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
-DEADBYTE_REPLACEABLE int sigaction(int Signal, const struct sigaction *New,
-                                   struct sigaction *Old) noexcept {
-  return setAction(Signal, New, Old);
-}
-
-DEADBYTE_REPLACEABLE sighandler_t signal(int Signal,
-                                         sighandler_t Handler) noexcept {
-  // The C library's other name for this knows what siginterrupt has asked for.
-  return isClaimed(Signal) ? setHandler(Signal, Handler, SA_RESTART)
-                           : ssignal(Signal, Handler);
-}
-
-DEADBYTE_REPLACEABLE sighandler_t bsd_signal(int, sighandler_t) noexcept
-    __attribute__((alias("signal")));
-
-/// What `signal` means under a strict standard.
-DEADBYTE_REPLACEABLE sighandler_t __sysv_signal(int Signal,
-                                                sighandler_t Handler) noexcept {
-  return setHandler(Signal, Handler, SA_RESETHAND | SA_NODEFER);
-}
-DEADBYTE_REPLACEABLE sighandler_t sysv_signal(int, sighandler_t) noexcept
-    __attribute__((alias("__sysv_signal")));
-
-DEADBYTE_REPLACEABLE int pthread_sigmask(int How, const sigset_t *New,
-                                         sigset_t *Old) noexcept {
-  return setMask(How, New, Old);
-}
-
-DEADBYTE_REPLACEABLE int sigprocmask(int How, const sigset_t *New,
-                                     sigset_t *Old) noexcept {
-  const int Error = setMask(How, New, Old);
-  if (Error)
-    errno = Error;
-  return Error ? -1 : 0;
-}
-
-// The C library's older interfaces do not go through the calls above.
-DEADBYTE_REPLACEABLE sighandler_t sigset(int Signal,
-                                         sighandler_t Handler) noexcept {
-  const bool Holds = Handler == SIG_HOLD;
-  struct sigaction New{};
-  struct sigaction Old{};
-  New.sa_handler = Handler;
-  if (setAction(Signal, Holds ? nullptr : &New, &Old) != 0)
-    return SIG_ERR;
-  return changeOneInMask(Holds ? SIG_BLOCK : SIG_UNBLOCK, Signal) > 0
-             ? SIG_HOLD
-             : Old.sa_handler;
-}
-
-DEADBYTE_REPLACEABLE int sigignore(int Signal) noexcept {
-  return setHandler(Signal, SIG_IGN, 0) == SIG_ERR ? -1 : 0;
-}
-
-DEADBYTE_REPLACEABLE int sighold(int Signal) noexcept {
-  return changeOneInMask(SIG_BLOCK, Signal) < 0 ? -1 : 0;
-}
-
-DEADBYTE_REPLACEABLE int sigrelse(int Signal) noexcept {
-  return changeOneInMask(SIG_UNBLOCK, Signal) < 0 ? -1 : 0;
-}
-
-DEADBYTE_REPLACEABLE int sigblock(int Mask) noexcept {
-  return setShortMask(SIG_BLOCK, Mask);
-}
-
-DEADBYTE_REPLACEABLE int sigsetmask(int Mask) noexcept {
-  return setShortMask(SIG_SETMASK, Mask);
-}
-// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+} // namespace deadbyte

@@ -1,5 +1,6 @@
 #include "runtime/entry/Threads.h"
 #include "runtime/entry/Signals.h"
+#include "runtime/heap/Large.h"
 #include "runtime/leak/Exemptions.h"
 #include "runtime/libc/Next.h"
 #include "runtime/platform/Linux.h"
@@ -8,6 +9,7 @@
 
 #include <errno.h>
 #include <gnu/libc-version.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <threads.h>
 
@@ -41,7 +43,10 @@ struct Launch {
   /// Stands in for Routine in a thread from thrd_create.
   thrd_start_t StandardRoutine;
   void *Argument;
-  bool BlocksFaults = ProgramBlocksFaults;
+  uint64_t Mask = PretendedMask;
+  /// Set while the record is on the stack of a creator that waits for it to be
+  /// read, for want of other memory.
+  uint32_t Lent = 0;
 };
 } // namespace
 
@@ -55,9 +60,15 @@ static void *startThread(void *Passed) {
   // has seen that it will not be freed.
   const Launch Own = *static_cast<Launch *>(Passed);
   keepAlive(Own.Argument);
-  ProgramBlocksFaults = Own.BlocksFaults;
-  forget(static_cast<Launch *>(Passed));
-  if (Providing)
+  PretendedMask = Own.Mask;
+  if (Own.Lent) {
+    uint32_t &Lent = static_cast<Launch *>(Passed)->Lent;
+    storeRelease(Lent, 0);
+    systemCall(SYS_futex, &Lent, FUTEX_WAKE_PRIVATE, 1);
+  } else {
+    forget(static_cast<Launch *>(Passed));
+  }
+  if (Providing && !Own.Lent)
     provideSignalStack();
   void *Result = Own.Routine ? Own.Routine(Own.Argument)
                              : pointerTo(Own.StandardRoutine(Own.Argument));
@@ -66,28 +77,36 @@ static void *startThread(void *Passed) {
 }
 
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
-#ifdef DEADBYTE_STATIC
-extern "C" decltype(pthread_create) __pthread_create;
-#endif
+DEADBYTE_ORIGINAL(originalCreate, pthread_create, __pthread_create)
 
-static decltype(pthread_create) *librarysCreate() {
-#ifdef DEADBYTE_STATIC
-  return __pthread_create;
-#else
-  static decltype(pthread_create) *Next;
-  return libc::findNextOnce(Next, "pthread_create");
-#endif
+static int create(pthread_t *Thread, const pthread_attr_t *Attributes,
+                  Launch &Passed) {
+  const int Error = originalCreate()(Thread, Attributes, startThread, &Passed);
+  if (Error != EAGAIN && Error != ENOMEM)
+    return Error;
+  // The quarantine may hold the addresses that a stack needs.
+  drainLarge();
+  return originalCreate()(Thread, Attributes, startThread, &Passed);
+}
+
+static int launchAndWait(pthread_t *Thread, const pthread_attr_t *Attributes,
+                         Launch Wanted) {
+  Wanted.Lent = 1;
+  const int Error = create(Thread, Attributes, Wanted);
+  while (!Error && loadAcquire(Wanted.Lent))
+    systemCall(SYS_futex, &Wanted.Lent, FUTEX_WAIT_PRIVATE, 1, 0);
+  return Error;
 }
 
 static int launch(pthread_t *Thread, const pthread_attr_t *Attributes,
                   const Launch &Wanted) {
   auto *Passed = static_cast<Launch *>(tryAllocateInternal(sizeof(Launch)));
   if (!Passed)
-    return EAGAIN;
+    return launchAndWait(Thread, Attributes, Wanted);
   *Passed = Wanted;
   leak::addRootRegion(leak::rangeOf(Passed->Argument));
   keepAlive(Wanted.Argument);
-  const int Error = librarysCreate()(Thread, Attributes, startThread, Passed);
+  const int Error = create(Thread, Attributes, *Passed);
   if (Error)
     forget(Passed);
   return Error;
@@ -98,7 +117,7 @@ DEADBYTE_REPLACEABLE int pthread_create(pthread_t *Thread,
                                         void *(*Routine)(void *),
                                         void *Argument) noexcept {
   if (!Providing)
-    return librarysCreate()(Thread, Attributes, Routine, Argument);
+    return originalCreate()(Thread, Attributes, Routine, Argument);
   return launch(Thread, Attributes, {Routine, nullptr, Argument});
 }
 

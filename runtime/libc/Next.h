@@ -45,8 +45,19 @@ template <typename Pointer> DEADBYTE_INLINE Pointer next(Replaced Index) {
 
 #define DEADBYTE_NEXT(Name)                                                    \
   ::deadbyte::libc::next<decltype(&::Name)>(::deadbyte::libc::Index_##Name)
+
+/// Defines Getter(), which returns the C library's version of a function that
+/// both runtimes replace. A static link reaches it by its name Inner.
+#define DEADBYTE_ORIGINAL(Getter, Name, Inner)                                 \
+  static decltype(Name) *Getter() {                                            \
+    static decltype(Name) *Known;                                              \
+    return ::deadbyte::libc::findNextOnce(Known, #Name);                       \
+  }
 #else
 #define DEADBYTE_NEXT(Name) ::Name
+#define DEADBYTE_ORIGINAL(Getter, Name, Inner)                                 \
+  extern "C" decltype(Name) Inner;                                             \
+  static decltype(Name) *Getter() { return Inner; }
 #endif
 
 #endif

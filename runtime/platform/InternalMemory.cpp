@@ -36,6 +36,10 @@ static FreePiece *FreePieces[stepOfSize(LargestPiece) + 1];
 /// hardly ever.
 static Arena Tables = {0, 0, 16};
 static Arena Archives;
+/// Set aside for what cannot be done without, such as a new thread's state,
+/// once the program has used up its memory.
+static Arena Reserve;
+static constexpr size_t ReserveBytes = 128 * KiB;
 
 static unsigned stepOfPiece(size_t Size) {
   return stepOfSize(max<size_t>(roundUp(Size, 16), 32));
@@ -75,6 +79,10 @@ static bool renew(Arena &Spent) {
   }
   Spent.Next = listMapping(Begin, HugePageSize);
   Spent.End = Begin + HugePageSize;
+  if (!Reserve.End) {
+    Reserve = {Spent.End - ReserveBytes, Spent.End, 0};
+    Spent.End = Reserve.Next;
+  }
   return true;
 }
 
@@ -114,6 +122,8 @@ void runOutOfInternalMemory() {
 
 void *allocateInternal(size_t Size) {
   void *Memory = tryAllocateInternal(Size);
+  if (!Memory)
+    Memory = allocateFrom(Reserve, Size);
   if (!Memory)
     runOutOfInternalMemory();
   return Memory;

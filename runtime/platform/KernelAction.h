@@ -11,6 +11,14 @@ namespace deadbyte {
 
 using SignalHandler = void (*)(int, siginfo_t *, void *);
 
+/// What rt_sigaction takes, which is not laid out like `struct sigaction`.
+struct KernelAction {
+  SignalHandler Handler;
+  uint64_t Flags;
+  void (*Restorer)();
+  uint64_t Mask;
+};
+
 /// Unwinders know a signal's frame by these very instructions.
 __attribute__((naked)) inline void returnFromSignal() {
 #ifdef __x86_64__
@@ -24,16 +32,11 @@ __attribute__((naked)) inline void returnFromSignal() {
 /// the handler before.
 inline SignalHandler exchangeHandler(int Signal, SignalHandler Handler,
                                      uint64_t Mask) {
-  struct Action {
-    SignalHandler Handler;
-    uint64_t Flags;
-    void (*Restorer)();
-    uint64_t Mask;
-  };
   constexpr uint64_t HasRestorer = 0x04000000;
-  const Action Ours{Handler, SA_SIGINFO | SA_RESTART | SA_ONSTACK | HasRestorer,
-                    returnFromSignal, Mask};
-  Action Before{};
+  const KernelAction Ours{Handler,
+                          SA_SIGINFO | SA_RESTART | SA_ONSTACK | HasRestorer,
+                          returnFromSignal, Mask};
+  KernelAction Before{};
   systemCall(SYS_rt_sigaction, Signal, &Ours, &Before, sizeof(Mask));
   return Before.Handler;
 }

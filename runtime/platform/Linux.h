@@ -84,6 +84,8 @@ size_t pageSize();
 constexpr size_t HugePageSize = 2 * MiB;
 
 enum class Protection : unsigned char { None, ReadWrite };
+/// Called whenever pages that were in use are about to lose their access.
+inline constinit void (*BeforePagesFault)() = nullptr;
 /// Fresh pages at an address of the kernel's choice, or 0.
 uintptr_t mapPages(size_t Size, Protection Access = Protection::ReadWrite,
                    size_t Alignment = 1);

@@ -49,11 +49,18 @@ void unmapPages(uintptr_t Begin, size_t Size) {
     systemCall(SYS_madvise, Begin, Size, MADV_DONTNEED);
 }
 
+static void announce(Protection Access) {
+  if (Access == Protection::None && BeforePagesFault)
+    BeforePagesFault();
+}
+
 bool protectPages(uintptr_t Begin, size_t Size, Protection Access) {
+  announce(Access);
   return !failed(systemCall(SYS_mprotect, Begin, Size, flagsOf(Access)));
 }
 
 bool dropPages(uintptr_t Begin, size_t Size, Protection Access) {
+  announce(Access);
   return mapAnonymous(Begin, Size, Access, MAP_FIXED);
 }
 

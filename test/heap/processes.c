@@ -20,6 +20,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -101,3 +102,41 @@ CASE(fits_in_limit) {
     free(Global);
   }
 }
+
+static void limitAddresses(long Spare) {
+  long Pages = 0;
+  FILE *Sizes = fopen("/proc/self/statm", "r");
+  assert(fscanf(Sizes, "%ld", &Pages) == 1 && fclose(Sizes) == 0);
+  const rlim_t Bytes = Pages * getpagesize() + Spare;
+  assert(setrlimit(RLIMIT_AS, &(struct rlimit){Bytes, Bytes}) == 0);
+}
+static void *addOne(void *Number) { return (char *)Number + 1; }
+
+// RUN: %if native %{ %t stack_after_frees 0 control 2>&1 | count 0 %}
+CASE(stack_after_frees) {
+  for (int I = 0; I < 8; ++I)
+    free(Global = malloc(8 << 20));
+  limitAddresses(0);
+  pthread_t Thread;
+  assert(pthread_create(&Thread, NULL, addOne, NULL) == 0 && pthread_join(Thread, NULL) == 0);
+}
+
+// Only a static link lets a program use up the runtime's tables at will.
+// RUN: %if native %{ %deadbyte_cc -O2 -pthread -static -DSTATIC %s -o %t.static %}
+// RUN: %if native %{ env DEADBYTE_OPTIONS=detect_leaks=0 %t.static thread_without_memory 0 control 2>&1 | count 0 %}
+#ifdef STATIC
+void *tryAllocateInternal(size_t) asm("_ZN8deadbyte19tryAllocateInternalEm");
+CASE(thread_without_memory) {
+  for (long Round = 0; Round < 100; ++Round) {
+    pthread_t Thread;
+    void *Result;
+    assert(pthread_create(&Thread, NULL, addOne, (void *)Round) == 0);
+    assert(pthread_join(Thread, &Result) == 0 && Result == (void *)(Round + 1));
+    if (!Round)
+      limitAddresses(0);
+    for (size_t Bytes = 4096; Bytes; Bytes -= 16)
+      while (tryAllocateInternal(Bytes))
+        ;
+  }
+}
+#endif
