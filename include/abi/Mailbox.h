@@ -7,13 +7,9 @@
 #ifndef DEADBYTE_ABI_MAILBOX_H
 #define DEADBYTE_ABI_MAILBOX_H
 
-#include <linux/futex.h>
-#include <pthread.h>
+#include "abi/SharedMemory.h"
+
 #include <stddef.h>
-#include <stdint.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
 namespace deadbyte {
 
@@ -52,19 +48,11 @@ struct Mailbox {
   uint64_t NextTicket;
   uint32_t Doorbell;
   uint32_t Watched; ///< Whether this census learns of every exec.
-  /// A robust mutex that the collector holds while it reads, so the kernel
-  /// marks it if the collector is killed. Its size differs between targets.
-  union {
-    pthread_mutex_t Presence;
-    uint32_t PresenceWords[16];
-  };
+  Presence Collector;
   uint32_t States[SlotCount];
   Slot Slots[SlotCount];
 
-  bool isOpen() const {
-    return (__atomic_load_n(&PresenceWords[0], __ATOMIC_RELAXED) &
-            FUTEX_TID_MASK) != 0;
-  }
+  bool isOpen() const { return Collector.lasts(); }
 
   /// Sends one record; with Await, returns only when it has been handled.
   /// False if the collector has gone.
@@ -102,16 +90,6 @@ struct Mailbox {
   void ring() {
     __atomic_fetch_add(&Doorbell, 1, __ATOMIC_SEQ_CST);
     wake(Doorbell);
-  }
-
-  static void wake(uint32_t &Word) {
-    syscall(SYS_futex, &Word, FUTEX_WAKE, INT32_MAX, nullptr, nullptr, 0);
-  }
-
-  /// Sleeps while Word is Seen, for some milliseconds at most.
-  static void nap(uint32_t &Word, uint32_t Seen) {
-    const timespec Limit = {0, 10'000'000};
-    syscall(SYS_futex, &Word, FUTEX_WAIT, Seen, &Limit, nullptr, 0);
   }
 
 private:

@@ -2,10 +2,12 @@
 // the tool is a grandchild. The go-between never calls exec and has no exit
 // signal, which hides it; its descriptors, signal handlers and limits are its
 // own, so it can change them. Both borrow the program's memory and make only
-// raw system calls.
+// raw system calls. A tool that stays outlives the go-between, as an orphan.
 #include "runtime/record/Renderer.h"
+#include "abi/Desk.h"
 #include "runtime/base/Options.h"
 #include "runtime/platform/Linux.h"
+#include "runtime/record/Resident.h"
 #include "runtime/record/ToolPath.h"
 
 #include <errno.h>
@@ -30,6 +32,8 @@ namespace {
 /// In a shared mapping, since an emulator turns each clone into a fork.
 struct Exchange {
   Text Lines;
+  int Program;
+  bool OffersDesk;
   bool Rendered;
   size_t AnswerSize;
   char Answer[16 * KiB];
@@ -55,9 +59,12 @@ static void selectVariables(const char **Into, size_t Room) {
   }
 }
 
-static int becomeTool(void * /*Unused*/) {
+static int becomeTool(void *Argument) {
   const char *Variables[8] = {};
-  selectVariables(Variables, sizeof(Variables) / sizeof(*Variables));
+  const char **Rest = Variables;
+  if (static_cast<Exchange *>(Argument)->OffersDesk)
+    *Rest++ = DeskVariable;
+  selectVariables(Rest, (sizeof(Variables) / sizeof(*Variables)) - 1);
   forEachToolPath([&](const char *Path) {
     const char *const Arguments[] = {Path, "report", "--live",
                                      Seen.terminated(), nullptr};
@@ -92,7 +99,8 @@ static long connectDescriptors() {
   int Ends[2] = {};
   if (failed(systemCall(SYS_socketpair, AF_UNIX, SOCK_STREAM, 0, Ends)))
     return -1;
-  const long Ours = systemCall(SYS_fcntl, 1, F_DUPFD_CLOEXEC, 3);
+  const long Ours =
+      systemCall(SYS_fcntl, 1, F_DUPFD_CLOEXEC, DeskDescriptor + 1);
   systemCall(SYS_dup3, 0, 1, 0);
   const timeval Patience{
       static_cast<time_t>(min<uint64_t>(Settings.ReportTimeoutS, INT32_MAX)),
@@ -147,8 +155,9 @@ static int goBetween(void *Argument) {
   const long Socket = connectDescriptors();
   if (Socket < 0)
     endProcess(0);
+  With.OffersDesk = With.OffersDesk && openDesk(With.Program);
   const int Tool = __clone(becomeTool, With.ToolStack + sizeof(With.ToolStack),
-                           CLONE_VM | CLONE_VFORK | SIGCHLD, nullptr);
+                           CLONE_VM | CLONE_VFORK | SIGCHLD, &With);
   if (Tool < 0)
     endProcess(0);
   systemCall(SYS_close, 0);
@@ -156,6 +165,8 @@ static int goBetween(void *Argument) {
   With.Rendered = writeAll(static_cast<int>(Socket), With.Lines) &&
                   !failed(systemCall(SYS_shutdown, Socket, SHUT_WR)) &&
                   readAnswer(Socket, With);
+  if (With.Rendered && With.OffersDesk && becomesResident(Tool))
+    endProcess(0);
   systemCall(SYS_kill, Tool, SIGKILL);
   reap(Tool);
   endProcess(0);
@@ -164,6 +175,8 @@ static int goBetween(void *Argument) {
 /// qemu-user knows only children that send SIGCHLD. The signal is taken back,
 /// unless one of the program's own children has sent it too.
 static void runVisibly(void *Stack, Exchange &With) {
+  // A desk that the go-between mapped would not be ours.
+  With.OffersDesk = false;
   const uint64_t ChildSignal = signalBit(SIGCHLD);
   const int Child = __clone(goBetween, Stack, SIGCHLD, &With);
   if (Child < 0)
@@ -180,10 +193,7 @@ static void runVisibly(void *Stack, Exchange &With) {
     systemCall(SYS_kill, processId(), SIGCHLD);
 }
 
-bool renderRecords(Text Lines) {
-  // The tool would read source files with rights that the user may not have.
-  if (!Settings.Symbolize || getauxval(AT_SECURE))
-    return false;
+static bool startTool(Text Lines) {
   const long Mapped =
       systemCall(SYS_mmap, 0, sizeof(Exchange), PROT_READ | PROT_WRITE,
                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -191,8 +201,9 @@ bool renderRecords(Text Lines) {
     return false;
   Exchange &With = *pointerTo<Exchange>(Mapped);
   With.Lines = Lines;
+  With.Program = processId();
+  With.OffersDesk = wantsResident();
 
-  const int ProgramsError = errno;
   void *Stack = With.GoBetweenStack + sizeof(With.GoBetweenStack);
   const int Child =
       __clone(goBetween, Stack, CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, &With);
@@ -200,12 +211,23 @@ bool renderRecords(Text Lines) {
     reap(Child);
   else if (errno == EINVAL)
     runVisibly(Stack, With);
-  errno = ProgramsError;
 
   const bool Rendered = With.Rendered;
   if (Rendered)
     Seen << Text(With.Answer, With.AnswerSize);
   unmapPages(Mapped, sizeof(Exchange));
+  return Rendered;
+}
+
+bool renderRecords(Text Lines) {
+  // The tool would read source files with rights that the user may not have.
+  if (!Settings.Symbolize || getauxval(AT_SECURE))
+    return false;
+  const int ProgramsError = errno;
+  const Rendering Asked = askResident(Lines, Seen);
+  const bool Rendered = Asked == Rendering::Done ||
+                        (Asked == Rendering::NoTool && startTool(Lines));
+  errno = ProgramsError;
   return Rendered;
 }
 

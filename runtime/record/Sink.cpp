@@ -1,5 +1,4 @@
 #include "runtime/record/Sink.h"
-#include "runtime/base/Bytes.h"
 #include "runtime/base/Options.h"
 #include "runtime/census/Census.h"
 #include "runtime/platform/Linux.h"
@@ -34,7 +33,10 @@ static bool Diverted;
 static uint64_t Findings;
 static bool AnyMemoryError;
 static unsigned Unsent;
-static uint64_t SeenFaults[4096];
+/// A hash set, in pages that are mapped at the first fault.
+static uint64_t *SeenFaults;
+static constexpr size_t SeenRows = 1 << 17;
+static constexpr size_t SeenBytes = SeenRows * sizeof(uint64_t);
 
 static bool isMemoryError(Kind Which) {
   return Which != Kind::Leak && Which != Kind::RefCycle;
@@ -65,19 +67,9 @@ static void flushStandardOutput() {
   funlockfile(Stream);
 }
 
-/// A reader of standard error that has gone, or a limit on the size of files,
-/// must not end the program.
-static void writeWithoutSignal(Text Lines) {
-  if (writeAll(2, Lines))
-    return;
-  const uint64_t Raised = signalBit(SIGPIPE) | signalBit(SIGXFSZ);
-  const timespec AtOnce{};
-  systemCall(SYS_rt_sigtimedwait, &Raised, 0, &AtOnce, sizeof(Raised));
-}
-
 static void showPending() {
   if (!Pending.text().empty() && !renderRecords(Pending.text()))
-    writeWithoutSignal(Pending.text());
+    writeReports(Pending.text());
   Pending.clear();
 }
 
@@ -149,15 +141,27 @@ uint64_t findingCount() {
   return loadRelaxed(Findings);
 }
 
+static uint64_t *seenFaults() {
+  uint64_t *Known = loadAcquire(SeenFaults);
+  if (Known)
+    return Known;
+  auto *Made = pointerTo<uint64_t>(mapPages(SeenBytes));
+  if (!Made || __atomic_compare_exchange_n(&SeenFaults, &Known, Made, false,
+                                           __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    return Made;
+  unmapPages(addressOf(Made), SeenBytes);
+  return Known;
+}
+
 bool isNewFault(Kind Which, uint64_t Place) {
   // A second thread at the same place must stop there as well.
   if (endsProcess(Which))
     return true;
-  constexpr size_t Rows = sizeof(SeenFaults) / sizeof(*SeenFaults);
+  uint64_t *Rows = seenFaults();
   const uint64_t Key =
       ((Place << 5) + static_cast<unsigned>(Which) + 1) * GoldenRatio;
-  for (size_t Probe = 0; Probe < Rows; ++Probe) {
-    uint64_t &Row = SeenFaults[((Key >> 40) + Probe) % Rows];
+  for (size_t Probe = 0; Rows && Probe < SeenRows; ++Probe) {
+    uint64_t &Row = Rows[((Key >> 40) + Probe) % SeenRows];
     uint64_t Held = loadRelaxed(Row);
     if (!Held &&
         __atomic_compare_exchange_n(&Row, &Held, Key, false, __ATOMIC_RELAXED,
@@ -200,7 +204,9 @@ void forgetFindings() {
     return;
   Findings = Unsent = 0;
   AnyMemoryError = false;
-  fillBytes(addressOf(SeenFaults), sizeof(SeenFaults), 0);
+  if (SeenFaults)
+    unmapPages(addressOf(SeenFaults), SeenBytes);
+  SeenFaults = nullptr;
   forgetRendered();
 }
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <poll.h>
 #include <signal.h>
 #include <time.h>
 
@@ -61,6 +62,24 @@ void endTurn() {
     systemCall(SYS_futex, &Owner, FUTEX_WAKE_PRIVATE, 1);
   }
   releaseSignals();
+}
+
+void writeReports(Text Lines) {
+  while (!Lines.empty()) {
+    const long Written = systemCall(SYS_write, 2, Lines.data(), Lines.size());
+    if (Written > 0) {
+      Lines = Lines.dropFront(Written);
+    } else if (Written == -EAGAIN || Written == -EINTR) {
+      // The program may have made its pipe one that does not block.
+      pollfd Target{2, POLLOUT, 0};
+      systemCall(SYS_ppoll, &Target, 1, 0);
+    } else {
+      const uint64_t Raised = signalBit(SIGPIPE) | signalBit(SIGXFSZ);
+      const timespec AtOnce{};
+      systemCall(SYS_rt_sigtimedwait, &Raised, 0, &AtOnce, sizeof(Raised));
+      return;
+    }
+  }
 }
 
 } // namespace deadbyte

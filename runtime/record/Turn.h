@@ -2,6 +2,8 @@
 #ifndef DEADBYTE_RUNTIME_RECORD_TURN_H
 #define DEADBYTE_RUNTIME_RECORD_TURN_H
 
+#include "runtime/base/Text.h"
+
 namespace deadbyte {
 
 /// Holds back all signals but those that a fault raises. The calls nest.
@@ -12,6 +14,10 @@ void releaseSignals();
 /// thread that has gone, is taken over.
 void takeTurn();
 void endTurn();
+
+/// Writes to standard error, with the turn. A reader that has gone, or a limit
+/// on the size of files, does not end the program.
+void writeReports(Text Lines);
 
 class Turn {
 public:

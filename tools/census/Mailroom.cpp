@@ -38,16 +38,10 @@ Expected<std::unique_ptr<Mailroom>> Mailroom::open(Journal &Into, bool Nested) {
   Box.NextProcess =
       Nested ? std::uniform_int_distribution(1ULL << 32, 1ULL << 52)(Random)
              : 1;
-  pthread_mutexattr_t Robust;
-  pthread_mutexattr_init(&Robust);
-  pthread_mutexattr_setrobust(&Robust, PTHREAD_MUTEX_ROBUST);
-  pthread_mutexattr_setpshared(&Robust, PTHREAD_PROCESS_SHARED);
-  pthread_mutex_init(&Box.Presence, &Robust);
 
   std::unique_ptr<Mailroom> Room(new Mailroom(Into, Box, Token));
-  // The thread never unlocks: its end does, without trusting shared memory.
   Room->Reader = std::thread([&Self = *Room] {
-    pthread_mutex_lock(&Self.Box.Presence);
+    Self.Box.Collector.begin();
     Self.Present.release();
     Self.serve();
   });
@@ -104,7 +98,7 @@ bool Mailroom::drain() {
     __atomic_store_n(&Box.States[Index], Mailbox::Free, __ATOMIC_RELEASE);
     // Senders that find no free slot sleep on the last one.
     if (Piece.Flags & Mailbox::Awaited || Index == Mailbox::SlotCount - 1)
-      Mailbox::wake(Box.States[Index]);
+      wake(Box.States[Index]);
   }
   return Any;
 }
@@ -117,7 +111,7 @@ void Mailroom::serve() {
     }
     Into.flush();
     if (!LastPass)
-      Mailbox::nap(Box.Doorbell, Rung);
+      nap(Box.Doorbell, Rung);
   }
   for (const Unfinished &Each : make_second_range(Partial))
     noteTorn(Each.Sender, "a record stops halfway");

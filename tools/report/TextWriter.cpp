@@ -14,10 +14,13 @@ using namespace llvm;
 
 namespace deadbyte {
 
-bool wantsColor(int Descriptor) {
+bool allowsColor() {
   return sys::Process::GetEnv("NO_COLOR").value_or("").empty() &&
-         sys::Process::GetEnv("TERM") != "dumb" &&
-         sys::Process::FileDescriptorIsDisplayed(Descriptor);
+         sys::Process::GetEnv("TERM") != "dumb";
+}
+
+bool wantsColor(int Descriptor) {
+  return allowsColor() && sys::Process::FileDescriptorIsDisplayed(Descriptor);
 }
 
 namespace {

@@ -9,6 +9,8 @@ namespace deadbyte {
 /// Whether text for this descriptor gets colour: on a terminal, unless NO_COLOR
 /// is set or the terminal is dumb.
 bool wantsColor(int Descriptor);
+/// What the environment alone says to that.
+bool allowsColor();
 
 /// One report for a person, from "deadbyte: KIND: ..." to its last newline.
 /// Library frames are folded unless AllFrames is set.
