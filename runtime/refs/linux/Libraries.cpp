@@ -21,6 +21,13 @@ bool isDeadInLibrary(const RefRule &Rule, uintptr_t Object) {
   return Rule.Library == RefLibrary::Tcl && tcl::isDead(Object);
 }
 
+bool isPinned(const RefRule &Rule, uintptr_t Object) {
+  constexpr uint32_t TypeBits = 3;
+  constexpr uint32_t PinnedString = 1 << 15;
+  return Rule.Library == RefLibrary::Duktape &&
+         (readBits(Object, 4) & (PinnedString | TypeBits)) == PinnedString;
+}
+
 Text libraryTypeName(const RefRule &Rule, uintptr_t Object) {
   if (Rule.Library == RefLibrary::Duktape) {
     static constexpr Text Names[] = {"string", "object", "buffer", ""};

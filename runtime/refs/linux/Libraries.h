@@ -14,6 +14,10 @@ void useMalloc();
 void bypassFreeLists();
 } // namespace cpython
 
+/// Whether one of an object's references is the library's own, which no pointer
+/// stands for. Duktape pins the strings that it makes of C literals.
+bool isPinned(const RefRule &Rule, uintptr_t Object);
+
 namespace tcl {
 void holdBack(uintptr_t Object);
 bool isDead(uintptr_t Object);

@@ -2,6 +2,7 @@
 #include "runtime/platform/Containers.h"
 #include "runtime/record/Sink.h"
 #include "runtime/refs/Reports.h"
+#include "runtime/refs/linux/Libraries.h"
 
 namespace deadbyte::refs {
 
@@ -11,6 +12,9 @@ struct Visited {
   /// At the first visit, since a collector may lower counts as it goes.
   intptr_t Count;
   intptr_t Times;
+  bool IsPinned;
+
+  intptr_t owners() const { return Times + IsPinned; }
 };
 
 /// A bit for each count in one stretch of memory.
@@ -62,12 +66,13 @@ void noteVisit(const RefRule &Rule, uintptr_t Object) {
   if (Block Owner; !findLiveBlock(Key, Owner))
     return;
   const intptr_t Count = readCount(Rule, Key);
-  const bool IsSingle = Count == 1 && Key % 4 == 0;
+  const bool IsPinned = isPinned(Rule, Object);
+  const bool IsSingle = Count == 1 && Key % 4 == 0 && !IsPinned;
   if (IsSingle && !markSingle(Key))
     return;
   Visited &Own = Objects[Key];
   if (!Own.Rule)
-    Own = {&Rule, Count, IsSingle};
+    Own = {&Rule, Count, IsSingle, IsPinned};
   ++Own.Times;
 }
 
@@ -81,9 +86,9 @@ static uintptr_t eventsOf(uintptr_t Key) {
 
 static bool isShort(uintptr_t Key, const Visited &Object) {
   Block Owner;
-  return Object.Times > Object.Count &&
+  return Object.owners() > Object.Count &&
          !isImmortal(*Object.Rule, Object.Count) && findLiveBlock(Key, Owner) &&
-         Object.Times > readCount(*Object.Rule, Key);
+         Object.owners() > readCount(*Object.Rule, Key);
 }
 
 /// The key of the object to be reported, or 0.
@@ -124,9 +129,10 @@ void endTraversal(const RefRule &Rule, const Caller &From) {
   nameObject(Line, Key) << " has a count of " << Shown.Count << ", but "
                         << lineOf(Rule, RefRule::FunctionName) << " finds "
                         << Shown.Times
-                        << (Shown.Times == 1 ? " reference" : " references");
+                        << (Shown.Times == 1 ? " reference" : " references")
+                        << (Shown.IsPinned ? " besides its pin" : "");
   reportTooLow(Kind::OverRelease, Line.text(), Key, &Owner, From,
-               {.Drift = -1, .Owners = Shown.Times});
+               {.Drift = -1, .Owners = Shown.owners()});
 }
 
 /// References that an ignored function took are not judged.
