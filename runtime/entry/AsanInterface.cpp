@@ -26,7 +26,12 @@ static Range ownStack() {
   return ThreadsOwnStack;
 }
 
-static size_t copyStack(Site Where, void **Trace, size_t Room, int *Thread) {
+static size_t copyStack(void *Address, Site Block::*Which, void **Trace,
+                        size_t Room, int *Thread) {
+  Block Near;
+  if (!findNearestBlock(addressOf(Address), Near))
+    return 0;
+  const Site Where = Near.*Which;
   size_t Count = 0;
   for (Frame Each : framesOf(Where))
     if (Count < Room)
@@ -101,18 +106,12 @@ __asan_locate_address(void *Address, char *Name, size_t NameSize, void **Begin,
 
 DEADBYTE_REPLACEABLE size_t __asan_get_alloc_stack(void *Address, void **Trace,
                                                    size_t Room, int *Thread) {
-  Block Near;
-  return findNearestBlock(addressOf(Address), Near)
-             ? copyStack(Near.Allocated, Trace, Room, Thread)
-             : 0;
+  return copyStack(Address, &Block::Allocated, Trace, Room, Thread);
 }
 
 DEADBYTE_REPLACEABLE size_t __asan_get_free_stack(void *Address, void **Trace,
                                                   size_t Room, int *Thread) {
-  Block Near;
-  return findNearestBlock(addressOf(Address), Near)
-             ? copyStack(Near.Freed, Trace, Room, Thread)
-             : 0;
+  return copyStack(Address, &Block::Freed, Trace, Room, Thread);
 }
 
 DEADBYTE_REPLACEABLE void __sanitizer_print_stack_trace() {

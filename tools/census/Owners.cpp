@@ -10,22 +10,24 @@ using namespace llvm;
 
 namespace deadbyte {
 
+/// Of the lost blocks and all that they hold.
+static uint64_t total(const LeakFacts &Leak, uint64_t Own,
+                      uint64_t LeakFacts::Held::*Measure) {
+  for (const LeakFacts::Held &Each : Leak.Holds)
+    Own = SaturatingAdd(Own, Each.*Measure);
+  return Own;
+}
+
 uint64_t Charge::count() const {
-  if (!Found || !Found->Leak)
-    return 1;
-  uint64_t Blocks = Found->Leak->Blocks;
-  for (const LeakFacts::Held &Each : Found->Leak->Holds)
-    Blocks = SaturatingAdd(Blocks, Each.Blocks);
-  return Blocks;
+  return Found && Found->Leak ? total(*Found->Leak, Found->Leak->Blocks,
+                                      &LeakFacts::Held::Blocks)
+                              : 1;
 }
 
 uint64_t Charge::bytes() const {
-  if (!Found || !Found->Leak)
-    return 0;
-  uint64_t Bytes = Found->Leak->Bytes;
-  for (const LeakFacts::Held &Each : Found->Leak->Holds)
-    Bytes = SaturatingAdd(Bytes, Each.Bytes);
-  return Bytes;
+  return Found && Found->Leak
+             ? total(*Found->Leak, Found->Leak->Bytes, &LeakFacts::Held::Bytes)
+             : 0;
 }
 
 bool Charge::isPossibleLeak() const {

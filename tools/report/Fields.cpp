@@ -51,26 +51,26 @@ ArrayRef<json::Value> Fields::list(StringRef Key) {
   return {};
 }
 
-std::vector<std::string> Fields::texts(StringRef Key) {
-  std::vector<std::string> Result;
+template <typename T, typename Read>
+std::vector<T> Fields::listOf(StringRef Key,
+                              std::optional<Read> (json::Value::*As)() const,
+                              StringRef What) {
+  std::vector<T> Result;
   for (const json::Value &Item : list(Key)) {
-    if (std::optional<StringRef> Text = Item.getAsString())
-      Result.push_back(Text->str());
+    if (std::optional<Read> Each = (Item.*As)())
+      Result.emplace_back(*Each);
     else
-      fail(Key, "should hold strings");
+      fail(Key, "should hold " + What);
   }
   return Result;
 }
 
+std::vector<std::string> Fields::texts(StringRef Key) {
+  return listOf<std::string>(Key, &json::Value::getAsString, "strings");
+}
+
 std::vector<uint64_t> Fields::numbers(StringRef Key) {
-  std::vector<uint64_t> Result;
-  for (const json::Value &Item : list(Key)) {
-    if (std::optional<uint64_t> Number = Item.getAsUINT64())
-      Result.push_back(*Number);
-    else
-      fail(Key, "should hold whole numbers");
-  }
-  return Result;
+  return listOf<uint64_t>(Key, &json::Value::getAsUINT64, "whole numbers");
 }
 
 std::vector<Fields> Fields::objects(StringRef Key) {

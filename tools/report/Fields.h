@@ -32,6 +32,10 @@ public:
   void fail(llvm::StringRef Key, const llvm::Twine &Cause);
 
 private:
+  template <typename T, typename Read>
+  std::vector<T> listOf(llvm::StringRef Key,
+                        std::optional<Read> (llvm::json::Value::*As)() const,
+                        llvm::StringRef What);
   /// Applies one of json::Value's getAs functions to a field.
   template <typename Result>
   Result get(llvm::StringRef Key, Result (llvm::json::Value::*As)() const,
