@@ -160,14 +160,14 @@ private:
     const Scheme &Owner = Written.Schemes[Rule.Owner];
     if (const auto &Count = Rule.Count ? Rule.Count : Owner.Count) {
       // A wildcard also catches functions that deal in other things.
-      if (StringRef(Rule.Function).contains('*') &&
-          !Count->Value.Path.empty() &&
+      const bool IsWild = StringRef(Rule.Function).contains('*');
+      if (IsWild && !Count->Value.Path.empty() &&
           !Names.isKindOf(Object, Count->Value.Path))
         return false;
       Layout.Count = Names.count(Count->Value, Object);
       // Each class behind an interface may keep its count in its own way.
       if (!Layout.Count && !IsOverrider &&
-          !excuse(Names, Count->Where, Function))
+          (!excuse(Names, Count->Where, Function) || IsWild))
         return false;
     } else {
       for (const FieldUse &Use : Found.Uses)
