@@ -46,49 +46,37 @@ void copyBytes(void *To, const void *From, size_t Size) {
   storeLane(Target + Last, loadLane(Source + Last));
 }
 
-/// Steps over whole strides that hold only Value.
-template <typename Vector>
-static DEADBYTE_INLINE uintptr_t skipStrides(uintptr_t Begin, uintptr_t End,
-                                             unsigned char Value) {
-  constexpr size_t Stride = 8 * sizeof(Vector);
-  for (; End - Begin >= Stride; Begin += Stride) {
-    Vector Differences{};
-    for (size_t I = 0; I < Stride; I += sizeof(Vector)) {
-      Vector Bytes;
-      __builtin_memcpy_inline(&Bytes, pointerTo(Begin + I), sizeof(Vector));
-      Differences |= Bytes ^ (UINTPTR_MAX / 0xFF * Value);
-    }
-    if constexpr (sizeof(Vector) > sizeof(Lane)) {
-      if (__builtin_reduce_or(Differences))
-        break;
-    } else if (!isZero(Differences)) {
-      break;
-    }
+/// Steps over the bytes that hold Value, as far as whole lanes can tell.
+static DEADBYTE_INLINE uintptr_t skipLanes(uintptr_t Begin, uintptr_t End,
+                                           unsigned char Value) {
+  constexpr size_t Step = sizeof(WideLane);
+  constexpr size_t Stride = 8 * Step;
+  WideLane Differences{};
+  auto Compare = [&](uintptr_t At) {
+    WideLane Bytes;
+    loadWideLane(Bytes, At);
+    Differences |= Bytes ^ (UINT64_MAX / 0xFF * Value);
+  };
+  for (; End - Begin > Stride; Begin += Stride) {
+    for (size_t I = 0; I < Stride; I += Step)
+      Compare(Begin + I);
+    if (__builtin_reduce_or(Differences))
+      return Begin;
   }
-  return Begin;
+#pragma nounroll
+  for (uintptr_t At = Begin; At < End - Step; At += Step)
+    Compare(At);
+  Compare(End - Step);
+  return __builtin_reduce_or(Differences) ? Begin : End;
 }
-
-#ifdef __x86_64__
-static __attribute__((target("avx2")))
-uintptr_t skipWideStrides(uintptr_t Begin, uintptr_t End, unsigned char Value) {
-  return skipStrides<uint64_t __attribute__((vector_size(32)))>(Begin, End,
-                                                                Value);
-}
-#endif
 
 uintptr_t findOtherByte(uintptr_t Begin, uintptr_t End, unsigned char Value) {
-  constexpr size_t Width = sizeof(Lane);
-  Lane Expected = laneOf(Value);
-  bool WholeLane = End - Begin >= Width;
-#ifdef __x86_64__
-  if (End - Begin >= KiB && CPU_FEATURE_ACTIVE(AVX2))
-    Begin = skipWideStrides(Begin, End, Value);
-#endif
-  Begin = skipStrides<Lane>(Begin, End, Value);
-  while (End - Begin >= Width && isZero(loadLane(Begin) ^ Expected))
-    Begin += Width;
-  if (WholeLane && End - Begin < Width &&
-      isZero(loadLane(End - Width) ^ Expected))
+  const size_t Size = End - Begin;
+  if (Size >= sizeof(WideLane))
+    Begin = withWideLanes([=] { return skipLanes(Begin, End, Value); });
+  else if (Size >= sizeof(Lane) &&
+           isZero((loadLane(Begin) ^ laneOf(Value)) |
+                  (loadLane(End - sizeof(Lane)) ^ laneOf(Value))))
     return End;
   while (Begin < End && *pointerTo(Begin) == Value)
     ++Begin;

@@ -152,23 +152,19 @@ static Result passOn(const Caller & /*By*/, Result (*Named)(Types...),
   }
 DEADBYTE_ALLOCATORS(DEADBYTE_DEFINE)
 
-#define DEADBYTE_IS_OURS(Name) (Named == own_##Name && isKnownResident())
-DEADBYTE_QUICK_ENTRY(void *, malloc, (size_t Size), (Size), enter_malloc,
-                     DEADBYTE_ALLOCATE_QUICKLY(DEADBYTE_IS_OURS(malloc), Size,
-                                               false, Family::Malloc))
-DEADBYTE_QUICK_ENTRY(void *, calloc, (size_t Count, size_t Size), (Count, Size),
-                     enter_calloc,
-                     DEADBYTE_ALLOCATE_QUICKLY(DEADBYTE_IS_OURS(calloc),
-                                               times(Count, Size), true,
-                                               Family::Malloc))
-DEADBYTE_QUICK_ENTRY(void *, realloc, (void *Block, size_t Size), (Block, Size),
-                     enter_realloc,
-                     DEADBYTE_ALLOCATE_QUICKLY(DEADBYTE_IS_OURS(realloc) &&
-                                                   !Block,
-                                               Size, false, Family::Malloc))
-DEADBYTE_QUICK_ENTRY(void, free, (void *Block), (Block), enter_free,
-                     DEADBYTE_RELEASE_QUICKLY(DEADBYTE_IS_OURS(free), Block,
-                                              Family::Malloc, Unstated))
+#define DEADBYTE_QUICK(Result, Name, Parameters, Arguments, Shortcut)          \
+  DEADBYTE_QUICK_ENTRY(Result, Name, Parameters, Arguments, enter_##Name,      \
+                       Named == own_##Name && isKnownResident(), Shortcut)
+DEADBYTE_QUICK(void *, malloc, (size_t Size), (Size),
+               DEADBYTE_ALLOCATE_QUICKLY(Size, false, Family::Malloc))
+DEADBYTE_QUICK(void *, calloc, (size_t Count, size_t Size), (Count, Size),
+               DEADBYTE_ALLOCATE_QUICKLY(times(Count, Size), true,
+                                         Family::Malloc))
+DEADBYTE_QUICK(void *, realloc, (void *Block, size_t Size), (Block, Size),
+               if (!Block)
+                   DEADBYTE_ALLOCATE_QUICKLY(Size, false, Family::Malloc))
+DEADBYTE_QUICK(void, free, (void *Block), (Block),
+               DEADBYTE_RELEASE_QUICKLY(Block, Family::Malloc, Unstated))
 
 // A program that wraps malloc reaches the allocator behind it by these names.
 #define DEADBYTE_BEHIND(Name)                                                  \

@@ -194,18 +194,16 @@ callNamed(const Caller &By, Result (*Named)(First, Others...), First Subject,
   }
 DEADBYTE_OPERATORS(DEADBYTE_DEFINE)
 
-#define DEADBYTE_IS_OURS(Name)                                                 \
-  (Named == own##Name && loadAcquire(Operators) == AllOurs)
+#define DEADBYTE_QUICK(Result, Name, Parameters, Arguments, Shortcut)          \
+  DEADBYTE_QUICK_ENTRY(Result, Name, Parameters, Arguments, enter##Name,       \
+                       Named == own##Name && !isAnyReplaced(), Shortcut)
 #define DEADBYTE_QUICK_FORMS(New, Delete, From)                                \
-  DEADBYTE_QUICK_ENTRY(                                                        \
-      void *, New, (size_t S), (S), enter##New,                                \
-      DEADBYTE_ALLOCATE_QUICKLY(DEADBYTE_IS_OURS(New), S, false, From))        \
-  DEADBYTE_QUICK_ENTRY(                                                        \
-      void, Delete, (void *P), (P), enter##Delete,                             \
-      DEADBYTE_RELEASE_QUICKLY(DEADBYTE_IS_OURS(Delete), P, From, Unstated))   \
-  DEADBYTE_QUICK_ENTRY(                                                        \
-      void, Delete##m, (void *P, size_t S), (P, S), enter##Delete##m,          \
-      DEADBYTE_RELEASE_QUICKLY(DEADBYTE_IS_OURS(Delete##m), P, From, S))
+  DEADBYTE_QUICK(void *, New, (size_t S), (S),                                 \
+                 DEADBYTE_ALLOCATE_QUICKLY(S, false, From))                    \
+  DEADBYTE_QUICK(void, Delete, (void *P), (P),                                 \
+                 DEADBYTE_RELEASE_QUICKLY(P, From, Unstated))                  \
+  DEADBYTE_QUICK(void, Delete##m, (void *P, size_t S), (P, S),                 \
+                 if (S <= LargestTiny) DEADBYTE_RELEASE_QUICKLY(P, From, S))
 DEADBYTE_QUICK_FORMS(_Znwm, _ZdlPv, Family::New)
 DEADBYTE_QUICK_FORMS(_Znam, _ZdaPv, Family::NewArray)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier,readability-identifier-naming)

@@ -8,31 +8,37 @@
 
 #define DEADBYTE_LIST(...) __VA_ARGS__
 
-/// Enter is the body of __deadbyte_NAME. Shortcut may use Named and By, and
+/// Enter is the body of __deadbyte_NAME. IsOurs says that a call of Named would
+/// reach the debug heap, which then holds for good. Shortcut may use By, and
 /// returns if it has done the work.
 #define DEADBYTE_QUICK_ENTRY(Result, Name, Parameters, Arguments, Enter,       \
-                             Shortcut)                                         \
+                             IsOurs, Shortcut)                                 \
+  static Result(*Approved##Name) Parameters;                                   \
   static __attribute__((noinline)) Result slowly_##Name(                       \
       DEADBYTE_LIST Parameters, Result(*Named) Parameters, uint64_t *) {       \
+    if (Named != loadRelaxed(Approved##Name) && (IsOurs))                      \
+      storeRelaxed(Approved##Name, Named);                                     \
     return Enter(DEADBYTE_CALLER, Named, DEADBYTE_LIST Arguments);             \
   }                                                                            \
   DEADBYTE_EXPORT Result __deadbyte_quick_##Name(DEADBYTE_LIST Parameters,     \
                                                  Result(*Named) Parameters,    \
                                                  uint64_t *Callers) {          \
-    Caller Whole = DEADBYTE_CALLER;                                            \
-    QuickCaller By{Whole.ReturnAddress, Whole.FramePointer, Callers};          \
-    Shortcut;                                                                  \
+    if (Named == loadRelaxed(Approved##Name)) [[likely]] {                     \
+      QuickCaller By{static_cast<uintptr_t *>(__builtin_frame_address(0)),     \
+                     Callers};                                                 \
+      Shortcut;                                                                \
+      /* Reading it again frees a register meanwhile. */                       \
+      Named = loadRelaxed(Approved##Name);                                     \
+    }                                                                          \
     [[clang::musttail]] return slowly_##Name(DEADBYTE_LIST Arguments, Named,   \
-                                             Callers);                         \
+                                             nullptr);                         \
   }
 
-/// IsOurs says that the call would reach the debug heap.
-#define DEADBYTE_ALLOCATE_QUICKLY(IsOurs, Size, Zeroed, From)                  \
-  if (IsOurs) [[likely]]                                                       \
-    if (void *Made = allocateQuickly(Size, Zeroed, From, By)) [[likely]]       \
+#define DEADBYTE_ALLOCATE_QUICKLY(Size, Zeroed, From)                          \
+  if (void *Made = allocateQuickly(Size, Zeroed, From, By)) [[likely]]         \
   return Made
-#define DEADBYTE_RELEASE_QUICKLY(IsOurs, Pointer, From, Size)                  \
-  if ((IsOurs) && releaseQuickly(Pointer, From, By, Size)) [[likely]]          \
+#define DEADBYTE_RELEASE_QUICKLY(Pointer, From, Size)                          \
+  if (releaseQuickly(Pointer, From, By, Size)) [[likely]]                      \
   return
 
 #endif

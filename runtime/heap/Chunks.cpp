@@ -206,13 +206,15 @@ static bool cutSpan(Chunk &Home, unsigned Class, size_t Front, size_t Bytes) {
     freeZeroed(Added);
     return false;
   }
-  // Filled this late, it is still in the cache when its slots are handed out.
-  if (Home.Inherited)
-    fillBytes(Base, Bytes, PadByte);
   // The first span of each class uses one slot in four. Most tests need no
   // more, and so an overflow that jumps its pad still lands in poison.
   static bool Begun[ClassCount];
   uint64_t Used = Begun[Class] ? UINT64_MAX : UINT64_MAX / 15;
+  // Filled this late, it is still in the cache when its slots are handed out.
+  if (Home.Inherited && Begun[Class] && SlotSize > LargestTinySlot)
+    padInherited(*Added);
+  else if (Home.Inherited)
+    fillBytes(Base, Bytes, PadByte);
   Begun[Class] = true;
   for (size_t I = 0; I < Count; I += 64) {
     Added->Available[I / 64] = maskFrom(*Added, I) & Used;

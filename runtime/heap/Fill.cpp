@@ -1,4 +1,5 @@
 #include "runtime/heap/Fill.h"
+#include "runtime/base/Processor.h"
 #include "runtime/heap/Lookup.h"
 
 namespace deadbyte {
@@ -7,49 +8,80 @@ static bool holdsOnly(uintptr_t Begin, uintptr_t End, unsigned char Value) {
   return findOtherByte(Begin, End, Value) == End;
 }
 
+/// The first byte that is neither a dead one nor a pad's, or End.
+static uintptr_t findUnpoisoned(uintptr_t Begin, uintptr_t End) {
+  while (Begin < End && (*pointerTo(Begin) | PoisonBit) == PadByte)
+    Begin = findOtherByte(Begin + 1, End, *pointerTo(Begin));
+  return Begin;
+}
+
 static bool isIntact(Slot Where, Status Now) {
   uintptr_t Begin = Where.blockBegin(Now);
   uintptr_t End = Begin + Where.blockSize(Now);
   return Now.State == BusySlot ||
          (holdsOnly(Where.begin(), Begin, PadByte) &&
-          (Now.State == LiveSlot || holdsOnly(Begin, End, DeadByte)) &&
+          (Now.State != DeadSlot || holdsOnly(Begin, End, DeadByte)) &&
+          (Now.State != UnusedSlot || findUnpoisoned(Begin, End) == End) &&
           holdsOnly(End, Where.end(), PadByte));
 }
 
-/// Whether the slots hold what their metadata says.
-static bool areIntact(Span &Owner, size_t Index, uint64_t Mask) {
-  size_t SlotSize = Owner.SlotSize;
-  Lane Differences{};
-  bool Intact = true;
-  const Meta *Metas = Owner.Metas + Index;
-  uintptr_t First = Slot{&Owner, Index}.begin();
-  uint64_t Others = SlotSize > LargestTinySlot ? Mask : 0;
-  for (Mask ^= Others; Mask; Mask &= Mask - 1) {
-    size_t Bit = __builtin_ctzll(Mask);
+/// Whether those of the tiny slots that hold only poison hold the right bytes.
+/// Leaves the others in Mask.
+static DEADBYTE_INLINE bool haveIntactPoison(Slot First, uint64_t &Mask) {
+  static constexpr SlidingImage<LargestTinySlot> DeadImage(DeadByte);
+  constexpr size_t Line = 2 * sizeof(WideLane);
+  const size_t SlotSize = First.Owner->SlotSize;
+  const size_t LastLine = max(SlotSize, Line) - Line;
+  const Meta *Metas = &First.meta();
+  const uintptr_t Slots = First.begin();
+  WideLane Differences{};
+  uint64_t Others = 0;
+  for (uint64_t Left = Mask; Left; Left &= Left - 1) {
+    size_t Bit = __builtin_ctzll(Left);
     Status Now = Metas[Bit].load();
-    if (Now.State == LiveSlot || Now.AlignmentLog) [[unlikely]] {
+    // An unused slot looks like a dead block of no bytes.
+    if (Now.word() & Status{.State = LiveSlot, .AlignmentLog = 15}.word())
+        [[unlikely]] {
       Others |= uint64_t{1} << Bit;
       continue;
     }
-    // An unused slot looks like a dead block of no bytes.
-    uintptr_t Begin = First + (Bit * SlotSize);
-    uintptr_t Image = DeadImage.forSize(Now.Size);
-    // The processor's own prefetching stops at the end of each small page.
+    const uintptr_t Begin = Slots + (Bit * SlotSize);
+    const uintptr_t Image = DeadImage.forSize(Now.Size);
+    auto Compare = [&](size_t One, size_t Other) {
+      // The processor's own prefetching stops at the end of each small page.
+      __builtin_prefetch(pointerTo(Begin + One + (2 * KiB)));
+      for (size_t At : (size_t[]){One, Other}) {
+        WideLane Found;
+        WideLane Expected;
+        loadWideLane(Found, Begin + At);
+        loadWideLane(Expected, Image + At);
+        Differences |= Found ^ Expected;
+      }
+    };
 #pragma nounroll
-    for (size_t At = 0; At < SlotSize; At += 4 * sizeof(Lane))
-      __builtin_prefetch(pointerTo(Begin + (2 * KiB) + At));
-    forEachLane(SlotSize - sizeof(Lane), [&](size_t At) {
-      Differences |= *pointerTo<const Lane>(Begin + At) ^ loadLane(Image + At);
-    });
+    for (size_t At = 0; At < LastLine; At += Line)
+      Compare(At, At + sizeof(WideLane));
+    Compare(LastLine, SlotSize - sizeof(WideLane));
   }
+  Mask = Others;
+  return !__builtin_reduce_or(Differences);
+}
+
+/// Whether the slots hold what their metadata says.
+static bool areIntact(Span &Owner, size_t Index, uint64_t Others) {
+  const size_t SlotSize = Owner.SlotSize;
+  bool Intact = SlotSize > LargestTinySlot || withWideLanes([&] {
+                  return haveIntactPoison({&Owner, Index}, Others);
+                });
   for (; Others; Others &= Others - 1) {
     Slot Each{&Owner, Index + __builtin_ctzll(Others)};
     Status Now = Each.meta().load();
-    Intact &= SlotSize <= LargestTinySlot && !Now.AlignmentLog
+    Intact &= SlotSize <= LargestTinySlot && Now.State == LiveSlot &&
+                      !Now.AlignmentLog
                   ? hasIntactTinyPads(Each.begin(), SlotSize, Now.Size)
                   : isIntact(Each, Now);
   }
-  return Intact && isZero(Differences);
+  return Intact;
 }
 
 /// Blames damage in a run of pad bytes on the blocks nearest to it.
@@ -93,6 +125,10 @@ void verifySlot(Slot Where, const Occasion &When) {
   if (Later.State != Now.State || Where.serial(Later) != Serial)
     return;
   if (Now.State == UnusedSlot) {
+    // Inherited poison is no damage.
+    for (uintptr_t At = Where.begin(); At < Where.begin() + Now.Size; ++At)
+      if (*pointerTo(At) == DeadByte)
+        *pointerTo(At) = PadByte;
     verifyGap(frontOf(Where), Where.end(), nullptr, nullptr, When);
     return;
   }
@@ -114,6 +150,17 @@ void verifySpan(Span &Owner, const Occasion &When) {
     verifySlot({&Owner, 0}, When);
   for (size_t I = 0; I < Owner.SlotCount; I += 64)
     verifySlots(Owner, I, maskFrom(Owner, I), When);
+}
+
+void padInherited(Span &Fresh) {
+  const size_t Capacity = capacityOf(Fresh.SlotSize);
+  uintptr_t PadBegin = Fresh.Base;
+  for (Slot Each{&Fresh, 0}; Each.Index < Fresh.SlotCount; ++Each.Index) {
+    Each.meta().store({.Size = Capacity});
+    fillBytes(PadBegin, Each.begin() - PadBegin, PadByte);
+    PadBegin = Each.begin() + Capacity;
+  }
+  fillBytes(PadBegin, Fresh.Base + Fresh.Bytes - PadBegin, PadByte);
 }
 
 void refillSlot(Slot Where) {

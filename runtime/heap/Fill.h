@@ -9,48 +9,39 @@
 
 namespace deadbyte {
 
-/// A run of one byte and then a run of another. Read from the right offset, it
-/// is the image of a block of any tiny size, followed by its pad.
-struct SlidingImage {
-  constexpr SlidingImage(unsigned char Inside, unsigned char Outside) {
+/// A run of one byte and then a run of pad bytes. Read from the right offset,
+/// it is the image of a block of up to Longest bytes, followed by its pad.
+template <size_t Longest> struct SlidingImage {
+  explicit constexpr SlidingImage(unsigned char Inside) {
     for (size_t I = 0; I < sizeof(Bytes); ++I)
-      Bytes[I] = I < LargestTinySlot ? Inside : Outside;
+      Bytes[I] = I < Longest ? Inside : PadByte;
   }
   uintptr_t forSize(size_t Size) const {
-    return addressOf(Bytes) + LargestTinySlot - Size;
+    return addressOf(Bytes) + Longest - Size;
   }
 
-  alignas(64) unsigned char Bytes[2 * LargestTinySlot] = {};
+  alignas(2 * sizeof(Lane)) unsigned char Bytes[2 * Longest] = {};
 };
 
-inline constexpr SlidingImage FreshImage(FreshByte, PadByte);
-inline constexpr SlidingImage ZeroImage(0, PadByte);
-inline constexpr SlidingImage DeadImage(DeadByte, PadByte);
-inline constexpr SlidingImage PadMask(0, 0xFF);
-
-/// Calls Visit with the offset of each lane from 0 to Last, some maybe twice.
-template <typename Visitor>
-DEADBYTE_INLINE void forEachLane(size_t Last, Visitor Visit) {
+/// Fills a block, and the rest of its last lane with pad bytes. Returns the
+/// offset of the next lane.
+template <unsigned char Value>
+DEADBYTE_INLINE size_t fillTiny(uintptr_t Begin, size_t Size) {
   constexpr size_t Step = sizeof(Lane);
-  size_t First = 0;
+  static constexpr SlidingImage<Step> Edge(Value);
+  const Lane Whole = loadLane(Edge.forSize(Step));
+  const size_t Last = roundDown(Size - (Size != 0), Step);
+  uintptr_t At = Begin;
 #pragma nounroll
-  for (; Last - First >= 4 * Step; First += 4 * Step)
-    for (size_t I = 0; I < 4; ++I)
-      Visit(First + (I * Step));
-  // One to four lanes are left, and no branch has to guess how many.
-  size_t Inner = ((Last - First) / 2) & Step;
-  Visit(First);
-  Visit(First + Inner);
-  Visit(Last - Inner);
-  Visit(Last);
-}
-
-/// Never writes a slot's last lane, which the next slot's free may be reading.
-DEADBYTE_INLINE void fillTiny(uintptr_t Begin, size_t SlotSize, size_t Size,
-                              const SlidingImage &Image) {
-  uintptr_t Source = Image.forSize(Size);
-  forEachLane(SlotSize - (2 * sizeof(Lane)),
-              [&](size_t At) { storeLane(Begin + At, loadLane(Source + At)); });
+  for (size_t Strides = Last / (4 * Step); Strides; --Strides)
+    for (size_t I = 0; I < 4; ++I, At += Step)
+      storeLane(At, Whole);
+  // Up to three whole lanes are left, and no branch has to guess how many.
+  const size_t Inner = (Last / 2) & Step;
+  for (size_t I = 0; I < 3; ++I)
+    storeLane(At + (I * Inner), Whole);
+  storeLane(Begin + Last, loadLane(Edge.forSize(Size - Last)));
+  return Last + Step;
 }
 
 /// Checks the pad after a block and the lane before it.
@@ -60,13 +51,10 @@ DEADBYTE_INLINE bool hasIntactTinyPads(uintptr_t Begin, size_t SlotSize,
     return loadLane(Begin + At) ^ laneOf(PadByte);
   };
   constexpr size_t Step = sizeof(Lane);
-  size_t First = roundDown(Size, Step);
-  size_t Last = SlotSize - Step;
-  Lane Damage = (DamageAt(First) & loadLane(PadMask.forSize(Size % Step))) |
-                DamageAt(-Step) | DamageAt(min(First + Step, Last)) |
-                DamageAt(Last);
+  const size_t Last = SlotSize - Step;
+  Lane Damage = DamageAt(-Step) | DamageAt(Size) | DamageAt(Last);
 #pragma nounroll
-  for (size_t At = First + (2 * Step); At < Last; At += Step)
+  for (size_t At = Size + Step; At < Last; At += Step)
     Damage |= DamageAt(At);
   return isZero(Damage);
 }
@@ -84,6 +72,10 @@ void verifySpan(Span &Owner, const Occasion &When);
 /// Checks a slot's pads and any poison, and reports damage. Another thread may
 /// be allocating or freeing the slot.
 void verifySlot(Slot Where, const Occasion &When);
+
+/// Prepares a new span in memory that holds the poison of others. It leaves
+/// that where the first blocks will overwrite it anyway.
+void padInherited(Span &Fresh);
 
 /// Writes the poison and pads that a dead or unused slot should hold.
 void refillSlot(Slot Where);

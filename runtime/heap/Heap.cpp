@@ -237,28 +237,32 @@ releaseAny(HeapCache &Cache, uintptr_t Address, Family From, Site Where,
     finishRelease(Cache, Found, Now, Where);
 }
 
-void TinyBlock::tellRefsOfFree(Slot Found, Status Now, Site Where) {
-  Block Dying = Found.block(Now);
-  Dying.Freed = Where;
-  if (RefObservers.Freed)
+__attribute__((noinline)) void TinySlot::finishCounted(uintptr_t Address,
+                                                       Slot Here, Status Dead,
+                                                       HeapCache &Cache) {
+  if (!RefObservers.FreedQuickly(Address, Dead.Size) && RefObservers.Freed) {
+    Block Dying = Here.block(Dead);
+    Dying.Live = true;
     RefObservers.Freed(Dying);
+  }
+  finish(Address, Here, Here.meta(), Dead, Dead.Size, Cache);
 }
 
 static DEADBYTE_INLINE bool releaseTiny(HeapCache &Cache, uintptr_t Address,
                                         Family From, Site Where) {
-  TinyBlock Dying(Address, From, Unstated);
-  return Dying && Dying.release(Cache, Where);
+  TinySlot Dying(Address);
+  return Dying.find() && Dying.tryRelease(Cache, From, Unstated, Where);
 }
 
 void release(void *Pointer, Family From, const Caller &By, size_t Size,
              size_t Alignment) {
   HeapCache &Cache = cacheOf(thisThread());
   uintptr_t Address = addressOf(Pointer);
-  // An old block is seldom in the cache. It arrives while the stack is walked.
-  TinyBlock Dying(Address, From, Size);
+  TinySlot Dying(Address);
+  bool IsTiny = Dying.find();
   Site Where = captureSite(By);
-  if ((Alignment != Unstated && Alignment > BlockAlignment) || !Dying ||
-      !Dying.release(Cache, Where)) {
+  if ((Alignment != Unstated && Alignment > BlockAlignment) || !IsTiny ||
+      !Dying.tryRelease(Cache, From, Size, Where)) {
     releaseAny(Cache, Address, From, Where, By, Size, Alignment);
     keepAlive(Pointer);
   }

@@ -12,13 +12,23 @@ namespace deadbyte {
 constexpr size_t BlockAlignment = 16;
 constexpr size_t WidestPad = 2 * KiB;
 
+/// The largest slot for each width of pad but the widest.
+constexpr size_t PadSteps[] = {64,       128,      512,     4 * KiB,
+                               16 * KiB, 32 * KiB, 64 * KiB};
+
 constexpr size_t padFor(size_t Size) {
-  constexpr size_t LargestSlots[] = {64,       128,      512,     4 * KiB,
-                                     16 * KiB, 32 * KiB, 64 * KiB};
   size_t Pad = MinPadBytes;
-  for (size_t Slot : LargestSlots)
+  for (size_t Slot : PadSteps)
     Pad <<= Size + Pad > Slot;
   return Pad;
+}
+
+/// No block reaches further into a slot of this size.
+constexpr size_t capacityOf(size_t Slot) {
+  size_t Pad = MinPadBytes;
+  for (size_t Step : PadSteps)
+    Pad <<= Slot > Step;
+  return Slot - Pad;
 }
 
 /// Slots grow by 16 bytes up to here, then in four steps to each doubling.

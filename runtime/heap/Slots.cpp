@@ -56,21 +56,23 @@ bool reserveSlots(unsigned Class, unsigned Limit, Reservation &Into) {
     return false;
   if (Reused)
     verifySlots(*From, Index, Mask, AtEviction);
-  Into = {Mask, Slot{From, Index}.begin(), From->Metas + Index, From->SlotSize};
+  Into = {Mask, Slot{From, Index}.begin(), From->Metas + Index,
+          static_cast<uint32_t>(From->SlotSize),
+          Reused ? static_cast<uint32_t>(capacityOf(From->SlotSize)) : 0};
   return true;
 }
 
 static SlottedSpan &spanOf(FreedGroup Group) {
-  return *static_cast<SlottedSpan *>(spanAt(Group.Key));
+  return *static_cast<SlottedSpan *>(spanAt(Group.key()));
 }
 
 static void evict(FreedGroup Group) {
   SlottedSpan &Owner = spanOf(Group);
-  unsigned Count = __builtin_popcount(Group.Mask);
+  unsigned Count = __builtin_popcount(Group.mask());
   if (!noteEvicted(*Owner.Home, Count))
     return;
-  size_t Index = Group.Key % Granule * FreedGroup::Slots;
-  Owner.Available[Index / 64] |= uint64_t{Group.Mask} << (Index % 64);
+  size_t Index = Group.key() % Granule * FreedGroup::Slots;
+  Owner.Available[Index / 64] |= uint64_t{Group.mask()} << (Index % 64);
   Owner.Reused = true;
   if (!Owner.AvailableCount)
     AvailableSpans[Owner.Class].pushBack(Owner);
@@ -94,7 +96,7 @@ void quarantineSlots(const FreedGroup *Groups, size_t Count, size_t Bytes) {
   ChunkLock.lock();
   for (size_t I = 0; I < Count; ++I) {
     noteQuarantined(*spanOf(Groups[I]).Home,
-                    __builtin_popcount(Groups[I].Mask));
+                    __builtin_popcount(Groups[I].mask()));
     if (Added)
       Added->groups()[I] = Groups[I];
     else

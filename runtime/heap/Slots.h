@@ -13,7 +13,9 @@ struct Reservation {
   /// The slot and the metadata for the lowest bit of the mask.
   uintptr_t Begin;
   Meta *Metas;
-  size_t SlotSize;
+  uint32_t SlotSize;
+  /// How far an earlier block's poison may reach into each slot.
+  uint32_t Soiled;
 };
 
 /// Reserves slots whose poison has been verified, and at most Limit of them.
@@ -23,9 +25,21 @@ bool reserveSlots(unsigned Class, unsigned Limit, Reservation &Into);
 /// Freed slots among 16 neighbours, in one word.
 struct FreedGroup {
   static constexpr unsigned Slots = 16;
-  uint64_t Mask : Slots;
+  static FreedGroup of(Slot Freed) {
+    uint64_t Key = Freed.Owner->Base + (Freed.Index / Slots);
+    return {(Key << Slots) | (uint64_t{1} << (Freed.Index % Slots))};
+  }
   /// The span's base plus the number of the group.
-  uint64_t Key : 48;
+  uint64_t key() const { return Word >> Slots; }
+  uint16_t mask() const { return Word; }
+  bool tryToJoin(FreedGroup Other) {
+    if ((Word ^ Other.Word) >> Slots)
+      return false;
+    Word |= Other.Word;
+    return true;
+  }
+
+  uint64_t Word;
 };
 
 /// Puts poisoned slots at the young end of the quarantine, and makes the oldest

@@ -13,7 +13,7 @@ namespace deadbyte {
 constexpr unsigned MaxSlotsInSpan = Granule / slotOfClass(0);
 
 enum SlotState : unsigned char {
-  /// Holds only pad bytes.
+  /// Holds only pad bytes, but for any poison in as many as its size says.
   UnusedSlot,
   LiveSlot,
   DeadSlot,
@@ -28,28 +28,27 @@ constexpr unsigned SerialLowBits = 64 - SiteBits;
 
 /// The half of a slot's metadata that changes at free, in one atomic step.
 struct Status {
-  uint64_t State : 2;
-  uint64_t From : 2;
+  uint64_t word() const { return __builtin_bit_cast(uint64_t, *this); }
+
+  uint64_t State : 2 = 0;
+  uint64_t From : 2 = 0;
   /// The block starts at the first multiple of 1 << AlignmentLog in the slot.
-  uint64_t AlignmentLog : 4;
-  uint64_t Flags : 4;
-  uint64_t Size : 21;
-  uint64_t SerialHigh : 5;
+  uint64_t AlignmentLog : 4 = 0;
+  uint64_t Flags : 4 = 0;
+  uint64_t Size : 21 = 0;
+  uint64_t SerialHigh : 5 = 0;
   /// While the block lives, the leak check keeps its mark here.
-  uint64_t Freed : SiteBits;
+  uint64_t Freed : SiteBits = 0;
 };
 
 struct Meta {
   Status load() const { return __builtin_bit_cast(Status, loadAcquire(Word)); }
-  void store(Status New) {
-    storeRelease(Word, __builtin_bit_cast(uint64_t, New));
-  }
+  void store(Status New) { storeRelease(Word, New.word()); }
   /// On failure, Expected becomes the present status.
   bool exchange(Status &Expected, Status New) {
-    return __atomic_compare_exchange_n(&Word,
-                                       reinterpret_cast<uint64_t *>(&Expected),
-                                       __builtin_bit_cast(uint64_t, New), false,
-                                       __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return __atomic_compare_exchange_n(
+        &Word, reinterpret_cast<uint64_t *>(&Expected), New.word(), false,
+        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
   }
   /// Now is a status that it has lately had.
   DEADBYTE_INLINE void flag(Status Now, BlockFlag Flag) {
@@ -73,6 +72,16 @@ struct Meta {
 
 struct Span {
   static constexpr unsigned MagicShift = 42;
+
+  bool hasSlotAt(uintptr_t Address) const { return Address - First < Extent; }
+  size_t indexOf(uintptr_t Address) const {
+    return ((Address - First) * Magic) >> MagicShift;
+  }
+  /// For tiny slots. At the start of one, the bits that indexOf drops hold only
+  /// its rounding error.
+  bool startsSlot(uintptr_t Address) const {
+    return !((Address - First) * Magic % (uint64_t{1} << MagicShift) / Granule);
+  }
 
   /// The first slot. Pad bytes lie before it.
   uintptr_t First;
@@ -132,10 +141,9 @@ inline constinit GranuleMap<Span *> SpanMap;
 DEADBYTE_INLINE Span *spanAt(uintptr_t Address) { return SpanMap.at(Address); }
 
 DEADBYTE_INLINE Slot slotIn(Span &Owner, uintptr_t Address) {
-  size_t Offset = Address - Owner.First;
-  if (Offset >= Owner.Extent) [[unlikely]]
+  if (!Owner.hasSlotAt(Address)) [[unlikely]]
     return {};
-  return {&Owner, (Offset * Owner.Magic) >> Span::MagicShift};
+  return {&Owner, Owner.indexOf(Address)};
 }
 
 DEADBYTE_INLINE Slot slotAt(uintptr_t Address) {
@@ -147,9 +155,9 @@ DEADBYTE_INLINE Slot slotAt(uintptr_t Address) {
 /// Flags becomes that block's.
 DEADBYTE_INLINE size_t roomInSpan(Span &Owner, uintptr_t Address,
                                   unsigned &Flags) {
-  Slot Found = slotIn(Owner, Address);
-  if (!Found) [[unlikely]]
+  if (!Owner.hasSlotAt(Address)) [[unlikely]]
     return 0;
+  Slot Found{&Owner, Owner.indexOf(Address)};
   Status Now = Found.meta().load();
   size_t Offset = Address - Found.begin();
   if (Now.AlignmentLog) [[unlikely]]

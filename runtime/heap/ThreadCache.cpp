@@ -4,18 +4,26 @@
 
 namespace deadbyte {
 
+static size_t bytesInBatch() { return min(quarantineBudget() / 16, 256 * KiB); }
+
+static void startBatch(HeapCache &Cache) {
+  Cache.BytesToFlush = bytesInBatch();
+  Cache.NextGroup = Cache.Groups;
+  for (FreedGroup *&Each : Cache.LatestGroup)
+    Each = &Cache.NoGroup;
+}
+
 HeapCache &createCache(ThreadState &Thread) {
   loadOptions();
-  Thread.Heap = allocateZeroed<HeapCache>();
-  Thread.Heap->FlushBytes = min(quarantineBudget() / 16, 256 * KiB);
-  return *Thread.Heap;
+  auto *Made = allocateZeroed<HeapCache>();
+  startBatch(*Made);
+  return *(Thread.Heap = Made);
 }
 
 void HeapCache::flush() {
-  if (GroupCount)
-    quarantineSlots(Groups, GroupCount, FreedBytes);
-  GroupCount = 0;
-  FreedBytes = 0;
+  if (NextGroup != Groups)
+    quarantineSlots(Groups, NextGroup - Groups, bytesInBatch() - BytesToFlush);
+  startBatch(*this);
 }
 
 bool HeapCache::refill(unsigned Class) {

@@ -14,29 +14,28 @@ struct HeapCache {
   static constexpr unsigned MaxGroups = 500;
 
   DEADBYTE_INLINE void noteFreed(Slot Where, size_t Size) {
-    uint64_t Key = Where.Owner->Base + (Where.Index / FreedGroup::Slots);
-    uint64_t Bit = uint64_t{1} << (Where.Index % FreedGroup::Slots);
     // Blocks of one size tend to die in the order of their addresses.
-    uint16_t &Latest = LatestGroup[Where.Owner->Class];
-    if (Latest < GroupCount && Groups[Latest].Key == Key) {
-      Groups[Latest].Mask |= Bit;
-    } else {
-      Latest = GroupCount++;
-      Groups[Latest] = {Bit, Key};
+    FreedGroup Added = FreedGroup::of(Where);
+    FreedGroup *&Latest = LatestGroup[Where.Owner->Class];
+    BytesToFlush -= Size + QuarantineOverhead;
+    if (!Latest->tryToJoin(Added)) {
+      *(Latest = NextGroup++) = Added;
+      if (NextGroup == Groups + MaxGroups) [[unlikely]]
+        return flush();
     }
-    FreedBytes += Size + QuarantineOverhead;
-    if (GroupCount == MaxGroups || FreedBytes > FlushBytes) [[unlikely]]
+    if (BytesToFlush < 0) [[unlikely]]
       flush();
   }
   void flush();
   /// Fails when there is no memory.
   bool refill(unsigned Class);
 
-  size_t FreedBytes;
-  size_t FlushBytes;
-  uint32_t GroupCount;
-  uint16_t LatestGroup[ClassCount];
   Reservation Reserved[ClassCount];
+  ptrdiff_t BytesToFlush;
+  FreedGroup *NextGroup;
+  /// Each is one of Groups, or else NoGroup, which no other joins.
+  FreedGroup *LatestGroup[ClassCount];
+  FreedGroup NoGroup;
   FreedGroup Groups[MaxGroups];
 
   /// How often a block that keeps being reallocated has moved.

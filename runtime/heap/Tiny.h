@@ -23,29 +23,26 @@ struct Birth {
 };
 
 DEADBYTE_INLINE void markBusy(Meta &Of) {
-  Status Busy = {};
-  Busy.State = BusySlot;
-  Of.store(Busy);
+  Of.store({.State = BusySlot});
   __atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
 DEADBYTE_INLINE void markLive(Meta &Of, size_t Size, unsigned AlignmentLog,
                               Birth Born) {
+  __builtin_assume(Born.Where >> SiteBits == 0);
   Of.Allocated = Born.Where;
   Of.SerialLow = Born.Serial;
   Of.store({.State = LiveSlot,
             .From = static_cast<uint64_t>(Born.From),
             .AlignmentLog = AlignmentLog,
-            .Flags = 0,
             .Size = Size,
-            .SerialHigh = Born.Serial >> SerialLowBits,
-            .Freed = 0});
+            .SerialHigh = Born.Serial >> SerialLowBits});
 }
 
 DEADBYTE_INLINE Meta &takeSlot(Reservation &Slots, uintptr_t &Begin) {
-  size_t Bit = __builtin_ctzll(Slots.Mask);
+  unsigned Bit = __builtin_ctzll(Slots.Mask);
   Slots.Mask &= Slots.Mask - 1;
-  Begin = Slots.Begin + (Bit * Slots.SlotSize);
+  Begin = Slots.Begin + uint32_t{Bit * Slots.SlotSize};
   Meta &Of = Slots.Metas[Bit];
   markBusy(Of);
   return Of;
@@ -96,64 +93,75 @@ DEADBYTE_INLINE Reservation *tinySlotsFor(HeapCache &Cache, size_t Size) {
 
 DEADBYTE_INLINE uintptr_t allocateTiny(Reservation &Slots, size_t Size,
                                        bool Zeroed, Birth Born) {
-  size_t SlotSize = Slots.SlotSize;
+  const size_t Soiled = Slots.Soiled;
   uintptr_t Begin = 0;
   Meta &Of = takeSlot(Slots, Begin);
-  fillTiny(Begin, SlotSize, Size, Zeroed ? ZeroImage : FreshImage);
+  size_t At =
+      Zeroed ? fillTiny<0>(Begin, Size) : fillTiny<FreshByte>(Begin, Size);
+#pragma nounroll
+  for (; At < Soiled; At += sizeof(Lane)) [[unlikely]]
+    storeLane(Begin + At, laneOf(PadByte));
   markLive(Of, Size, 0, Born);
   __builtin_assume(Begin != 0);
   return Begin;
 }
 
-/// A tiny block about whose free there is nothing to say, or none.
-class TinyBlock {
+/// The tiny slot that starts at an address.
+class TinySlot {
 public:
-  DEADBYTE_INLINE TinyBlock(uintptr_t Address, Family From, size_t Size)
-      : Address(Address) {
-    Slot Where = slotAt(Address);
-    if (!Where) [[unlikely]]
-      return;
-    SlotSize = Where.Owner->SlotSize;
-    if (SlotSize > LargestTinySlot || Where.begin() != Address || isObserved())
-        [[unlikely]]
-      return;
-    // Where the pad starts is not known until the metadata has come.
-    __builtin_prefetch(pointerTo(Address + SlotSize - 1));
-    Of = &Where.meta();
-    Now = Of->load();
-    constexpr Status Fixed{3, 3, 15, PoolMemory, 0, 0, 0};
-    Status Wanted{LiveSlot, static_cast<uint64_t>(From), 0, 0, 0, 0, 0};
-    if ((wordOf(Now) & wordOf(Fixed)) == wordOf(Wanted) &&
-        (Size == Unstated || Size == Now.Size) &&
-        hasIntactTinyPads(Address, SlotSize, Now.Size)) [[likely]]
-      Found = Where;
-  }
-  explicit operator bool() const { return Found.Owner; }
+  explicit TinySlot(uintptr_t Address) : Address(Address) {}
 
-  /// Fails if another thread has touched the block's status since.
-  DEADBYTE_INLINE bool release(HeapCache &Cache, Site Where) const {
-    if (!claim(*Of, Now, Where)) [[unlikely]]
+  /// False if there is none, or no short cut may be taken.
+  DEADBYTE_INLINE bool find() {
+    Span *Owner = spanAt(Address);
+    if (!Owner || !Owner->hasSlotAt(Address)) [[unlikely]]
       return false;
-    if ((Now.Flags & CountedBlock) &&
-        !RefObservers.FreedQuickly(Address, Now.Size))
-      tellRefsOfFree(Found, Now, Where);
-    fillTiny(Address, SlotSize, Now.Size, DeadImage);
-    Of->store(deadStatus(Now, Where));
-    Cache.noteFreed(Found, Now.Size);
+    if (Owner->SlotSize > LargestTinySlot) [[unlikely]]
+      return false;
+    Here = {Owner, Owner->indexOf(Address)};
+    // An old block is seldom in the cache. It comes while the stack is walked.
+    __builtin_prefetch(&Here.meta());
+    __builtin_prefetch(pointerTo(Address + Owner->SlotSize - 1));
+    if (!Owner->startsSlot(Address)) [[unlikely]]
+      return false;
+    return __builtin_expect(!isObserved(), true);
+  }
+
+  /// Frees its block, unless there may be something to say about that.
+  DEADBYTE_INLINE bool tryRelease(HeapCache &Cache, Family From, size_t Stated,
+                                  Site Where) const {
+    Meta &Of = Here.meta();
+    const Status Now = Of.load();
+    const Status Fixed{3, 3, 15, PoolMemory};
+    const Status Wanted{LiveSlot, static_cast<uint64_t>(From)};
+    // With a stated size, the pads need not wait for the metadata.
+    const size_t Size = Stated == Unstated ? Now.Size : Stated;
+    if ((Now.word() & Fixed.word()) != Wanted.word() ||
+        (Stated != Unstated && opaque<size_t>(Now.Size) != Stated) ||
+        !hasIntactTinyPads(Address, Here.Owner->SlotSize, Size) ||
+        !claim(Of, Now, Where)) [[unlikely]]
+      return false;
+    if (Now.Flags & CountedBlock)
+      finishCounted(Address, Here, deadStatus(Now, Where), Cache);
+    else
+      finish(Address, Here, Of, deadStatus(Now, Where), Size, Cache);
     return true;
   }
 
 private:
-  static uint64_t wordOf(Status Bits) {
-    return __builtin_bit_cast(uint64_t, Bits);
+  static DEADBYTE_INLINE void finish(uintptr_t Address, Slot Here, Meta &Of,
+                                     Status Dead, size_t Size,
+                                     HeapCache &Cache) {
+    fillTiny<DeadByte>(Address, Size);
+    Of.store(Dead);
+    Cache.noteFreed(Here, Size);
   }
-  static void tellRefsOfFree(Slot Found, Status Now, Site Where);
+  /// Apart, so that the usual free makes no call and saves no register.
+  static void finishCounted(uintptr_t Address, Slot Here, Status Dead,
+                            HeapCache &Cache);
 
   uintptr_t Address;
-  size_t SlotSize = 0;
-  Slot Found;
-  Meta *Of = nullptr;
-  Status Now = {};
+  Slot Here;
 };
 
 /// For an entry point. Does what allocate or allocateCleared would, or else
@@ -161,11 +169,10 @@ private:
 DEADBYTE_INLINE void *allocateQuickly(size_t Size, bool Zeroed, Family From,
                                       QuickCaller By) {
   ThreadState *Thread = ThisThread;
-  if (Size > LargestTiny || !Thread || !Thread->Heap || isObserved())
-      [[unlikely]]
+  if (!Thread || Size > LargestTiny || isObserved()) [[unlikely]]
     return nullptr;
   Site Where = knownSite(*Thread, By);
-  if (!Where) [[unlikely]]
+  if (!Where || !Thread->Heap) [[unlikely]]
     return nullptr;
   Reservation *Slots = tinySlotsFor(*Thread->Heap, Size);
   if (!Slots || !hasSerial(*Thread)) [[unlikely]]
@@ -177,14 +184,16 @@ DEADBYTE_INLINE void *allocateQuickly(size_t Size, bool Zeroed, Family From,
 /// Likewise for release.
 DEADBYTE_INLINE bool releaseQuickly(void *Pointer, Family From, QuickCaller By,
                                     size_t Size = Unstated) {
-  ThreadState *Thread = ThisThread;
-  if (!Thread || !Thread->Heap) [[unlikely]]
-    return false;
-  TinyBlock Dying(addressOf(Pointer), From, Size);
-  if (!Dying) [[unlikely]]
+  TinySlot Dying(addressOf(Pointer));
+  if (!Dying.find()) [[unlikely]]
     return !Pointer;
+  ThreadState *Thread = ThisThread;
+  if (!Thread) [[unlikely]]
+    return false;
   Site Where = knownSite(*Thread, By);
-  return Where && Dying.release(*Thread->Heap, Where);
+  if (!Where || !Thread->Heap) [[unlikely]]
+    return false;
+  return Dying.tryRelease(*Thread->Heap, From, Size, Where);
 }
 
 } // namespace deadbyte

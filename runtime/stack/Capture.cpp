@@ -250,11 +250,15 @@ static __attribute__((noinline)) Site captureAnySite(const Caller &From) {
   if (!LibraryIsReady && From.Foreign)
     return 0;
   ThreadState &Thread = thisThread();
-  uint64_t Hash = hashOfSite(Thread, 1, 0);
+  // Then the next hashOfCallers from this deep succeeds.
+  if (uintptr_t Here = addressOf(__builtin_frame_address(0));
+      Here < Thread.StackLow)
+    extendStack(Thread, Here);
+  uint64_t Hash = 1;
   walkerFrom(From, Thread)
       .walk(From.Foreign, Settings.StackDepth,
             [&](uintptr_t Pc) { Hash = addToHash(Hash, Pc); });
-  return siteOfHash(Hash, From);
+  return siteOfHash(hashOfSite(Thread, Hash, 0), From);
 }
 
 Site captureSite(const Caller &From) {

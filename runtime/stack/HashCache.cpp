@@ -5,29 +5,30 @@
 
 namespace deadbyte {
 
-/// Fails when there is no memory.
+/// Fails when there is no memory, or another thread has come first.
 bool HashCache::moveOut() {
   constexpr size_t Bytes = MostSlots * sizeof(uint64_t);
   uintptr_t Large = mapPages(Bytes, Protection::ReadWrite, HugePageSize);
   if (!Large)
     return false;
   systemCall(SYS_madvise, Large, Bytes, MADV_HUGEPAGE);
-  for (size_t I = 0; I < SmallSlots; ++I)
-    pointerTo<uint64_t>(Large)[I] = loadAcquire(Small[I]);
-  uintptr_t Unmoved = 0;
-  if (!__atomic_compare_exchange_n(&Moved, &Unmoved, Large - addressOf(Small),
-                                   false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+  if (__atomic_exchange_n(&HasMoved, true, __ATOMIC_RELAXED)) {
     unmapPages(Large, Bytes);
+    return false;
+  }
+  for (size_t I = 0; I < SmallSlots; ++I)
+    pointerTo<uint64_t>(Large)[I] = loadAcquire(slots()[I]);
+  storeRelease(Table, pointerTo<uint64_t>(Large));
   return true;
 }
 
 /// False if it is as large as it gets.
 bool HashCache::grow() {
-  size_t Before = loadRelaxed(Added);
-  size_t Half = Before + FirstSlots;
+  size_t Before = loadAcquire(Mask);
+  size_t Half = Before + 1;
   if (Half == MostSlots || (Half == SmallSlots && !moveOut()))
     return false;
-  if (!__atomic_compare_exchange_n(&Added, &Before, Before + Half, false,
+  if (!__atomic_compare_exchange_n(&Mask, &Before, Before + Half, false,
                                    __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
     return true;
   uint64_t *Slots = slots();
@@ -46,7 +47,7 @@ void HashCache::add(uint64_t Hash, uint32_t Value) {
     return;
   uint64_t Word = (Hash & ~ValueMask) | Value;
   // A search costs time in a small table, and so does room in a large one.
-  size_t Size = loadRelaxed(Added) + FirstSlots;
+  size_t Size = loadRelaxed(Mask) + 1;
   if (Size < SmallSlots && fetchAdd(Entries, 1) > Size / 16)
     grow();
   size_t Home = 0;

@@ -12,6 +12,14 @@ namespace deadbyte {
 class HashCache {
 public:
   static constexpr unsigned ValueBits = 26;
+  /// More than this many slots are reached faster in huge pages.
+  static constexpr size_t SmallSlots = size_t{1} << 15;
+  /// Apart from the cache, so that it takes no room in the runtime's file.
+  struct FirstTable {
+    alignas(64) uint64_t Slots[SmallSlots] = {};
+  };
+
+  explicit constexpr HashCache(FirstTable &First) : Table(First.Slots) {}
 
   /// Looks only in the slot that the hash names, where nearly all entries are.
   DEADBYTE_INLINE bool findAtHome(uint64_t Hash, uint32_t &Value) const {
@@ -43,26 +51,21 @@ private:
   static constexpr unsigned FirstBits = 12;
   static constexpr unsigned IndexShift = ValueBits - FirstBits;
   static constexpr size_t FirstSlots = size_t{1} << FirstBits;
-  /// More than this many are reached faster in huge pages.
-  static constexpr size_t SmallSlots = size_t{1} << 15;
   static constexpr size_t MostSlots = size_t{1} << 20;
 
   DEADBYTE_INLINE size_t homeOf(uint64_t Hash) const {
-    return (Hash >> IndexShift) & (loadAcquire(Added) + FirstSlots - 1);
+    return (Hash >> IndexShift) & loadAcquire(Mask);
   }
   /// Has room for any index that was worked out before.
-  DEADBYTE_INLINE uint64_t *slots() const {
-    return pointerTo<uint64_t>(addressOf(Small) + loadAcquire(Moved));
-  }
+  DEADBYTE_INLINE uint64_t *slots() const { return loadAcquire(Table); }
   bool moveOut();
   bool grow();
 
-  /// The slots in use beyond the first.
-  size_t Added = 0;
+  /// One less than the slots in use.
+  size_t Mask = FirstSlots - 1;
+  uint64_t *Table;
   size_t Entries = 0;
-  /// How far the slots have moved from here.
-  uintptr_t Moved = 0;
-  alignas(64) uint64_t Small[SmallSlots] = {};
+  bool HasMoved = false;
 };
 
 } // namespace deadbyte

@@ -9,50 +9,57 @@
 
 namespace deadbyte {
 
-/// A cycle quicker than mixHash, and enough for addresses of code.
+/// Quicker than mixHash, and enough for addresses of code. The multiplier needs
+/// no register.
 DEADBYTE_INLINE uint64_t addToHash(uint64_t Hash, uintptr_t ReturnAddress) {
-  return (Hash + ReturnAddress) * GoldenRatio;
+  return (Hash + ReturnAddress) * 0x7FEB352D;
 }
 
 /// A hash of the return addresses that follow the first in a stack of up to
 /// Depth, where Frame holds the second. 0 if that frame is elsewhere.
 DEADBYTE_INLINE uint64_t hashOfCallers(const ThreadState &Thread,
                                        uintptr_t Frame, size_t Depth) {
-  uintptr_t Low = Thread.StackLow;
-  size_t Room = Thread.StackHigh - Low - ThreadState::FrameBytes;
-  // An addition need not overwrite either operand, as a subtraction does.
-  uintptr_t MinusLow = opaque(-Low);
-  if (Frame + MinusLow > Room) [[unlikely]]
+  // Unlike the thread's own bound, this one takes no register.
+  const uintptr_t Low = addressOf(__builtin_frame_address(0));
+  const uintptr_t High = Thread.StackHigh - ThreadState::FrameBytes;
+  auto IsReadable = [&] {
+    if (Frame > High)
+      return false;
+    // Keeps the tests apart, so that each fuses with its branch.
+    asm volatile("");
+    return Frame >= Low;
+  };
+  if (!IsReadable() || Low < Thread.StackLow) [[unlikely]]
     return 0;
   uint64_t Hash = 1;
 #pragma nounroll
   while (--Depth) {
     Hash = addToHash(Hash, pointerTo<const uintptr_t>(Frame)[1]);
     Frame = pointerTo<const uintptr_t>(Frame)[0];
-    if (Frame + MinusLow > Room)
+    if (!IsReadable())
       break;
-    // Keeps the two tests apart, so that each fuses with its branch.
     asm volatile("");
   }
   return Hash;
 }
 
 /// By the hash of a stack and its thread.
-inline constinit HashCache KnownSites;
+inline constinit HashCache::FirstTable FirstKnownSites;
+inline constinit HashCache KnownSites(FirstKnownSites);
 static_assert(SiteBits <= HashCache::ValueBits);
 
 DEADBYTE_INLINE uint64_t hashOfSite(const ThreadState &Thread, uint64_t Callers,
                                     uintptr_t ReturnAddress) {
-  return addToHash(Callers + loadRelaxed(CodeGeneration) +
-                       (Thread.Number * uint64_t{0x6A09E667}),
-                   ReturnAddress);
+  return (Callers + loadRelaxed(CodeGeneration) +
+          (Thread.Number * uint64_t{0x6A09E667}) + ReturnAddress) *
+         GoldenRatio;
 }
 
 /// What instrumented code knows of its stack. Callers is a variable of its
 /// frame that starts as 0, so that the frame's calls share one walk.
 struct QuickCaller {
-  uintptr_t ReturnAddress;
-  uintptr_t FramePointer;
+  /// The entry point's own, which links to the caller's.
+  const uintptr_t *Frame;
   uint64_t *Callers;
 };
 
@@ -61,8 +68,8 @@ DEADBYTE_INLINE Site knownSite(const ThreadState &Thread, QuickCaller From) {
   uint64_t Above = *From.Callers;
   if (!Above)
     *From.Callers = Above =
-        hashOfCallers(Thread, From.FramePointer, Settings.StackDepth);
-  return KnownSites.find(hashOfSite(Thread, Above, From.ReturnAddress));
+        hashOfCallers(Thread, From.Frame[0], Settings.StackDepth);
+  return KnownSites.find(hashOfSite(Thread, Above, From.Frame[1]));
 }
 
 } // namespace deadbyte

@@ -14,7 +14,8 @@
 namespace deadbyte::refs {
 
 /// By a hash of all that tells origins apart.
-inline constinit HashCache KnownOrigins;
+inline constinit HashCache::FirstTable FirstKnownOrigins;
+inline constinit HashCache KnownOrigins(FirstKnownOrigins);
 static_assert(OriginBits <= HashCache::ValueBits);
 
 /// An event or a birth that needs more than the fast path does is hidden from
