@@ -2,7 +2,6 @@
 #include "plugin/Plugin.h"
 #include "compat/LLVM.h"
 #include "plugin/Instrument.h"
-#include "plugin/support/Shrink.h"
 #include "llvm/Passes/PassBuilder.h"
 
 #include DEADBYTE_PASS_PLUGIN_HEADER
@@ -28,13 +27,6 @@ struct LatePass : PassInfoMixin<LatePass> {
   }
 };
 
-struct ShrinkPass : PassInfoMixin<ShrinkPass> {
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    shrinkForThumb(M);
-    return PreservedAnalyses::none();
-  }
-};
-
 } // namespace
 
 void registerPasses(PassBuilder &Builder) {
@@ -51,10 +43,7 @@ void registerPasses(PassBuilder &Builder) {
           Passes.addPass(EarlyPass());
         if (Late)
           Passes.addPass(LatePass());
-        bool Shrink = Name == "deadbyte-shrink";
-        if (Shrink)
-          Passes.addPass(ShrinkPass());
-        return Early || Late || Shrink;
+        return Early || Late;
       });
 }
 

@@ -1,4 +1,4 @@
-#include "plugin/support/Shrink.h"
+#include "tools/shrink/Rewrites.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -14,6 +14,16 @@ static void separateConstants(Module &M) {
     if (Each.isConstant() && Each.hasPrivateLinkage()) {
       Each.setLinkage(GlobalValue::InternalLinkage);
       Each.setSection((".rodata." + Each.getName()).str());
+    }
+}
+
+/// Variables that were visible only for the optimiser's sake can now be merged
+/// with the others, and share their address.
+static void hideVariables(Module &M) {
+  for (GlobalVariable &Each : M.globals())
+    if (!Each.isDeclaration() && Each.getName().starts_with("_Z")) {
+      Each.setLinkage(GlobalValue::InternalLinkage);
+      Each.setComdat(nullptr);
     }
 }
 
@@ -44,8 +54,9 @@ static void dropNeedlessTailCalls(Function &F) {
         Call->setTailCall(false);
 }
 
-void shrinkForThumb(Module &M) {
+void rewriteForThumb(Module &M) {
   separateConstants(M);
+  hideVariables(M);
   for (Function &F : M) {
     testFlagsForZero(F);
     dropNeedlessTailCalls(F);
