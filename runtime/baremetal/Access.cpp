@@ -12,14 +12,8 @@ using namespace deadbyte::pool;
 
 namespace deadbyte {
 
-/// The innermost entry of a range that it is not wholly and safely inside. Only
-/// the pool layer can excuse that, and malloc's blocks have no excuse.
-static Entry *findSuspect(uintptr_t Address, size_t Size) {
-  return forEachAtFault(Address, Size, [](Entry &) {});
-}
-
 bool isValidRange(uintptr_t Address, size_t Size) {
-  return !findSuspect(Address, Size);
+  return !lowestAtFault({Address, Size, false}, nullptr);
 }
 
 bool findNearestBlock(uintptr_t Address, Block &Found) {
@@ -45,7 +39,8 @@ void flagBlock(const Block &Owner, BlockFlag Flag) {
 /// Needs the Guard.
 static void judge(const Access &Made) {
   const Caller From;
-  if (const Entry *Suspect = findSuspect(Made.Address, Made.Size)) {
+  // Only the pool layer can excuse a fault, and malloc's blocks have no excuse.
+  if (const Entry *Suspect = lowestAtFault(Made, nullptr)) {
     Block Blamed = factsOf(*Suspect);
     if (!PoolObservers.Blame || PoolObservers.Blame(Made, From, Blamed))
       reportBadAccess(Made, Blamed, From);

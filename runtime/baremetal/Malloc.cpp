@@ -42,7 +42,7 @@ static constinit Pool MallocPool{};
 static bool isWrapped() { return __malloc_malloc != nullptr; }
 
 static void giveBack(Entry &Held) {
-  verify(Held, {"at eviction"});
+  verifyAtEviction(Held);
   uintptr_t Memory = Held.extentBegin();
   if (Held.Alignment)
     Memory = pointerTo<uintptr_t>(Memory)[-1];
@@ -120,13 +120,8 @@ static void *allocateAligned(size_t Size, size_t Alignment) {
   return handOut(Wanted, FreshByte);
 }
 
-static DEADBYTE_INLINE_IF_BARE Entry *findLive(void *Memory) {
-  Entry *Found = findEntryAt(MallocHeap, addressOf(Memory));
-  return Found && Found->State == Life::Live ? Found : nullptr;
-}
-
 static void retire(Entry &Dying, const Caller &From) {
-  verify(Dying, {"at free", &From});
+  verifyAtFree(Dying, From);
   noteFreed(Dying, captureSite(From), Ending::Free);
   poison(Dying, Life::Held);
   // The newest block stays whatever its size.
@@ -172,7 +167,7 @@ DEADBYTE_EXPORT void __wrap_free(void *Memory) {
     return __real_free(Memory);
   const Guard Hold;
   const Caller From = DEADBYTE_CALLER;
-  if (Entry *Dying = findLive(Memory))
+  if (Entry *Dying = findLiveAt(MallocHeap, addressOf(Memory)))
     retire(*Dying, From);
   else
     reportBadFree(addressOf(Memory), "free", From);
@@ -184,7 +179,7 @@ DEADBYTE_EXPORT void *__wrap_realloc(void *Memory, size_t Size) {
     return __real_realloc(Memory, Size);
   const Guard Hold;
   const Caller From = DEADBYTE_CALLER;
-  Entry *Old = findLive(Memory);
+  Entry *Old = findLiveAt(MallocHeap, addressOf(Memory));
   if (Memory && !Old) {
     reportBadFree(addressOf(Memory), "realloc", From);
     return nullptr;
@@ -201,6 +196,6 @@ DEADBYTE_EXPORT size_t __wrap_malloc_usable_size(void *Memory) {
   if (!isWrapped())
     return __real_malloc_usable_size(Memory);
   const Guard Hold;
-  const Entry *Asked = findLive(Memory);
+  const Entry *Asked = findLiveAt(MallocHeap, addressOf(Memory));
   return Asked ? Asked->Size : 0;
 }

@@ -99,41 +99,22 @@ void removeEntry(Entry &Unwanted) {
 
 void moveEntry(Entry &Moved, Pool &To) { Moved.Owner = &To; }
 
-Entry *searchEntries(uintptr_t Begin, uintptr_t End,
-                     FunctionRef<bool(Entry &)> Visit) {
-  size_t Rank = Begin < End ? countUpTo(End - 1) : 0;
+EntrySearch::EntrySearch(uintptr_t Begin, uintptr_t End)
+    : Begin(Begin), Rank(Begin < End ? countUpTo(End - 1) : 0) {}
+
+Entry *EntrySearch::next() {
   while ((Rank = min(Rank, Count))) {
     Entry &Each = entryOfRank(--Rank);
     if (!Each.IsInner && Each.extentBegin() <= Begin)
       Rank = 0;
-    if (Each.extentEnd() > Begin && Visit(Each))
+    if (Each.extentEnd() > Begin)
       return &Each;
   }
   return nullptr;
 }
 
 Entry *findEntry(uintptr_t Address) {
-  return searchEntries(Address, Address + 1, [](Entry &) { return true; });
-}
-
-void forEachEntryIn(const Entry &Host, FunctionRef<void(Entry &)> Visit) {
-  searchEntries(Host.Address, Host.end(), [&](Entry &Each) {
-    if (&Each == &Host)
-      return true;
-    Visit(Each);
-    return false;
-  });
-}
-
-void forEachEntryOf(Pool &Owner, FunctionRef<void(Entry &)> Visit) {
-  for (size_t I = 0; I < Slots; ++I)
-    if (Entry &Each = slotAt(I);
-        Each.State != Life::Gone && Each.Owner == &Owner)
-      Visit(Each);
-}
-
-void sweepEntriesOf(Pool &Owner, FunctionRef<void(Entry &)> Visit) {
-  forEachEntryOf(Owner, Visit);
+  return EntrySearch(Address, Address + 1).next();
 }
 
 void rememberBytes(Entry & /*Subject*/, size_t /*Count*/) {}

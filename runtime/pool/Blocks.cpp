@@ -30,10 +30,15 @@ DEADBYTE_APART void getFacts(const Entry &Subject, Block &Into) {
   };
 }
 
-DEADBYTE_INLINE_IF_BARE Entry *findEntryAt(const Heap &Of, uintptr_t Address) {
+Entry *findEntryAt(const Heap &Of, uintptr_t Address) {
   return searchEntries(Address, Address + 1, [&Of, Address](const Entry &Each) {
     return Each.Address == Address && Each.Owner->Of == &Of;
   });
+}
+
+Entry *findLiveAt(const Heap &Of, uintptr_t Address) {
+  Entry *Found = findEntryAt(Of, Address);
+  return Found && Found->State == Life::Live ? Found : nullptr;
 }
 
 DEADBYTE_HOT void unmark(const Entry &Subject) {
@@ -236,7 +241,7 @@ void prepareToRetire(Pool &Owner, Site Where, Ending How, const Caller &From) {
   forEachEntryOf(Owner, [&](Entry &Each) {
     if (Each.State != Life::Live || (Each.Flags & Untouchable))
       return;
-    verify(Each, {"at free", &From});
+    verifyAtFree(Each, From);
     if (!IsHosted)
       return;
     if (Owner.keepsPoison()) {

@@ -30,6 +30,8 @@ const char *nameOf(Ending How);
 
 /// The innermost of a heap's entries that starts at Address.
 Entry *findEntryAt(const Heap &Of, uintptr_t Address);
+/// The same, if it is live.
+Entry *findLiveAt(const Heap &Of, uintptr_t Address);
 
 /// An allocator that splits and merges writes headers this near a new block.
 constexpr size_t HeaderBytes = 64;

@@ -176,10 +176,10 @@ bool enterMove(Hook &This) {
 static void moveBlock(Hook &This) {
   uintptr_t Ptr = This.Call.Ptr;
   Pool &To = poolOf(*This.Of, This.Call.Other);
-  Entry *Moved = findEntryAt(*This.Of, Ptr);
+  Entry *Moved = findLiveAt(*This.Of, Ptr);
   Block Served;
   Pool *Owner = nullptr;
-  if (Moved && Moved->State == Life::Live) {
+  if (Moved) {
     Pool &Old = *Moved->Owner;
     retain(To);
     moveEntry(*Moved, To);

@@ -133,6 +133,8 @@ void moveEntry(Entry &Moved, Pool &To);
 
 /// The innermost entry whose extent contains Address.
 Entry *findEntry(uintptr_t Address);
+
+#ifdef __linux__
 /// Visits the entries that overlap a range, inner ones before those around
 /// them, until Visit returns true. It may remove the one that it is given.
 Entry *searchEntries(uintptr_t Begin, uintptr_t End,
@@ -145,6 +147,47 @@ void forEachEntryIn(const Entry &Host, FunctionRef<void(Entry &)> Visit);
 void forEachEntryOf(Pool &Owner, FunctionRef<void(Entry &)> Visit);
 /// The same, but those that are not live afterwards need not be visited again.
 void sweepEntriesOf(Pool &Owner, FunctionRef<void(Entry &)> Visit);
+#else
+// The same as loops, which take less code than callbacks. Visit may remove the
+// entry that it is given and those inside it.
+
+class EntrySearch {
+public:
+  EntrySearch(uintptr_t Begin, uintptr_t End);
+  /// Null after the last.
+  Entry *next();
+
+private:
+  uintptr_t Begin;
+  size_t Rank;
+};
+
+DEADBYTE_ALWAYS_INLINE Entry *searchEntries(uintptr_t Begin, uintptr_t End,
+                                            auto Visit) {
+  EntrySearch Search(Begin, End);
+  Entry *Each = nullptr;
+  while ((Each = Search.next()) && !Visit(*Each))
+    ;
+  return Each;
+}
+
+DEADBYTE_ALWAYS_INLINE void forEachEntryIn(const Entry &Host, auto Visit) {
+  EntrySearch Search(Host.Address, Host.end());
+  for (Entry *Each = nullptr; (Each = Search.next()) && Each != &Host;)
+    Visit(*Each);
+}
+
+DEADBYTE_ALWAYS_INLINE void forEachEntryOf(Pool &Owner, auto Visit) {
+  EntrySearch Search(0, UINTPTR_MAX);
+  while (Entry *Each = Search.next())
+    if (Each->Owner == &Owner)
+      Visit(*Each);
+}
+
+DEADBYTE_ALWAYS_INLINE void sweepEntriesOf(Pool &Owner, auto Visit) {
+  forEachEntryOf(Owner, Visit);
+}
+#endif
 
 /// Notes what a block's first Count bytes hold, if the store has room for that.
 void rememberBytes(Entry &Subject, size_t Count);

@@ -43,7 +43,7 @@ static DEADBYTE_INLINE bool prepare(DelayedFree &Oldest, DueFree &Due) {
   Due.Replay = Oldest.Replay;
   Due.Ptr = Held.extentBegin();
   Due.Size = Held.extentSize();
-  verify(Held, {"at eviction"});
+  verifyAtEviction(Held);
   if (!IsHosted || Oldest.ByteCount)
     restoreBytes(Held, Oldest.bytes());
   const uintptr_t *Saved = Oldest.arguments();

@@ -97,7 +97,7 @@ DEADBYTE_HOT Entry *holdOld(const Hook &This) {
 /// Says whether the real free is to run now.
 static DEADBYTE_INLINE bool beginFree(Hook &This, Entry &Dying) {
   if (!This.IsInner)
-    verify(Dying, {"at free", &This.From});
+    verifyAtFree(Dying, This.From);
   bool OnlyFrees = This.Role == PoolRole::Free || This.Of->hasOnlyRealloc();
   if (OnlyFrees && canDelay(This, Dying) && delayFree(This, Dying))
     return false;

@@ -34,16 +34,17 @@ static bool isAtFault(const Entry &Subject, uintptr_t Begin, uintptr_t End) {
          (Begin - Address < Traits.KeepBegin || End - Address > Traits.KeepEnd);
 }
 
-Entry *forEachAtFault(uintptr_t Address, size_t Size,
-                      FunctionRef<void(Entry &)> Visit) {
-  const uintptr_t End = endOf(Address, Size);
-  Entry *Last = nullptr;
-  searchEntries(Address, End, [=, &Last](Entry &Each) {
-    if (isAtFault(Each, Address, End))
-      Visit(*(Last = &Each));
+Entry *lowestAtFault(const Access &Made, Excuse IsExcused) {
+  const uintptr_t End = endOf(Made.Address, Made.Size);
+  Entry *Lowest = nullptr;
+  searchEntries(Made.Address, End, [&](Entry &Each) {
+    if (isAtFault(Each, Made.Address, End) &&
+        !(IsExcused && IsExcused(Each, Made.IsWrite)) &&
+        (!Lowest || Each.Address < Lowest->Address))
+      Lowest = &Each;
     return false;
   });
-  return Last;
+  return Lowest;
 }
 
 bool isValidInEntries(uintptr_t Address, size_t Size) {
@@ -109,19 +110,8 @@ static bool isAllocatorsOwn(Entry &Touched, bool IsWrite) {
   return true;
 }
 
-/// The entry where the bad part of an access starts, if it is the program's.
-static Entry *lowestAtFault(const Access &Made) {
-  Entry *Lowest = nullptr;
-  forEachAtFault(Made.Address, Made.Size, [&](Entry &Each) {
-    if (!isAllocatorsOwn(Each, Made.IsWrite) &&
-        (!Lowest || Each.Address < Lowest->Address))
-      Lowest = &Each;
-  });
-  return Lowest;
-}
-
 bool blameEntry(const Access &Made, bool ByPrebuilt, Block &Found) {
-  while (Entry *Blamed = lowestAtFault(Made)) {
+  while (Entry *Blamed = lowestAtFault(Made, isAllocatorsOwn)) {
     bool IsLive = Blamed->State == Life::Live;
     // A prebuilt allocator has functions that no rule names.
     bool MayBeOwn = ByPrebuilt && Blamed->Owner->Of->IsPrebuilt;
@@ -193,9 +183,10 @@ void verifyEntries(const Occasion &When) {
 }
 
 void noteOverwritten(uintptr_t Address, size_t Size) {
-  forEachAtFault(Address, Size, [](Entry &Each) {
-    if (!isAllocatorsOwn(Each, /*IsWrite=*/true))
+  lowestAtFault({Address, Size, true}, [](Entry &Each, bool IsWrite) {
+    if (!isAllocatorsOwn(Each, IsWrite))
       distrust(Each);
+    return true;
   });
 }
 

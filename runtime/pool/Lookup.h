@@ -7,10 +7,11 @@
 
 namespace deadbyte::pool {
 
-/// Visits the entries whose pads or dead bytes a range touches, or that it runs
-/// out of, and returns the last. Visit may remove the one that it is given.
-Entry *forEachAtFault(uintptr_t Address, size_t Size,
-                      FunctionRef<void(Entry &)> Visit);
+/// It may remove the entry.
+using Excuse = bool (*)(Entry &Touched, bool IsWrite);
+/// The lowest of the entries whose pads or dead bytes an access touches, or
+/// that it runs out of, with no excuse. IsExcused may be null.
+Entry *lowestAtFault(const Access &Made, Excuse IsExcused);
 /// Whether a range touches no pad and no freed block.
 bool isValidInEntries(uintptr_t Address, size_t Size);
 bool findInEntries(uintptr_t Address, Block &Found);

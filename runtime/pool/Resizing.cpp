@@ -62,7 +62,7 @@ static void beginResize(Hook &This, const Entry &Old) {
 
 static void beginRealloc(Hook &This, const Entry &Old) {
   PoolCall &Call = This.Call;
-  verify(Old, {"at free", &This.From});
+  verifyAtFree(Old, This.From);
   if (This.Size - 1 >= LargestBlock || This.IsInner) {
     restoreOperands(This, Old);
     This.FrontLog = This.Size ? Old.FrontLog : 0;
@@ -159,8 +159,8 @@ bool enterSizeOf(Hook &This) {
     Call.Result = Served.Size;
     return false;
   }
-  Entry *Found = findEntryAt(*This.Of, Call.Ptr);
-  if (!Found || Found->State != Life::Live)
+  Entry *Found = findLiveAt(*This.Of, Call.Ptr);
+  if (!Found)
     return true;
   if (Found->Tail) {
     Call.Result = Found->Size;

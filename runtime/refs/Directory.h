@@ -81,9 +81,20 @@ private:
 // These take no lock.
 
 Entry findEntry(uintptr_t Key);
+#ifdef __linux__
 /// Visits the entries with keys in [Begin, End).
 void forEachEntry(uintptr_t Begin, uintptr_t End,
                   FunctionRef<void(uintptr_t, Entry)> Visit);
+#else
+/// The lowest key in [Begin, End), or 0.
+uintptr_t firstKeyIn(uintptr_t Begin, uintptr_t End);
+DEADBYTE_ALWAYS_INLINE void forEachEntry(uintptr_t Begin, uintptr_t End,
+                                         auto Visit) {
+  // Visit may change the list, so look for the next key afresh each time.
+  for (; (Begin = firstKeyIn(Begin, End)); ++Begin)
+    Visit(Begin, findEntry(Begin));
+}
+#endif
 
 } // namespace deadbyte::refs
 

@@ -32,19 +32,12 @@ Entry findEntry(uintptr_t Key) {
   return Found ? entryOf(*Found) : Entry{};
 }
 
-void forEachEntry(uintptr_t Begin, uintptr_t End,
-                  FunctionRef<void(uintptr_t, Entry)> Visit) {
-  // Visit may change the list, so look for the next key afresh each time.
-  for (;; ++Begin) {
-    uintptr_t Next = End;
-    for (const Log *Each = First; Each; Each = Each->Next)
-      if (Each->Key >= Begin && Each->Key < Next)
-        Next = Each->Key;
-    if (Next == End)
-      return;
-    Begin = Next;
-    Visit(Begin, findEntry(Begin));
-  }
+uintptr_t firstKeyIn(uintptr_t Begin, uintptr_t End) {
+  uintptr_t Lowest = 0;
+  for (const Log *Each = First; Each; Each = Each->Next)
+    if (Each->Key >= Begin && Each->Key < End)
+      End = Lowest = Each->Key;
+  return Lowest;
 }
 
 HeldEntry::HeldEntry(uintptr_t Key, size_t /*Spacing*/)
