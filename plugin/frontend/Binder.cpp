@@ -262,11 +262,13 @@ private:
     Into.Functions.push_back(std::move(Bound));
   }
 
-  /// One function may well release two objects, or free two blocks.
+  /// One function may well release two objects, or free two blocks. But its
+  /// result is one block, whatever the pool.
   static bool sameSubject(const BoundRule &A, const BoundRule &B) {
     auto Subject = [](const BoundRule &Rule) {
       for (Key Which : {Key::Object, Key::Ptr, Key::Result, Key::Pool})
-        if (Rule.Operands.contains(Which))
+        if (Rule.Operands.contains(Which) &&
+            (Which != Key::Pool || Rule.Plays != Role::Alloc))
           return Rule.Operands.at(Which);
       return BoundOperand();
     };
