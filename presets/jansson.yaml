@@ -3,6 +3,9 @@ refs:
   - name: json
     count: json_t.refcount
     immortal: -1
+    wrappers: [json_array_append, json_array_insert, json_array_set,
+               json_object_iter_set, json_object_set, json_object_set_nocheck,
+               json_object_setn, json_object_setn_nocheck]
     retain:  [{function: json_incref, object: $0}]
     release: [{function: json_decref, object: $0}]
     steals:

@@ -58,6 +58,12 @@ private:
   Event event(Fields &Holder) {
     return {Holder.number("thread"), stack(Holder)};
   }
+  /// The runtime may have passed on a call that came back to it as malloc.
+  Event heapEvent(Fields &Holder) {
+    Event Made = event(Holder);
+    erase_if(Made.Frames, std::mem_fn(&Frame::IsOwn));
+    return Made;
+  }
   BlockFacts block(Fields &Block);
   LeakFacts leak(Fields &Leak);
 
@@ -86,9 +92,9 @@ BlockFacts FindingReader::block(Fields &Block) {
   Facts.Live = Block.flag("live").value_or(true);
   Facts.FreedBy = Block.text("freed_by");
   if (std::optional<Fields> Allocated = Block.object("allocated"))
-    Facts.Allocated = event(*Allocated);
+    Facts.Allocated = heapEvent(*Allocated);
   if (std::optional<Fields> Freed = Block.object("freed"))
-    Facts.Freed = event(*Freed);
+    Facts.Freed = heapEvent(*Freed);
   return Facts;
 }
 
@@ -102,7 +108,8 @@ LeakFacts FindingReader::leak(Fields &Leak) {
   Facts.Bytes = Leak.number("bytes").value_or(0);
   for (Fields Held : Leak.objects("holds"))
     Facts.Holds.push_back({Held.number("blocks").value_or(0),
-                           Held.number("bytes").value_or(0), stack(Held)});
+                           Held.number("bytes").value_or(0),
+                           heapEvent(Held).Frames});
   return Facts;
 }
 

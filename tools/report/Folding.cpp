@@ -1,24 +1,29 @@
 #include "tools/report/Folding.h"
 
-#include "tools/report/Names.h"
+#include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
 
 namespace deadbyte {
 
+/// Of a stack that has no frame of the user's, as in an interpreter.
+static constexpr size_t MaxLibrarySteps = 12;
+
 static bool isUser(const Frame *Each) { return Each->IsUser; }
 
 FoldedStack fold(ArrayRef<const Frame *> Frames, bool AllFrames) {
   FoldedStack Folded;
-  bool KeepLibraries = AllFrames || none_of(Frames, isUser);
-  if (!KeepLibraries) {
+  const bool HasUser = any_of(Frames, isUser);
+  if (HasUser && !AllFrames) {
     for (; !Frames.front()->IsUser; Frames = Frames.drop_front())
-      if (!isOwnFunction(Frames.front()->Function))
+      if (!Frames.front()->IsOwn)
         Folded.Inside.push_back(Frames.front());
   }
   while (!Frames.empty()) {
     const Frame *First = Frames.front();
-    size_t Library = KeepLibraries ? 0 : Frames.take_until(isUser).size();
+    const bool Keeps =
+        AllFrames || (!HasUser && Folded.Steps.size() < MaxLibrarySteps);
+    size_t Library = Keeps ? 0 : Frames.take_until(isUser).size();
     auto ReadsAlike = [&](const Frame *Each) {
       return Each == First || (Each->Line && Each->Line == First->Line &&
                                Each->Source == First->Source &&

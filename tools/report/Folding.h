@@ -19,7 +19,8 @@ struct FoldedStack {
   std::vector<Step> Steps;
 };
 
-/// With AllFrames, or when no frame is the user's, only recursion is folded.
+/// With AllFrames only recursion is folded, as it is among the innermost frames
+/// when none is the user's.
 FoldedStack fold(llvm::ArrayRef<const Frame *> Frames, bool AllFrames);
 
 } // namespace deadbyte

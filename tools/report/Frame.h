@@ -29,6 +29,8 @@ struct Frame {
   bool Inlined = false;
   /// The plugin's stand-in for the function of this name, which has a rule.
   bool IsThunk = false;
+  /// Inside deadbyte's runtime, and none of the functions that it replaces.
+  bool IsOwn = false;
   /// Not in a system header, a system library or deadbyte's runtime.
   bool IsUser = false;
 

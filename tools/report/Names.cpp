@@ -90,8 +90,10 @@ bool isRuntimeModule(StringRef Path) {
                         "libgcc_s.so", "libdeadbyte.so"});
 }
 
-bool isOwnFunction(StringRef Name) {
-  return startsWithAny(Name, {"deadbyte::", "__deadbyte"});
+bool isOwnFunction(StringRef Name, StringRef Symbol, StringRef ModulePath) {
+  const bool IsFileLocal = startsWithAny(Symbol, {"_ZL", "_ZN12_GLOBAL__N"});
+  return startsWithAny(Name, {"deadbyte::", "__deadbyte"}) ||
+         (IsFileLocal && sys::path::filename(ModulePath) == "libdeadbyte.so");
 }
 
 } // namespace deadbyte

@@ -18,7 +18,8 @@ bool isSystemModule(llvm::StringRef Path);
 /// The C and C++ run-time libraries, the loader and deadbyte's own runtime.
 bool isRuntimeModule(llvm::StringRef Path);
 /// A function of deadbyte's runtime, or one that the plugin generated.
-bool isOwnFunction(llvm::StringRef Name);
+bool isOwnFunction(llvm::StringRef Name, llvm::StringRef Symbol,
+                   llvm::StringRef ModulePath);
 
 } // namespace deadbyte
 

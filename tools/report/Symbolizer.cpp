@@ -181,6 +181,7 @@ static Frame makeFrame(Loaded &Entry, const DILineInfo &Info, Frame Result) {
     StringRef Symbol = StringRef(Info.FunctionName).split(".deadbyte").first;
     Result.Function = shortFunctionName(Symbol);
     Result.Signature = demangle(Symbol);
+    Result.IsOwn = isOwnFunction(Result.Function, Symbol, Result.ModulePath);
     // The function itself has an alias with that ending too, but has columns.
     Result.IsThunk = Symbol != Info.FunctionName && Info.Line && !Info.Column;
   }
@@ -194,8 +195,7 @@ static Frame makeFrame(Loaded &Entry, const DILineInfo &Info, Frame Result) {
     Result.Column = Info.Column;
   }
   // In a module that has lines, code without any came from a static library.
-  Result.IsUser = !Entry.IsLibrary && !Result.IsThunk &&
-                  !isOwnFunction(Result.Function) &&
+  Result.IsUser = !Entry.IsLibrary && !Result.IsThunk && !Result.IsOwn &&
                   (Result.Source ? !isSystemSource(Result.File)
                                  : Entry.IsBuiltHere && !Entry.HasLines);
   return Result;
@@ -233,8 +233,8 @@ static void dropStartUpFrames(Stack &Frames) {
     return;
   }
   auto Last = find_if(reverse(Frames), [](const Frame *Each) {
-    return !isRuntimeModule(Each->ModulePath) &&
-           !isOwnFunction(Each->Function) && Each->Function != "_start";
+    return !isRuntimeModule(Each->ModulePath) && !Each->IsOwn &&
+           Each->Function != "_start";
   });
   if (Last != Frames.rend())
     Frames.erase(Last.base(), Frames.end());
