@@ -4,6 +4,7 @@
 #include "plugin/access/Emit.h"
 #include "plugin/access/LibcCalls.h"
 #include "plugin/access/Loops.h"
+#include "plugin/access/Magnitudes.h"
 #include "plugin/access/MaskedLoads.h"
 #include "plugin/support/Target.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -107,6 +108,7 @@ void surveyForAccessChecks(Module &M) {
   if (Checked.empty())
     return;
   markCalleesThatNeverFree(M);
+  markSmallValues(Checked);
   markArgumentsOutsideBlocks(M, Checked, Strictest);
 }
 

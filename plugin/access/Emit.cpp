@@ -1,6 +1,7 @@
 #include "plugin/access/Emit.h"
 #include "abi/Abi.h"
 #include "compat/LLVM.h"
+#include "plugin/access/Magnitudes.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
@@ -70,14 +71,23 @@ static DebugLoc locationOf(const Instruction &I) {
                : nullptr;
 }
 
-/// The address with that offset from the access's Place::Base.
+/// The address with that offset from the access's Place::Base. It does not use
+/// that of a field, which could then no longer be folded into the accesses.
 static Value *beside(IRBuilderBase &Builder, const MemoryAccess &Made,
                      int64_t Offset) {
-  Offset -= Made.Start.Offset;
-  return Offset ? Builder.CreatePtrAdd(
-                      Made.Address,
-                      ConstantInt::getSigned(sizeType(Builder), Offset))
-                : Made.Address;
+  const DataLayout &Layout = moduleOf(Builder).getDataLayout();
+  APInt Distance(Layout.getIndexSizeInBits(0), Offset - Made.Start.Offset,
+                 /*isSigned=*/true);
+  Value *Root = Made.Address;
+  while (auto *Field = dyn_cast<GetElementPtrInst>(Root)) {
+    if (!Field->hasAllConstantIndices() ||
+        !Field->accumulateConstantOffset(Layout, Distance))
+      break;
+    Root = Field->getPointerOperand();
+  }
+  return Distance.isZero()
+             ? Root
+             : Builder.CreatePtrAdd(Root, Builder.getInt(Distance));
 }
 
 static CallInst *askAbout(IRBuilderBase &Builder, Value *Address, Value *Size,
@@ -190,39 +200,6 @@ static Value *isPoison(IRBuilderBase &Builder, Value *Byte, bool PadOnly) {
       Builder.CreateICmpEQ(Byte, Builder.getInt8(PadByte)));
 }
 
-/// Whether the probed byte is the top one of a float, a pointer or an index,
-/// and so seldom as high as poison. One comparison then settles most cases.
-static bool isSeldomHigh(const PlannedCheck &Check, const Probe &Byte) {
-  auto IsIndexing = [](const User *By) {
-    return isa<GetElementPtrInst>(By) ||
-           (isa<SExtInst, ZExtInst>(By) &&
-            any_of(By->users(), IsaPred<GetElementPtrInst>));
-  };
-  return any_of(Check.Members, [&](const MemoryAccess &Made) {
-    return Made.end() == Byte.Offset + 1 && Made.Type &&
-           (Made.Type->isFPOrFPVectorTy() || Made.Type->isPtrOrPtrVectorTy() ||
-            (Made.Size >= 4 && any_of(Made.At->users(), IsIndexing)));
-  });
-}
-
-static Value *isHigh(IRBuilderBase &Builder, Value *Address) {
-  return Builder.CreateFreeze(Builder.CreateICmpUGE(loadByte(Builder, Address),
-                                                    Builder.getInt8(DeadByte)));
-}
-
-/// Puts the exact test on the way from a rough one to the runtime.
-static void confirmPoison(BranchInst &Rough, const MemoryAccess &Made,
-                          const Probe &Byte) {
-  LLVMContext &Context = Rough.getContext();
-  IRBuilder<> Builder(BasicBlock::Create(Context, "high", Rough.getFunction(),
-                                         Rough.getSuccessor(0)));
-  Builder.SetCurrentDebugLocation(Rough.getDebugLoc());
-  Value *Again = loadByte(Builder, beside(Builder, Made, Byte.Offset));
-  Builder.CreateCondBr(isPoison(Builder, Again, false), Rough.getSuccessor(0),
-                       Rough.getSuccessor(1), rarely(Context));
-  Rough.setSuccessor(0, Builder.GetInsertBlock());
-}
-
 static Value *holdsPoison(IRBuilderBase &Builder, LoadInst &Load,
                           bool PadOnly) {
   // What these promise of the value does not hold of poison.
@@ -238,6 +215,42 @@ static Value *holdsPoison(IRBuilderBase &Builder, LoadInst &Load,
   Value *Last = Bits == 8 ? &Load : Builder.CreateLShr(&Load, Bits - 8);
   return isPoison(Builder, Builder.CreateZExtOrTrunc(Last, Builder.getInt8Ty()),
                   PadOnly);
+}
+
+/// Whether a test that is cheaper than the exact one would seldom hit.
+static bool hasRoughTest(const PlannedCheck &Check, const Probe &Byte) {
+  const MemoryAccess &First = Check.Members.front();
+  if (Check.ProbesResult)
+    return isSeldomHigh(*First.At) && First.Type->isIntegerTy(8 * First.Size) &&
+           !(Byte.PadOnly && First.Size == 1);
+  return !Byte.PadOnly && any_of(Check.Members, [&](const MemoryAccess &Made) {
+    return Made.end() == Byte.Offset + 1 && isSeldomHigh(*Made.At);
+  });
+}
+
+/// True of every number whose top byte is poison. Small negative ones pass,
+/// unless they are bytes.
+static Value *isHigh(IRBuilderBase &Builder, Value *Number) {
+  Type *Width = Number->getType();
+  if (Width->isIntegerTy(8))
+    return Builder.CreateFreeze(
+        Builder.CreateICmpUGE(Number, Builder.getInt8(DeadByte)));
+  unsigned Shift = std::min(Width->getIntegerBitWidth(), 32U) - 8;
+  int64_t Least = (PadByte + 1 - 256) * (int64_t{1} << Shift);
+  return Builder.CreateFreeze(
+      Builder.CreateICmpSLT(Number, ConstantInt::getSigned(Width, Least)));
+}
+
+/// Puts the exact test on the way from a rough one to the runtime.
+static void confirm(IRBuilderBase &Builder, BranchInst &Rough,
+                    function_ref<Value *()> IsExactHit) {
+  LLVMContext &Context = Rough.getContext();
+  IRBuilderBase::InsertPointGuard Back(Builder);
+  Builder.SetInsertPoint(BasicBlock::Create(
+      Context, "high", Rough.getFunction(), Rough.getSuccessor(0)));
+  Builder.CreateCondBr(IsExactHit(), Rough.getSuccessor(0),
+                       Rough.getSuccessor(1), rarely(Context));
+  Rough.setSuccessor(0, Builder.GetInsertBlock());
 }
 
 static Value *isInFilter(IRBuilderBase &Builder, Value *Address) {
@@ -283,12 +296,19 @@ static void emitProbes(IRBuilderBase &Builder, const PlannedCheck &Check,
   };
   for (const Probe &Byte : Check.Probes) {
     auto Address = [&] { return beside(Builder, First, Byte.Offset); };
-    if (Check.ProbesResult)
-      BranchOn(holdsPoison(Builder, *cast<LoadInst>(First.At), Byte.PadOnly));
-    else if (Byte.PadOnly || !isSeldomHigh(Check, Byte))
-      BranchOn(isPoison(Builder, loadByte(Builder, Address()), Byte.PadOnly));
+    auto IsExactHit = [&] {
+      return Check.ProbesResult
+                 ? holdsPoison(Builder, *cast<LoadInst>(First.At), Byte.PadOnly)
+                 : isPoison(Builder, loadByte(Builder, Address()), Byte.PadOnly);
+    };
+    if (hasRoughTest(Check, Byte))
+      confirm(Builder,
+              *BranchOn(isHigh(Builder, Check.ProbesResult
+                                            ? First.At
+                                            : loadByte(Builder, Address()))),
+              IsExactHit);
     else
-      confirmPoison(*BranchOn(isHigh(Builder, Address())), First, Byte);
+      BranchOn(IsExactHit());
     if (Form != CheckForm::Poison)
       BranchOn(isInFilter(Builder, Address()));
   }

@@ -1,5 +1,6 @@
 #include "plugin/access/Plan.h"
 #include "abi/Abi.h"
+#include "plugin/access/Magnitudes.h"
 #include "plugin/heap/AllocatorCalls.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -77,10 +78,14 @@ static bool endsRun(const Instruction &I) {
   return mayFree(I) || !isGuaranteedToTransferExecutionToSuccessor(&I);
 }
 
-/// Testing the sign of a loaded pointer costs less than any other probe.
-static bool loadsPointer(const MemoryAccess &Made) {
-  return isa<LoadInst>(Made.At) && Made.Type->isPointerTy() &&
+static bool loadsWord(const MemoryAccess &Made) {
+  return isa<LoadInst>(Made.At) && Made.Type->isIntOrPtrTy() &&
          Made.AlignedBytes == Made.Size;
+}
+
+/// One comparison of a loaded value costs less than any other probe.
+static bool probesItself(const MemoryAccess &Made) {
+  return loadsWord(Made) && isSeldomHigh(*Made.At);
 }
 
 Known Planner::knownOnEntry(BasicBlock &Block) const {
@@ -155,9 +160,9 @@ PlannedCheck Planner::planFirst(ArrayRef<MemoryAccess> Run, bool InPlace) {
   const MemoryAccess &First = Run.front();
   PlannedCheck Check{.Members = {First}, .Probes = {}};
   Stretch Whole = stretchOf(First);
-  if (First.CanProbe && !(InPlace && loadsPointer(First))) {
+  if (First.CanProbe && !(InPlace && probesItself(First))) {
     for (const MemoryAccess &Next : Run.drop_front().take_front(LookAhead))
-      if (Next.CanProbe && !loadsPointer(Next) &&
+      if (Next.CanProbe && !probesItself(Next) &&
           Whole.isWithin(Gap, stretchOf(Next)))
         Whole.include(stretchOf(Next));
     // An access inside an earlier member is never the first to be at fault.
@@ -171,14 +176,14 @@ PlannedCheck Planner::planFirst(ArrayRef<MemoryAccess> Run, bool InPlace) {
     }
   }
   // An atomic load cannot be repeated, but its result can be looked at.
-  bool IsWordLoad = isa<LoadInst>(First.At) && First.Type->isIntOrPtrTy() &&
-                    First.AlignedBytes == First.Size;
   Check.ProbesResult =
-      InPlace && IsWordLoad && Check.Members.size() == 1 &&
+      InPlace && loadsWord(First) && Check.Members.size() == 1 &&
       Finder.form() != CheckForm::Call &&
-      (!First.CanProbe || First.Size == 1 || loadsPointer(First));
+      (!First.CanProbe || First.Size == 1 || probesItself(First));
   if (First.CanProbe || Check.ProbesResult)
     chooseProbes(Check, Whole);
+  if (Check.ProbesResult && Check.Probes.size() > 1)
+    Check.Probes.truncate(1);
   if (First.Size && !First.Mask)
     learn(Whole);
   return Check;

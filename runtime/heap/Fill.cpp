@@ -8,11 +8,12 @@ static bool holdsOnly(uintptr_t Begin, uintptr_t End, unsigned char Value) {
   return findOtherByte(Begin, End, Value) == End;
 }
 
-/// The first byte that is neither a dead one nor a pad's, or End.
-static uintptr_t findUnpoisoned(uintptr_t Begin, uintptr_t End) {
-  while (Begin < End && (*pointerTo(Begin) | PoisonBit) == PadByte)
-    Begin = findOtherByte(Begin + 1, End, *pointerTo(Begin));
-  return Begin;
+/// Whether whole lanes hold only dead bytes and pad bytes, in any order.
+static bool holdsOnlyPoison(uintptr_t Begin, uintptr_t End) {
+  Lane Differences{};
+  for (; Begin < End; Begin += sizeof(Lane))
+    Differences |= loadLane(Begin) ^ laneOf(PadByte);
+  return isZero(Differences & ~laneOf(PoisonBit));
 }
 
 static bool isIntact(Slot Where, Status Now) {
@@ -21,7 +22,7 @@ static bool isIntact(Slot Where, Status Now) {
   return Now.State == BusySlot ||
          (holdsOnly(Where.begin(), Begin, PadByte) &&
           (Now.State != DeadSlot || holdsOnly(Begin, End, DeadByte)) &&
-          (Now.State != UnusedSlot || findUnpoisoned(Begin, End) == End) &&
+          (Now.State != UnusedSlot || holdsOnlyPoison(Begin, End)) &&
           holdsOnly(End, Where.end(), PadByte));
 }
 
