@@ -78,12 +78,19 @@ void Tally::addHoldings(Record &Into, const Group &Holder) const {
       Holdings.begin(), Holdings.end(),
       [&](const Holding &Each) { return Each.Holder < Holder.Number; });
   Into.add("holds[");
+  auto Rest = Holder.Held;
   for (const Holding *Each = First;
        Each != Holdings.end() && Each->Holder == Holder.Number &&
        Each - First < MostShown;
-       ++Each)
+       ++Each) {
     Into.add("{blocks#bytes#stack@}", Each->Total.Blocks, Each->Total.Bytes,
              framesOf(Each->Where));
+    Rest.Blocks -= Each->Total.Blocks;
+    Rest.Bytes -= Each->Total.Bytes;
+  }
+  // A census adds these up.
+  if (Rest.Blocks)
+    Into.add("{blocks#bytes#}", Rest.Blocks, Rest.Bytes);
   Into.add("]");
 }
 

@@ -258,10 +258,14 @@ void TextWriter::writeBlock() {
   }
   if (!Found.Leak)
     return;
-  for (const LeakFacts::Held &Held : Found.Leak->Holds)
-    writeStack("holds", Held.Frames,
-               counted(Held.Bytes, "byte") + " in " +
-                   counted(Held.Blocks, "block"));
+  for (const LeakFacts::Held &Held : Found.Leak->Holds) {
+    const std::string Amount =
+        counted(Held.Bytes, "byte") + " in " + counted(Held.Blocks, "block");
+    if (Held.Frames.empty())
+      writeChain("holds", {{"(from other stacks)", Style::Dim}}, Amount);
+    else
+      writeStack("holds", Held.Frames, Amount);
+  }
 }
 
 void TextWriter::writeBytes(const SpoiledBytes &Bytes) {
