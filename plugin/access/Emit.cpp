@@ -71,23 +71,14 @@ static DebugLoc locationOf(const Instruction &I) {
                : nullptr;
 }
 
-/// The address with that offset from the access's Place::Base. It does not use
-/// that of a field, which could then no longer be folded into the accesses.
+/// The address with that offset from the access's Place::Base.
 static Value *beside(IRBuilderBase &Builder, const MemoryAccess &Made,
                      int64_t Offset) {
-  const DataLayout &Layout = moduleOf(Builder).getDataLayout();
-  APInt Distance(Layout.getIndexSizeInBits(0), Offset - Made.Start.Offset,
-                 /*isSigned=*/true);
-  Value *Root = Made.Address;
-  while (auto *Field = dyn_cast<GetElementPtrInst>(Root)) {
-    if (!Field->hasAllConstantIndices() ||
-        !Field->accumulateConstantOffset(Layout, Distance))
-      break;
-    Root = Field->getPointerOperand();
-  }
-  return Distance.isZero()
-             ? Root
-             : Builder.CreatePtrAdd(Root, Builder.getInt(Distance));
+  Offset -= Made.Start.Offset;
+  return Offset ? Builder.CreatePtrAdd(
+                      Made.Address,
+                      ConstantInt::getSigned(sizeType(Builder), Offset))
+                : Made.Address;
 }
 
 static CallInst *askAbout(IRBuilderBase &Builder, Value *Address, Value *Size,
@@ -299,7 +290,8 @@ static void emitProbes(IRBuilderBase &Builder, const PlannedCheck &Check,
     auto IsExactHit = [&] {
       return Check.ProbesResult
                  ? holdsPoison(Builder, *cast<LoadInst>(First.At), Byte.PadOnly)
-                 : isPoison(Builder, loadByte(Builder, Address()), Byte.PadOnly);
+                 : isPoison(Builder, loadByte(Builder, Address()),
+                            Byte.PadOnly);
     };
     if (hasRoughTest(Check, Byte))
       confirm(Builder,

@@ -108,7 +108,8 @@ static Evidence evidenceOf(const Instruction &Access) {
   if (const auto *Store = dyn_cast<StoreInst>(&Access)) {
     const auto *Constant = dyn_cast<ConstantInt>(Store->getValueOperand());
     if (Constant)
-      return smallIf(isTelling(Constant->getValue(), Of));
+      return smallIf((Of.IsField || Of.Bits == 8) &&
+                     isTelling(Constant->getValue(), Of));
     // A copy is likely to land on a value like itself.
     const auto *Source = dyn_cast<LoadInst>(Store->getValueOperand());
     return Source ? evidenceOf(*Source) : Evidence::None;
