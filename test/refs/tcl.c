@@ -2,6 +2,7 @@
 // REQUIRES: tcl8.6-dev, native
 // RUN: %deadbyte_cc -O1 -fplugin-arg-deadbyte-rules=tcl -I/usr/include/tcl8.6 %s -ltcl8.6 -o %t
 // RUN: %t fine 2>&1 | count 0
+// RUN: %t reused 2>&1 | count 0
 // RUN: not %t extra 2>&1 | FileCheck %s --check-prefix=EXTRA
 // RUN: not %t inside 2>&1 | FileCheck %s --check-prefix=INSIDE
 // RUN: not %t leak 2>&1 | FileCheck %s --check-prefix=LEAK
@@ -35,6 +36,16 @@ static int twice(ClientData data, Tcl_Interp *interp, int count,
   return TCL_OK;
 }
 
+// Tcl drops the last references, and then keeps its own records in that memory.
+static void reuse(Tcl_Interp *interp) {
+  Tcl_Obj *values[100];
+  for (int i = 0; i < 100; i++)
+    values[i] = Tcl_NewIntObj(i), Tcl_IncrRefCount(values[i]);
+  for (int i = 0; i < 100; i++)
+    Tcl_DbDecrRefCount(values[i], "", 0);
+  Tcl_Eval(interp, "proc f n {if {$n} {f [incr n -1]}}; f 100");
+}
+
 int main(int argc, char **argv) {
   bug = argv[1][0];
   Tcl_Interp *interp = Tcl_CreateInterp();
@@ -49,5 +60,7 @@ int main(int argc, char **argv) {
     if (Tcl_Eval(interp, "llength [twice $n]") != TCL_OK)
       return 1;
   }
+  if (bug == 'r')
+    reuse(interp);
   Tcl_DeleteInterp(interp);
 }

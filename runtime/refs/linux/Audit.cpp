@@ -123,6 +123,8 @@ void Auditor::consider(uintptr_t Key, Entry Found) {
     return;
   uintptr_t Object = objectOf(*Rule, Key);
   bool IsTcl = Rule->Library == RefLibrary::Tcl;
+  if (IsTcl && !tcl::isStillValue(Object))
+    return;
   if (IsTcl && Graph.AtExit && tcl::isTouchedAfterDeath(Object))
     Findings.push({Noted::TouchedAfterDeath, Key, 0, -1, 1});
   if (Found.IsDead || Owner.Serial < Graph.FirstSerial)
@@ -133,8 +135,9 @@ void Auditor::consider(uintptr_t Key, Entry Found) {
   int64_t Count = readCount(*Rule, Key);
   if (isImmortal(*Rule, Count))
     return;
+  // After its last release, a fresh value there is another one.
   if (IsTcl && Count == 0)
-    Count = tcl::isSurelyAlive(Object);
+    Count = !Found.IsDrained && tcl::isSurelyAlive(Object);
   else if (!hasOwnLedger(*Rule))
     Count = min(Count, netChange(Found.history()));
   else if (ownedReferences(Key) == 0)

@@ -21,6 +21,8 @@ bool isPinned(const RefRule &Rule, uintptr_t Object);
 namespace tcl {
 void holdBack(uintptr_t Object);
 bool isDead(uintptr_t Object);
+/// False once Tcl has used a freed value's memory for a record of its own.
+bool isStillValue(uintptr_t Object);
 /// Whether the library has changed the count of an object that is held back.
 bool isTouchedAfterDeath(uintptr_t Object);
 /// Whether an object whose count is 0 is a fresh one. Calls nothing in Tcl.

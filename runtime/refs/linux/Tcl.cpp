@@ -1,5 +1,6 @@
 // Tcl 8 carves its values from chunks, and hands out first the one that it
 // freed last. Making a value therefore takes a dead one back.
+#include "runtime/refs/System.h"
 #include "runtime/refs/linux/Libraries.h"
 
 namespace {
@@ -74,6 +75,12 @@ bool isDead(uintptr_t Object) {
       takeFromFreeList(Asked))
     hold(Asked);
   return isHeld(*Asked);
+}
+
+/// Those records start with a pointer, where a value has its count.
+bool isStillValue(uintptr_t Object) {
+  const uintptr_t First = *pointerTo<const uintptr_t>(Object);
+  return First <= UINT16_MAX || !canRead(First);
 }
 
 bool isTouchedAfterDeath(uintptr_t Object) {

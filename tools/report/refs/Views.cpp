@@ -61,8 +61,11 @@ std::vector<Row> unseenRows(const Counted &Object) {
     for (auto [Before, After] :
          zip(Object.Latest, drop_begin(Object.Latest, !Object.Latest.empty())))
       if (int64_t Gap = After.CountBefore - Object.countAfter(Before)) {
-        Rows.push_back({Gap, Prebuilt.str(),
-                        "after " + where(Object.Sites[Before.SiteIndex])});
+        const Counted::Site &Last = Object.Sites[Before.SiteIndex];
+        const bool IsStart =
+            !Last.at() && Last.Op == Counted::Operation::Create;
+        Rows.push_back(
+            {Gap, Prebuilt.str(), (IsStart ? "" : "after ") + where(Last)});
         Rest -= Gap;
       }
   if (Rest != 0)
