@@ -73,6 +73,8 @@ static void install(const Claim &Held) {
       Combined.sa_flags = SA_ONSTACK | SA_RESTART;
     }
     Combined.sa_sigaction = Held.Entry;
+    if (Held.Signal != SIGSEGV)
+      sigdelset(&Combined.sa_mask, SIGSEGV);
     Combined.sa_flags = (Combined.sa_flags | SA_SIGINFO) & ~SA_RESETHAND;
   }
   __sigaction(Held.Signal, &Combined, nullptr);
@@ -161,9 +163,30 @@ void dieOnReturn(int Signal, ucontext_t &Context) {
   systemCall(SYS_tgkill, processId(), threadId(), Signal);
 }
 
+/// A handler that blocks all signals may use freed memory too.
+static int setUnclaimedAction(int Signal, const struct sigaction *New,
+                              struct sigaction *Old) {
+  /// The handlers from whose masks SIGSEGV has been taken.
+  static sighandler_t Unmasked[NSIG];
+  struct sigaction Wanted{};
+  if (New)
+    Wanted = *New;
+  const bool Unmasks = (Wanted.sa_mask.__val[0] & Faults) &&
+                       isHandler(Wanted.sa_handler) && isClaimed(SIGSEGV);
+  if (Unmasks)
+    sigdelset(&Wanted.sa_mask, SIGSEGV);
+  if (__sigaction(Signal, New ? &Wanted : nullptr, Old) != 0)
+    return -1;
+  if (Old && Unmasked[Signal] && Unmasked[Signal] == Old->sa_handler)
+    sigaddset(&Old->sa_mask, SIGSEGV);
+  if (New && (Unmasks || (Unmasked[Signal] && isOwnProcess())))
+    Unmasked[Signal] = Unmasks ? Wanted.sa_handler : nullptr;
+  return 0;
+}
+
 int setAction(int Signal, const struct sigaction *New, struct sigaction *Old) {
   if (!isClaimed(Signal))
-    return __sigaction(Signal, New, Old);
+    return setUnclaimedAction(Signal, New, Old);
   Claim &Held = claimOn(Signal);
   const struct sigaction Before = Held.Programs;
   if (New) {
@@ -178,9 +201,11 @@ int setAction(int Signal, const struct sigaction *New, struct sigaction *Old) {
 /// Leaving a handler restores a mask out of our sight. That shows when the
 /// signals that were blocked along with SIGSEGV no longer are.
 static uint64_t programsMask(uint64_t Real) {
-  constexpr uint64_t Never = Faults | signalBit(SIGKILL) | signalBit(SIGSTOP);
-  return PretendedMask & ~Never & ~Real ? Real
-                                        : Real | (PretendedMask & Faults);
+  // An emulator keeps some of the real-time signals for itself.
+  constexpr uint64_t Telling =
+      INT32_MAX & ~(Faults | signalBit(SIGKILL) | signalBit(SIGSTOP));
+  return PretendedMask & Telling & ~Real ? Real
+                                         : Real | (PretendedMask & Faults);
 }
 
 int setMask(int How, const uint64_t *New, uint64_t *Old) {

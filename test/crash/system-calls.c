@@ -111,6 +111,21 @@ CASE(own_mask) {
   useLarge(Bug);
 }
 
+static void useInHandler(int Signal) { useLarge(First); }
+// CASE: handler_blocks_all 10 7
+// handler_blocks_all: deadbyte: use-after-free:
+// handler_blocks_all: useInHandler
+CASE(handler_blocks_all) {
+  struct sigaction Own = {.sa_handler = useInHandler}, Seen;
+  sigfillset(&Own.sa_mask);
+  sigaction(Size, &Own, NULL);
+  First = Bug;
+  raise(Size);
+  sigemptyset(&Own.sa_mask);
+  assert(sigaction(Size, &Own, &Seen) == 0 && sigismember(&Seen.sa_mask, SIGSEGV));
+  assert(sigaction(Size, NULL, &Seen) == 0 && !sigismember(&Seen.sa_mask, SIGSEGV));
+}
+
 // CLEAN: bad_arguments 0
 CASE(bad_arguments) {
   unsigned long Mask = 0;
