@@ -3,6 +3,7 @@ import pty
 import signal
 import subprocess
 import sys
+import termios
 import unittest
 from subprocess import PIPE
 
@@ -31,6 +32,10 @@ class Terminal:
         self.pid, self.master = pty.fork()
         if self.pid == 0:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
+            # Ctrl-C flushes the output after it signals, and so may take the verdict.
+            modes = termios.tcgetattr(0)
+            modes[3] |= termios.NOFLSH
+            termios.tcsetattr(0, termios.TCSANOW, modes)
             os.execv(RUN[0], [*RUN, *command])
         self.seen = b""
 
