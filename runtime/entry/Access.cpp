@@ -44,7 +44,7 @@ isValidSlowly(uintptr_t Address, size_t Size) {
       __attribute__((disable_tail_calls)) void                                 \
       __deadbyte_##Name(uintptr_t Address __VA_OPT__(, ) __VA_ARGS__) {        \
     Address = untagged(Address);                                               \
-    if (!isPlainlyValid(Address, Size)) [[unlikely]]                           \
+    if (!isPlainlyValid(spanAt(Address), Address, Size)) [[unlikely]]          \
       checkSlowly(Address, Size, IsWrite,                                      \
                   static_cast<uintptr_t *>(__builtin_frame_address(0)),        \
                   DEADBYTE_STACK_ON_ENTRY);                                    \
@@ -66,8 +66,10 @@ static DEADBYTE_INLINE bool staysOutsideHeap(uintptr_t Address, size_t Size) {
 DEADBYTE_EXPORT DEADBYTE_KEEPS_REGISTERS bool
 __deadbyte_is_valid(uintptr_t Address, size_t Size) {
   Address = untagged(Address);
-  if (!spanAt(Address) && !staysOutsideHeap(Address, Size))
+  Span *Owner = spanAt(Address);
+  if (!Owner && !staysOutsideHeap(Address, Size))
     return false;
-  return isPlainlyValid(Address, Size) ||
-         (poolNeed() != PoolNeed::Nothing && isValidSlowly(Address, Size));
+  if (isPlainlyValid(Owner, Address, Size)) [[likely]]
+    return true;
+  return poolNeed() != PoolNeed::Nothing && isValidSlowly(Address, Size);
 }

@@ -25,6 +25,9 @@ DEADBYTE_INLINE Result runRow(Row Checks, bool IsOwn, Result (*Named)(Types...),
     } else if constexpr (Index == Index_memcpy || Index == Index_memmove) {
       if (Result R{}; tryToMove(R, Arguments...)) [[likely]]
         return R;
+    } else if constexpr (Index == Index_memset) {
+      if (Result R{}; tryToSet(R, Arguments...)) [[likely]]
+        return R;
     }
     Named = next<decltype(Named)>(Index);
   }

@@ -7,38 +7,33 @@
 using namespace deadbyte;
 using namespace deadbyte::libc;
 
-static DEADBYTE_INLINE bool
-hasMovedShortRange([[maybe_unused]] void *To, [[maybe_unused]] const void *From,
-                   [[maybe_unused]] size_t Bytes) {
 #ifdef DEADBYTE_REPLACES_LIBC
-  char *Unused = nullptr;
-  return tryToMove(Unused, static_cast<char *>(To),
-                   static_cast<const char *>(From), Bytes);
+/// The rest takes the entry point's place, so the short cut needs no frame.
+#define DEADBYTE_INTRINSIC(Name, Source, ShortCut, Words)                      \
+  static __attribute__((noinline)) void fully_##Name(char *To, Source From,    \
+                                                     size_t Bytes) {           \
+    DEADBYTE_QUICK_CHECK(#Name, false).Words;                                  \
+    DEADBYTE_NEXT(Name)(To, From, Bytes);                                      \
+  }                                                                            \
+  DEADBYTE_EXPORT void __deadbyte_##Name(char *To, Source From,                \
+                                         size_t Bytes) {                       \
+    if (char *Unused = nullptr; !ShortCut(Unused, To, From, Bytes))            \
+        [[unlikely]]                                                           \
+      [[clang::musttail]] return fully_##Name(To, From, Bytes);                \
+  }
 #else
-  return false;
+#define DEADBYTE_INTRINSIC(Name, Source, ShortCut, Words)                      \
+  DEADBYTE_EXPORT void __deadbyte_##Name(char *To, Source From,                \
+                                         size_t Bytes) {                       \
+    DEADBYTE_QUICK_CHECK(#Name, false).Words;                                  \
+    Name(To, From, Bytes);                                                     \
+  }
 #endif
-}
-
-DEADBYTE_EXPORT void __deadbyte_memcpy(void *To, const void *From,
-                                       size_t Bytes) {
-  if (hasMovedShortRange(To, From, Bytes)) [[likely]]
-    return;
-  DEADBYTE_QUICK_CHECK("memcpy", false).copiesBytes(To, From, Bytes);
-  DEADBYTE_NEXT(memcpy)(To, From, Bytes);
-}
-
-DEADBYTE_EXPORT void __deadbyte_memmove(void *To, const void *From,
-                                        size_t Bytes) {
-  if (hasMovedShortRange(To, From, Bytes)) [[likely]]
-    return;
-  DEADBYTE_QUICK_CHECK("memmove", false).copiesBytes(To, From, Bytes);
-  DEADBYTE_NEXT(memmove)(To, From, Bytes);
-}
-
-DEADBYTE_EXPORT void __deadbyte_memset(void *To, int Value, size_t Bytes) {
-  DEADBYTE_QUICK_CHECK("memset", false).writes(To, Bytes);
-  DEADBYTE_NEXT(memset)(To, Value, Bytes);
-}
+DEADBYTE_INTRINSIC(memcpy, const char *, tryToMove,
+                   copiesBytes(To, From, Bytes))
+DEADBYTE_INTRINSIC(memmove, const char *, tryToMove,
+                   copiesBytes(To, From, Bytes))
+DEADBYTE_INTRINSIC(memset, int, tryToSet, writes(To, Bytes))
 
 #define DEADBYTE_CHECK DEADBYTE_QUICK_CHECK
 // NOLINTBEGIN(readability-identifier-naming)

@@ -21,13 +21,13 @@ DEADBYTE_INLINE bool mayBeInPool(uintptr_t Address) {
   return !Where || (Where.meta().load().Flags & PoolMemory);
 }
 
-/// True when a range is valid and finding that out needs no call.
-DEADBYTE_INLINE bool isPlainlyValid(uintptr_t Address, size_t Size) {
-  Span *Owner = spanAt(Address);
+/// True when a range is valid and finding that out needs no call. Owner is the
+/// span at Address, or null.
+DEADBYTE_INLINE bool isPlainlyValid(Span *Owner, uintptr_t Address,
+                                    size_t Size) {
   if (!Owner)
     return poolNeed() == PoolNeed::Nothing;
-  unsigned Flags = 0;
-  return Size <= roomInSpan(*Owner, Address, Flags) && !(Flags & PoolMemory);
+  return Size <= roomInSpan(*Owner, Address, PoolMemory);
 }
 
 /// Looks at enough bytes of a range of up to two pads' width.

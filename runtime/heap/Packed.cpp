@@ -4,10 +4,12 @@
 
 namespace deadbyte {
 
-/// A slot's code is the number of its pattern, above this much of its serial.
-static constexpr unsigned SerialBits = 20;
-static constexpr uint32_t SerialMask = (1U << SerialBits) - 1;
-static_assert(MaxSlotsInSpan <= 1U << (32 - SerialBits));
+/// Here a serial stands for its difference from that of the slot before. A
+/// slot's code is the number of its pattern, above this much of that.
+static constexpr unsigned SerialBits = 6;
+static constexpr unsigned SerialMask = (1U << SerialBits) - 1;
+using Code = uint16_t;
+static_assert(MaxSlotsInSpan / 2 <= 1U << (8 * sizeof(Code) - SerialBits));
 
 /// The patterns follow, and then the codes.
 struct alignas(Meta) PackedMetas {
@@ -15,22 +17,21 @@ struct alignas(Meta) PackedMetas {
 
   static size_t sizeFor(size_t Patterns, size_t Slots) {
     return sizeof(PackedMetas) + (Patterns * sizeof(Meta)) +
-           (Slots * sizeof(uint32_t));
+           (Slots * sizeof(Code));
   }
   Meta *patterns() { return reinterpret_cast<Meta *>(this + 1); }
-  uint32_t *codes() {
-    return reinterpret_cast<uint32_t *>(patterns() + PatternCount);
-  }
-  Meta at(size_t Index) {
-    uint32_t Code = codes()[Index];
-    Meta Found = patterns()[Code >> SerialBits];
-    Found.SerialLow |= Code & SerialMask;
+  Code *codes() { return reinterpret_cast<Code *>(patterns() + PatternCount); }
+  /// The metadata of a slot, given that of the slot before, or else zeros.
+  Meta after(const Meta &Before, size_t Index) {
+    Code Own = codes()[Index];
+    Meta Found = patterns()[Own >> SerialBits];
+    Found.SerialLow += Before.SerialLow + (Own & SerialMask);
     return Found;
   }
 };
 
 struct Scratch {
-  uint32_t Codes[MaxSlotsInSpan];
+  Code Codes[MaxSlotsInSpan];
   Meta Patterns[MaxSlotsInSpan / 2];
 };
 
@@ -42,26 +43,30 @@ static size_t encode(const Span &Owner, Scratch &Into) {
     uint64_t First;
     uint64_t Second;
   };
-  constexpr unsigned HashBits = 9;
+  constexpr unsigned HashBits = 10;
   uint16_t Latest[1U << HashBits];
   fillBytes(addressOf(Latest), sizeof(Latest), 0);
   size_t Count = 1;
+  const Meta *Metas = Owner.Metas;
+  constexpr uint64_t SiteMask = (uint64_t{1} << SiteBits) - 1;
+  uint64_t Before = 0;
   for (size_t I = 0, End = Owner.SlotCount; I < End; ++I) {
-    Meta Pattern = Owner.Metas[I];
-    uint32_t Low = Pattern.SerialLow & SerialMask;
-    Pattern.SerialLow &= ~uint64_t{SerialMask};
-    auto [First, Second] = __builtin_bit_cast(Words, Pattern);
+    auto [First, Whole] = __builtin_bit_cast(Words, Metas[I]);
+    uint64_t Second = Whole - Before;
+    Before = Whole & ~SiteMask;
+    const uint64_t Low = Second & (uint64_t{SerialMask} << SiteBits);
+    Second ^= Low;
     uint16_t &Guess =
         Latest[((First + Second) * 0x9E3779B97F4A7C15) >> (64 - HashBits)];
     auto Guessed = __builtin_bit_cast(Words, Into.Patterns[Guess]);
     if ((Guessed.First ^ First) | (Guessed.Second ^ Second)) [[unlikely]] {
       // Pools look at the metadata of their dead memory themselves.
-      if (Count >= End / 2 || (Owner.Metas[I].load().Flags & PoolMemory))
+      if (Count >= End / 2 || (Metas[I].load().Flags & PoolMemory))
         return 0;
       Guess = Count++;
       Into.Patterns[Guess] = __builtin_bit_cast(Meta, Words{First, Second});
     }
-    Into.Codes[I] = (uint32_t{Guess} << SerialBits) | Low;
+    Into.Codes[I] = (Guess << SerialBits) | (Low >> SiteBits);
   }
   return Count;
 }
@@ -82,7 +87,7 @@ void Packer::pack(Span &Owner) {
     return;
   Packed->PatternCount = Count;
   copyBytes(Packed->patterns(), Work->Patterns, Count * sizeof(Meta));
-  copyBytes(Packed->codes(), Work->Codes, Slots * sizeof(uint32_t));
+  copyBytes(Packed->codes(), Work->Codes, Slots * sizeof(Code));
   Meta *Old = Owner.Metas;
   storeRelease(Owner.Packed, Packed);
   storeRelease(Owner.Metas, &NoMetas[0]);
@@ -104,7 +109,7 @@ bool unpackMetas(Span &Owner) {
   if (!Metas)
     return false;
   for (size_t I = 0; I < Owner.SlotCount; ++I)
-    Metas[I] = Owner.Packed->at(I);
+    Metas[I] = Owner.Packed->after(I ? Metas[I - 1] : Meta{}, I);
   storeRelease(Owner.Metas, Metas);
   freePacked(Owner);
   return true;
@@ -119,7 +124,9 @@ void freeMetas(Span &Owner) {
 
 bool blockIn(Slot Where, Block &Found) {
   PackedMetas *Packed = loadAcquire(Where.Owner->Packed);
-  Meta Unpacked = Packed ? Packed->at(Where.Index) : Meta{};
+  Meta Unpacked{};
+  for (size_t I = 0; Packed && I <= Where.Index; ++I)
+    Unpacked = Packed->after(Unpacked, I);
   const Meta &Of = Packed ? Unpacked : Where.meta();
   Status Now = Of.load();
   if (Now.State == UnusedSlot)

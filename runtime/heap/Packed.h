@@ -1,4 +1,4 @@
-// The metadata of a span whose slots are all dead, in about a quarter of the
+// The metadata of a span whose slots are all dead, in about an eighth of the
 // room. Most of the quarantine is such spans, and neighbours in one mostly
 // differ only in their serial numbers.
 #ifndef DEADBYTE_RUNTIME_HEAP_PACKED_H

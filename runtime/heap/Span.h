@@ -152,20 +152,23 @@ DEADBYTE_INLINE Slot slotAt(uintptr_t Address) {
 }
 
 /// The bytes from Address to the end of its live block, or 0 if it is in none.
-/// Flags becomes that block's.
+/// A block with one of the Barred flags counts as none.
 DEADBYTE_INLINE size_t roomInSpan(Span &Owner, uintptr_t Address,
-                                  unsigned &Flags) {
+                                  unsigned Barred = 0) {
   if (!Owner.hasSlotAt(Address)) [[unlikely]]
     return 0;
   Slot Found{&Owner, Owner.indexOf(Address)};
   Status Now = Found.meta().load();
   size_t Offset = Address - Found.begin();
-  if (Now.AlignmentLog) [[unlikely]]
+  const Status Judged{.State = 3, .AlignmentLog = 15, .Flags = Barred};
+  if ((Now.word() & Judged.word()) != LiveSlot) [[unlikely]] {
+    if (Now.State != LiveSlot || (Now.Flags & Barred))
+      return 0;
     Offset = Address - Found.blockBegin(Now);
+  }
   size_t Size = Found.blockSize(Now);
-  if (Now.State != LiveSlot || Offset >= Size) [[unlikely]]
+  if (Offset >= Size) [[unlikely]]
     return 0;
-  Flags = Now.Flags;
   return Size - Offset;
 }
 
@@ -173,8 +176,7 @@ DEADBYTE_INLINE size_t roomInSpan(Span &Owner, uintptr_t Address,
 DEADBYTE_INLINE size_t roomInHeap(uintptr_t Address) {
   Address = untagged(Address);
   Span *Owner = spanAt(Address);
-  unsigned Flags = 0;
-  return Owner ? roomInSpan(*Owner, Address, Flags) : SIZE_MAX;
+  return Owner ? roomInSpan(*Owner, Address) : SIZE_MAX;
 }
 
 /// Whether all of a range lies in one live block, or starts outside the heap.

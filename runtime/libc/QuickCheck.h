@@ -95,8 +95,12 @@ struct QuickCheck {
   }
   DEADBYTE_INLINE void compares(const char *Left, const char *Right,
                                 size_t Limit = Unlimited) const {
-    int Unused = 0;
-    if (Limit && !tryToCompareStrings(Unused, Left, Right, Limit))
+#ifndef DEADBYTE_REPLACES_LIBC
+    // Elsewhere the entry point has tried this.
+    if (int Unused = 0; tryToCompareStrings(Unused, Left, Right, Limit))
+      return;
+#endif
+    if (Limit)
       slow<&Check::compares<char>>(Left, Right, Limit, nullptr);
   }
   /// The C library may stop at a difference before an unreadable page.

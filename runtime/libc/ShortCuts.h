@@ -1,6 +1,6 @@
-// Copies and comparisons so short that the call to the C library would cost
-// more than the work. Each does the whole job, check included, or returns false
-// and has changed nothing.
+// Copies, fills and comparisons so short that the call to the C library would
+// cost more than the work. Each does the whole job, check included, or returns
+// false and has changed nothing.
 #ifndef DEADBYTE_RUNTIME_LIBC_SHORTCUTS_H
 #define DEADBYTE_RUNTIME_LIBC_SHORTCUTS_H
 
@@ -82,12 +82,18 @@ DEADBYTE_INLINE bool tryToCompareStrings(int &Result, const char *Left,
   return true;
 }
 
-/// Loads all the units before it stores any, so the ranges may overlap.
-template <typename Unit, typename... Offsets>
-DEADBYTE_INLINE void moveUnits(char *To, const char *From, Offsets... At) {
-  const Unit Units[] = {load<Unit>(From + At)...};
-  const Unit *Next = Units;
-  (__builtin_memcpy_inline(To + At, Next++, sizeof(Unit)), ...);
+/// Calls Visit with a zero of some type, and the offsets of units of that type
+/// which cover a short range.
+template <typename Visitor>
+DEADBYTE_INLINE void coverWithUnits(size_t Size, Visitor Visit) {
+  if (Size >= sizeof(Lane)) {
+    Visit(Chars{}, 0, Size - sizeof(Lane));
+  } else if (Size >= 4) {
+    size_t Inner = (Size / 2) & 4;
+    Visit(uint32_t{}, 0, Inner, Size - 4 - Inner, Size - 4);
+  } else {
+    Visit(uint8_t{}, 0, Size / 2, Size - 1);
+  }
 }
 
 DEADBYTE_INLINE bool tryToMove(char *&Result, char *To, const char *From,
@@ -95,14 +101,23 @@ DEADBYTE_INLINE bool tryToMove(char *&Result, char *To, const char *From,
   if (Size - 1 >= LongestShort ||
       !looksValid(Size, addressOf(From), addressOf(To))) [[unlikely]]
     return false;
-  if (Size >= sizeof(Lane)) {
-    moveUnits<Lane>(To, From, 0, Size - sizeof(Lane));
-  } else if (Size >= 4) {
-    size_t Inner = (Size / 2) & 4;
-    moveUnits<uint32_t>(To, From, 0, Inner, Size - 4 - Inner, Size - 4);
-  } else {
-    moveUnits<char>(To, From, 0, Size / 2, Size - 1);
-  }
+  coverWithUnits(Size, [&]<typename Unit>(Unit, auto... At) {
+    // All are loaded before any is stored, so the ranges may overlap.
+    const Unit Units[] = {load<Unit>(From + At)...};
+    const Unit *Next = Units;
+    (__builtin_memcpy_inline(To + At, Next++, sizeof(Unit)), ...);
+  });
+  Result = To;
+  return true;
+}
+
+DEADBYTE_INLINE bool tryToSet(char *&Result, char *To, int Value, size_t Size) {
+  if (Size - 1 >= LongestShort || !looksValid(Size, addressOf(To))) [[unlikely]]
+    return false;
+  const Lane Bytes = laneOf(Value);
+  coverWithUnits(Size, [&]<typename Unit>(Unit, auto... At) {
+    (__builtin_memcpy_inline(To + At, &Bytes, sizeof(Unit)), ...);
+  });
   Result = To;
   return true;
 }

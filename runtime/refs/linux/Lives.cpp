@@ -51,48 +51,58 @@ OriginId originOfBirth(const Event &Made, Site Where, int32_t References) {
 template <typename Visitor>
 static DEADBYTE_INLINE bool allEntries(Leaf Cells, uintptr_t Begin, size_t Size,
                                        Visitor Visit) {
-  uintptr_t Last = Begin + Size - 1;
+  const uintptr_t Last = Begin + Size - 1;
   if (Size - 1 >= 256 || (Begin ^ Last) >= Granule) [[unlikely]]
     return false;
-  size_t CellBytes = size_t{1} << Cells.shift();
+  const size_t CellBytes = size_t{1} << Cells.shift();
   uint32_t *Cell = Cells.cellOf(Begin);
-  for (uintptr_t At = roundDown(Begin, CellBytes); At <= Last;
-       At += CellBytes, ++Cell) {
-    uint32_t Word = loadAcquire(*Cell);
-    uintptr_t Key = keyIn(At, entryIn(Word));
-    if (Word && Key - Begin < Size && !Visit(Cell, entryIn(Word), Key))
-      return false;
-  }
+  uintptr_t At = roundDown(Begin, CellBytes);
+  do {
+    if (uint32_t Word = loadAcquire(*Cell))
+      if (uintptr_t Key = keyIn(At, entryIn(Word));
+          Key - Begin < Size && !Visit(Cell, entryIn(Word), Key)) [[unlikely]]
+        return false;
+    ++Cell;
+  } while ((At += CellBytes) <= Last);
   return true;
 }
 
-/// The slot of Key's block, if that is live, from malloc or new, and has had no
-/// object or pool in it yet.
-static DEADBYTE_INLINE Slot newBlockAt(uintptr_t Key, Status &Now) {
-  Slot Where = slotAt(Key);
-  if (!Where) [[unlikely]]
-    return {};
-  Now = Where.meta().load();
-  if (Now.State != LiveSlot || Now.Flags ||
-      Key - Where.blockBegin(Now) >= Now.Size ||
-      static_cast<Family>(Now.From) == Family::Pool) [[unlikely]]
-    return {};
-  return Where;
-}
+namespace {
+/// A block that is live, from malloc or new, and has had no object or pool
+/// in it yet.
+struct NewBlock {
+  DEADBYTE_INLINE bool findAt(uintptr_t Key) {
+    Span *Owner = spanAt(Key);
+    if (!Owner || !Owner->hasSlotAt(Key)) [[unlikely]]
+      return false;
+    const Slot Where{Owner, Owner->indexOf(Key)};
+    Of = &Where.meta();
+    Now = Of->load();
+    Begin = Where.blockBegin(Now);
+    const Status Judged{.State = 3, .Flags = 15};
+    if ((Now.word() & Judged.word()) != LiveSlot) [[unlikely]]
+      return false;
+    return Key - Begin < Now.Size &&
+           static_cast<Family>(Now.From) != Family::Pool;
+  }
+
+  Meta *Of = nullptr;
+  Status Now;
+  uintptr_t Begin = 0;
+};
+} // namespace
 
 bool isFirstCount(const RefRule &Rule, uintptr_t Object) {
   uintptr_t Key = keyOf(Rule, Object);
-  Status Now{};
   return Rule.PlainCounts && !Rule.has(RefRule::IsAudited) &&
-         newBlockAt(Key, Now) &&
+         NewBlock().findAt(Key) &&
          static_cast<int32_t>(*pointerTo<const uint32_t>(Key) + Rule.Bias) <= 0;
 }
 
 bool beginQuickly(const RefRule &Rule, uintptr_t Object) {
   uintptr_t Key = keyOf(Rule, Object);
-  Status Now{};
-  Slot Where = newBlockAt(Key, Now);
-  if (!Where) [[unlikely]]
+  NewBlock Home;
+  if (!Home.findAt(Key)) [[unlikely]]
     return false;
   uint32_t Count = *pointerTo<const uint32_t>(Key) + Rule.Bias;
   if (Count > Rule.PlainCounts) [[unlikely]]
@@ -112,13 +122,13 @@ bool beginQuickly(const RefRule &Rule, uintptr_t Object) {
            replaceCell(Cell, Old, {});
   };
   uint32_t *Cell = Cells.cellOf(Key);
-  if (!allEntries(Cells, Where.blockBegin(Now), Now.Size, Clear) ||
+  if (!allEntries(Cells, Home.Begin, Home.Now.Size, Clear) ||
       loadRelaxed(*Cell)) [[unlikely]]
     return false;
   // Slots are handed out in the order of their addresses.
   constexpr size_t LineOfCells = 16;
   __builtin_prefetch(Cell + LineOfCells);
-  Where.meta().flag(Now, CountedBlock);
+  Home.Of->flag(Home.Now, CountedBlock);
   return replaceCell(Cell, {}, New);
 }
 
