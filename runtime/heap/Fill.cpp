@@ -39,6 +39,7 @@ static DEADBYTE_INLINE bool haveIntactPoison(Slot First, uint64_t &Mask) {
   uint64_t Others = 0;
   for (uint64_t Left = Mask; Left; Left &= Left - 1) {
     size_t Bit = __builtin_ctzll(Left);
+    __builtin_prefetch(Metas + Bit + 128);
     Status Now = Metas[Bit].load();
     // An unused slot looks like a dead block of no bytes.
     if (Now.word() & Status{.State = LiveSlot, .AlignmentLog = 15}.word())
@@ -50,7 +51,7 @@ static DEADBYTE_INLINE bool haveIntactPoison(Slot First, uint64_t &Mask) {
     const uintptr_t Image = DeadImage.forSize(Now.Size);
     auto Compare = [&](size_t One, size_t Other) {
       // The processor's own prefetching stops at the end of each small page.
-      __builtin_prefetch(pointerTo(Begin + One + (2 * KiB)));
+      __builtin_prefetch(pointerTo(Begin + One + (6 * KiB)));
       for (size_t At : (size_t[]){One, Other}) {
         WideLane Found;
         WideLane Expected;

@@ -51,6 +51,7 @@ static size_t encode(const Span &Owner, Scratch &Into) {
   constexpr uint64_t SiteMask = (uint64_t{1} << SiteBits) - 1;
   uint64_t Before = 0;
   for (size_t I = 0, End = Owner.SlotCount; I < End; ++I) {
+    __builtin_prefetch(Metas + I + 128);
     auto [First, Whole] = __builtin_bit_cast(Words, Metas[I]);
     uint64_t Second = Whole - Before;
     Before = Whole & ~SiteMask;
