@@ -32,13 +32,16 @@ DEADBYTE_INLINE uint64_t hashOfCallers(const ThreadState &Thread,
   if (!IsReadable() || Low < Thread.StackLow) [[unlikely]]
     return 0;
   uint64_t Hash = 1;
+  if (!--Depth) [[unlikely]]
+    return Hash;
 #pragma nounroll
-  while (--Depth) {
+  for (;;) {
     Hash = addToHash(Hash, pointerTo<const uintptr_t>(Frame)[1]);
+    if (!--Depth)
+      break;
     Frame = pointerTo<const uintptr_t>(Frame)[0];
     if (!IsReadable())
       break;
-    asm volatile("");
   }
   return Hash;
 }
