@@ -1,5 +1,5 @@
-// Short copies and comparisons, which the runtime makes itself, give what a
-// loop over bytes gives, also at the very end of a mapping.
+// Short copies, fills and comparisons, which the runtime makes itself, give what
+// a loop over bytes gives, also at the very end of a mapping.
 // RUN: %deadbyte_cc -O1 -fno-builtin %s -o %t
 // RUN: %run %t 2>&1 | count 0
 // RUN: %deadbyte_cc -O1 %s -o %t
@@ -55,6 +55,11 @@ int main(void) {
     for (size_t I = 0; I < Window; ++I)
       Expected[I] = I - To < Size ? A[I - To] : Right[I];
     assert(memcpy(B, A, Size) == B);
+    assert(!compare(Right, Expected, Window, 0));
+
+    for (size_t I = 0; I < Size; ++I)
+      Expected[To + I] = Round;
+    assert(memset(B, Round, Size) == B);
     assert(!compare(Right, Expected, Window, 0));
   }
 }
