@@ -336,18 +336,11 @@ void hoistLoopChecks(Function &F, AccessFinder &Finder,
   auto &Loops = FAM.getResult<LoopAnalysis>(F);
   auto &Dominators = FAM.getResult<DominatorTreeAnalysis>(F);
   SmallVector<Loop *> Candidates;
-  auto HasPreheader = [&](Loop *L) {
-    return L->getLoopPreheader() ||
-           InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false);
-  };
-  for (Loop *L : Loops.getLoopsInPreorder()) {
-    if (!L->isInnermost() || !canCopy(*L) || !HasPreheader(L))
-      continue;
-    Candidates.push_back(L);
-    // A range that moves with an outer loop cannot be computed without one.
-    while ((L = L->getParentLoop()))
-      HasPreheader(L);
-  }
+  for (Loop *L : Loops.getLoopsInPreorder())
+    if (L->isInnermost() && canCopy(*L) &&
+        (L->getLoopPreheader() ||
+         InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false)))
+      Candidates.push_back(L);
   FAM.invalidate(F, [] {
     PreservedAnalyses Kept;
     Kept.preserve<LoopAnalysis>();
