@@ -1,4 +1,5 @@
 #include "tools/shrink/Conventions.h"
+#include "llvm/CodeGen/MachineConstantPool.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
@@ -53,6 +54,21 @@ static void stopReturning(Argument &Returned) {
   }
 }
 
+/// LLVM calls a function through a register if one block calls it three times,
+/// and then nothing shows whose convention applies. So no caller uses one name
+/// for it more than twice.
+static void keepCallsDirect(Function &Own) {
+  DenseMap<const Function *, unsigned> CallsBy;
+  SmallVector<Constant *> Names{&Own};
+  for (User *Each : to_vector(Own.users())) {
+    auto *Call = cast<CallInst>(Each);
+    const unsigned Index = CallsBy[Call->getFunction()]++ / 2;
+    if (Index == Names.size())
+      Names.push_back(GlobalAlias::create(Own.getName(), &Own));
+    Call->setCalledOperand(Names[Index]);
+  }
+}
+
 void giveOwnConventions(Module &M) {
   for (Function &F : M) {
     if (!F.hasLocalLinkage() || F.hasAddressTaken() || keepsFramePointer(F) ||
@@ -69,19 +85,36 @@ void giveOwnConventions(Module &M) {
   }
   ModuleAnalysisManager Unused;
   DeadArgumentEliminationPass().run(M, Unused);
+  for (Function &F : M)
+    if (hasOwnConvention(&F))
+      keepCallsDirect(F);
 }
 
 bool hasOwnConvention(const Function *F) {
   return F && F->hasFnAttribute(OwnConvention);
 }
 
+static const Function *ownFunctionAt(const Constant *Address) {
+  auto *F = dyn_cast<Function>(Address->stripPointerCastsAndAliases());
+  return hasOwnConvention(F) ? F : nullptr;
+}
+
 const Function *ownCalleeOf(const MachineInstr &Call) {
   for (const MachineOperand &Each : Call.operands())
-    if (Call.isCall() && Each.isGlobal())
-      if (auto *Callee = dyn_cast<Function>(Each.getGlobal());
-          hasOwnConvention(Callee))
-        return Callee;
+    if (const Function *Own =
+            Each.isGlobal() ? ownFunctionAt(Each.getGlobal()) : nullptr) {
+      if (!Call.isCall())
+        report_fatal_error(Own->getName() + " is not called directly");
+      return Own;
+    }
   return nullptr;
+}
+
+void checkCallsAreDirect(const MachineFunction &MF) {
+  for (const auto &Each : MF.getConstantPool()->getConstants())
+    if (!Each.isMachineConstantPoolEntry())
+      if (const Function *Own = ownFunctionAt(Each.Val.ConstVal))
+        report_fatal_error(Own->getName() + " is not called directly");
 }
 
 /// A mask has a bit for each register that a call keeps.
@@ -91,27 +124,38 @@ static void setKept(uint32_t *Mask, MCRegister Which, bool IsKept) {
   Word = IsKept ? Word | Bit : Word & ~Bit;
 }
 
-static unsigned wordsOfMask(const MachineFunction &MF) {
-  return MachineOperand::getRegMaskSize(
-      MF.getSubtarget().getRegisterInfo()->getNumRegs());
-}
-
 void narrowClobbers(MachineInstr &Call, const CoreRegisters &Core) {
   MachineFunction &MF = *Call.getMF();
   MachineOperand &Usual =
       *find_if(Call.operands(), std::mem_fn(&MachineOperand::isRegMask));
   uint32_t *Mask = MF.allocateRegMask();
-  std::copy_n(Usual.getRegMask(), wordsOfMask(MF), Mask);
+  const unsigned Count = MF.getSubtarget().getRegisterInfo()->getNumRegs();
+  std::copy_n(Usual.getRegMask(), MachineOperand::getRegMaskSize(Count), Mask);
   for (unsigned Number = 0; Number < KeptRegisters; ++Number)
     setKept(Mask, Core[Number], !Call.definesRegister(Core[Number], nullptr));
   Usual.setRegMask(Mask);
 }
 
-/// Makes the prologue save a register, if it is one that has to be kept.
-static void markAsChanged(MachineFunction &MF, MCRegister Which) {
-  SmallVector<uint32_t> Mask(wordsOfMask(MF), UINT32_MAX);
-  setKept(Mask.data(), Which, false);
-  MF.getRegInfo().addPhysRegsUsedFromRegMask(Mask.data());
+/// The registers that LLVM counts as changed, apart from those that are
+/// operands.
+static BitVector &clobbersOf(MachineFunction &MF) {
+  return const_cast<BitVector &>(MF.getRegInfo().getUsedPhysRegsMask());
+}
+
+/// That takes less code than a gap to align the stack. LLVM sees to it for r4
+/// and up, as long as one of r4 to r7 is left.
+static void saveEvenNumber(MachineFunction &MF, std::optional<unsigned> Result,
+                           const CoreRegisters &Core) {
+  bool IsOdd = false;
+  std::optional<unsigned> Spare;
+  for (unsigned Number = 0; Number < ArgumentRegisters; ++Number)
+    if (Number != Result && MF.getRegInfo().isPhysRegModified(Core[Number]))
+      IsOdd = !IsOdd;
+    else if (Number != Result)
+      Spare = Number;
+  for (unsigned Number = 0; IsOdd && Number < LowRegisters; ++Number)
+    if (!Spare || Number == Spare)
+      clobbersOf(MF).set(Core[Number].id());
 }
 
 void keepRegisters(MachineFunction &MF, std::optional<unsigned> Result,
@@ -127,19 +171,41 @@ void keepRegisters(MachineFunction &MF, std::optional<unsigned> Result,
       Kept.push_back(*Each);
   Registers.setCalleeSavedRegs(Kept);
 
-  // LLVM takes r0 to r3 for scratch when it adjusts the stack. If one of them
-  // is the result, seven low registers and lr keep the stack aligned.
+  // LLVM noted what the calls clobber before they were narrowed.
+  BitVector &Clobbers = clobbersOf(MF).reset();
+  for (const MachineBasicBlock &Block : MF)
+    for (const MachineInstr &Each : Block)
+      for (const MachineOperand &Mask : Each.operands())
+        if (Mask.isRegMask())
+          Registers.addPhysRegsUsedFromRegMask(Mask.getRegMask());
+  auto IsSaved = [&](MCPhysReg Each) {
+    return Registers.isPhysRegModified(Each);
+  };
+  auto Save = [&](unsigned Number) { Clobbers.set(Core[Number].id()); };
+
   const MachineFrameInfo &Frame = MF.getFrameInfo();
-  if (Frame.hasCalls() || Frame.hasStackObjects()) {
-    const bool IsOdd =
-        Result && *Result < ArgumentRegisters && !Frame.estimateStackSize(MF);
-    for (unsigned Number = IsOdd ? LowRegisters : ArgumentRegisters; Number--;)
-      markAsChanged(MF, Core[Number]);
-  }
-  // It then returns with its pop.
-  if (any_of(Kept,
-             [&](MCPhysReg Each) { return Registers.isPhysRegModified(Each); }))
-    markAsChanged(MF, Core[LinkRegister]);
+  // LLVM gives stack back by popping it into the registers below those saved.
+  if (Frame.hasCalls() || Frame.hasStackObjects())
+    Save(Result == 0 ? 1 : 0);
+  // The function then returns with its pop.
+  if (any_of(Kept, IsSaved))
+    Save(LinkRegister);
+  if (Frame.hasCalls() && !Frame.estimateStackSize(MF))
+    saveEvenNumber(MF, Result, Core);
+}
+
+void checkKeptRegisters(const MachineFunction &MF) {
+  if (!hasOwnConvention(&MF.getFunction()) || MF.getFunction().doesNotReturn())
+    return;
+  const MachineRegisterInfo &Registers = MF.getRegInfo();
+  for (const MCPhysReg *Each = Registers.getCalleeSavedRegs(); *Each; ++Each)
+    if (Registers.isPhysRegModified(*Each) &&
+        none_of(MF.getFrameInfo().getCalleeSavedInfo(),
+                [&](const CalleeSavedInfo &Saved) {
+                  return Saved.getReg().id() == *Each;
+                }))
+      report_fatal_error(MF.getName() + " does not keep " +
+                         Registers.getTargetRegisterInfo()->getName(*Each));
 }
 
 } // namespace deadbyte

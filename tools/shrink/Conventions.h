@@ -41,12 +41,17 @@ bool hasOwnConvention(const llvm::Function *F);
 /// The function with a convention of its own that an instruction calls, or
 /// null.
 const llvm::Function *ownCalleeOf(const llvm::MachineInstr &Call);
+/// Ends the build if code loads the address of such a function.
+void checkCallsAreDirect(const llvm::MachineFunction &MF);
 
 /// Tells LLVM what such a call keeps.
 void narrowClobbers(llvm::MachineInstr &Call, const CoreRegisters &Core);
 /// Has the prologue that is yet to be made keep that promise.
 void keepRegisters(llvm::MachineFunction &MF, std::optional<unsigned> Result,
                    const CoreRegisters &Core);
+/// Ends the build if a finished function changes a register that it has to keep
+/// and does not save, since LLVM's later passes may take r0 to r3 for scratch.
+void checkKeptRegisters(const llvm::MachineFunction &MF);
 
 } // namespace deadbyte
 

@@ -23,6 +23,30 @@ using namespace deadbyte;
 static cl::opt<std::string> Input(cl::Positional, cl::Required);
 static cl::opt<std::string> Output("o", cl::Required);
 
+namespace {
+/// Hands Work the machine code of all functions at once.
+template <auto Work> struct WholeModulePass : ModulePass {
+  explicit WholeModulePass(MachineModuleInfo &Code)
+      : ModulePass(ID), Code(Code) {}
+  bool runOnModule(Module &M) override {
+    SmallVector<MachineFunction *> Functions;
+    for (const Function &F : M)
+      if (MachineFunction *MF = Code.getMachineFunction(F))
+        Functions.push_back(MF);
+    Work(Functions);
+    return true;
+  }
+
+  static inline char ID = 0;
+  MachineModuleInfo &Code;
+};
+} // namespace
+
+static void checkAll(ArrayRef<MachineFunction *> Functions) {
+  for (const MachineFunction *Each : Functions)
+    checkKeptRegisters(*Each);
+}
+
 static Error compile(Module &M, raw_pwrite_stream &Object) {
   std::string Problem;
   const Target *Arm =
@@ -53,10 +77,12 @@ static Error compile(Module &M, raw_pwrite_stream &Object) {
   if (Config->addISelPasses())
     return createStringError("cannot select instructions");
   if (IsThumb2)
-    Config->insertPass(&FixupStatepointCallerSavedID,
-                       createReallocatingPass(Code->getMMI()));
+    Config->insertPass(
+        &FixupStatepointCallerSavedID,
+        new WholeModulePass<reallocateRegisters>(Code->getMMI()));
   Config->addMachinePasses();
   Config->setInitialized();
+  Passes.add(new WholeModulePass<checkAll>(Code->getMMI()));
   if (Machine.addAsmPrinter(Passes, Object, nullptr,
                             CodeGenFileType::ObjectFile,
                             Code->getMMI().getContext()))

@@ -2,10 +2,9 @@
 #include "tools/shrink/WebFinder.h"
 #include "llvm/CodeGen/LivePhysRegs.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
-#include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
-#include "llvm/IR/Module.h"
+#include "llvm/IR/Function.h"
 #include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
@@ -62,11 +61,12 @@ static void tidy(MachineFunction &MF, const CoreRegisters &Core) {
     MF.getRegInfo().addLiveIn(Each.PhysReg);
 }
 
-static void reallocate(ArrayRef<MachineFunction *> Functions) {
+void reallocateRegisters(ArrayRef<MachineFunction *> Functions) {
   const CoreRegisters Core(
       *Functions.front()->getSubtarget().getRegisterInfo());
   WebFinder Finder(Core);
   for (MachineFunction *Each : Functions) {
+    checkCallsAreDirect(*Each);
     isolatePassing(*Each, Core);
     Finder.add(*Each);
   }
@@ -80,28 +80,6 @@ static void reallocate(ArrayRef<MachineFunction *> Functions) {
     // This catches a register that is read where nothing has set it.
     Each->verify();
   }
-}
-
-namespace {
-struct ReallocatingPass : ModulePass {
-  explicit ReallocatingPass(MachineModuleInfo &Code)
-      : ModulePass(ID), Code(Code) {}
-  bool runOnModule(Module &M) override {
-    SmallVector<MachineFunction *> Functions;
-    for (const Function &F : M)
-      if (MachineFunction *MF = Code.getMachineFunction(F))
-        Functions.push_back(MF);
-    reallocate(Functions);
-    return true;
-  }
-
-  static inline char ID = 0;
-  MachineModuleInfo &Code;
-};
-} // namespace
-
-Pass *createReallocatingPass(MachineModuleInfo &Code) {
-  return new ReallocatingPass(Code);
 }
 
 } // namespace deadbyte

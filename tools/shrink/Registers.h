@@ -3,15 +3,16 @@
 #ifndef DEADBYTE_TOOLS_SHRINK_REGISTERS_H
 #define DEADBYTE_TOOLS_SHRINK_REGISTERS_H
 
+#include "llvm/ADT/ArrayRef.h"
+
 namespace llvm {
-class MachineModuleInfo;
-class Pass;
+class MachineFunction;
 } // namespace llvm
 
 namespace deadbyte {
 
-/// It has to run when the functions have their registers, but no prologues yet.
-llvm::Pass *createReallocatingPass(llvm::MachineModuleInfo &Code);
+/// The functions have their registers, but no prologues yet.
+void reallocateRegisters(llvm::ArrayRef<llvm::MachineFunction *> Functions);
 
 } // namespace deadbyte
 
