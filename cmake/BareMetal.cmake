@@ -77,14 +77,15 @@ function(deadbyte_add_firmware_runtime triple)
       -internalize-public-api-list=${visible}
       "-passes=internalize,default<Oz>,default<Oz>,mergefunc"
       -inline-threshold=20 -enable-pre=false -enable-load-pre=false
-      -jump-threading-threshold=0 -bonus-inst-threshold=0 -replexitval=never
+      -jump-threading-threshold=0 -replexitval=never
     COMMAND deadbyte-shrink ${name}-optimised.bc -o ${name}.o
       -machine-outliner-reruns=2
       -disable-machine-licm -enable-shrink-wrap=false -disable-lsr
       -arm-promote-constant -arm-promote-constant-max-total=512
       -disable-block-placement -disable-machine-sink
       -disable-constant-hoisting -tail-merge-size=2
-      -global-merge-group-by-use=false
+      -global-merge-group-by-use=false -arm-atomic-cfg-tidy=false
+      -phi-elim-split-all-critical-edges
     ${copies}
     DEPENDS ${objects} ${name}-own ${name}-shared deadbyte-shrink
     COMMAND_EXPAND_LISTS VERBATIM)

@@ -83,45 +83,61 @@ struct PoolRuleFacts {
   PoolRole Role = PoolRole::Alloc;
   uint8_t SavedArguments = 0;
   /// A bit for each saved argument that is a pointer, but not the pool.
-  uint16_t SavedPointers = 0;
+  uint8_t SavedPointers = 0;
+  /// A bit for each of the first words of PoolCall that the function leaves to
+  /// the first hook to clear. Only firmware does, to save the code.
+  uint8_t Unset = 0;
 };
 
 /// Makes the real free that a call put off. Saved has its other arguments.
 using PoolReplay = void (*)(uintptr_t Ptr, uintptr_t Size,
                             const uintptr_t *Saved);
 
+#ifdef __linux__
 struct PoolRule {
   /// The runtime's own, and null at first.
   void *State;
   const char *Heap;
   const char *Function;
-#ifdef __linux__
   /// Globs with commas between, for functions that reports do not blame.
   const char *Wrappers;
-#else
-  /// __deadbyte_pool_measures if the function resizes, or is told a block's
-  /// size, an alignment or a unit, or if blocks have front pads. Otherwise
-  /// null.
-  const struct PoolMeasures *Measures;
-#endif
   /// Null unless the function frees, and can do that later just as well.
   PoolReplay Replay;
   /// __deadbyte_pool_families if blocks are pools, or else null.
   const struct PoolFamilies *Families;
-#ifdef __linux__
   HeapTraits Traits;
+  PoolRuleFacts Facts;
 
+  const PoolRule &shared() const { return *this; }
   const HeapTraits &traits() const { return Traits; }
+  const char *function() const { return Function; }
+};
 #else
-  const HeapTraits *Traits;
-  /// __deadbyte_pool_role_ROLE. Firmware has one pair of entry points,
+/// In firmware, a module's rules for one heap share these. They are constant.
+struct SharedByRules {
+  const char *Heap;
+  /// __deadbyte_pool_measures if a function resizes, or is told a block's size,
+  /// an alignment or a unit, or if blocks have front pads. Otherwise null.
+  const struct PoolMeasures *Measures;
+  const struct PoolFamilies *Families;
+  HeapTraits Traits;
+};
+
+struct PoolRule {
+  const SharedByRules *Shared;
+  PoolReplay Replay;
+  /// __deadbyte_pool_hooks_ROLE. Firmware has one pair of entry points,
   /// __deadbyte_pool_enter and _leave, which find the role's code here.
   const struct PoolRoleHooks *Hooks;
-
-  const HeapTraits &traits() const { return *Traits; }
-#endif
   PoolRuleFacts Facts;
+
+  const SharedByRules &shared() const { return *Shared; }
+  const HeapTraits &traits() const { return Shared->Traits; }
+  const char *function() const {
+    return reinterpret_cast<const char *>(this + 1);
+  }
 };
+#endif
 
 /// Room for what the runtime keeps from one hook to the next.
 constexpr unsigned PoolScratchWords = 21;

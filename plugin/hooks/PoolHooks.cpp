@@ -80,7 +80,11 @@ Value *Wrapper::unitOf(const SizeParameter &Size) {
                            : toWord(Builder, Site.evaluate(Builder, Size.Unit));
 }
 
-void Wrapper::storeOperands(bool AtExit) {
+/// Calls Visit with the position of each operand, and its key if the rule has
+/// it at that time.
+static void
+forEachOperand(const PoolSite &Hooked, bool AtExit,
+               function_ref<void(unsigned, std::optional<Key>)> Visit) {
   const std::pair<unsigned, std::optional<Key>> Operands[] = {
       {DEADBYTE_FIELD(Pool), Key::Pool},
       {DEADBYTE_FIELD(Ptr), Key::Ptr},
@@ -88,12 +92,22 @@ void Wrapper::storeOperands(bool AtExit) {
        Hooked.allocates() ? std::optional(Key::Size) : std::nullopt},
       {DEADBYTE_FIELD(OldSize), Hooked.OldSizeKey},
       {DEADBYTE_FIELD(Align), Key::Align},
-      {DEADBYTE_FIELD(Other), Hooked.OtherKey}};
+      {DEADBYTE_FIELD(Other), Hooked.OtherKey},
+      {DEADBYTE_FIELD(Result), std::nullopt}};
   for (auto [Index, Which] : Operands)
-    if (Which && Site.has(*Which) && Hooked.comesLater(*Which) == AtExit)
+    Visit(Index, Which && Hooked.Site.has(*Which) &&
+                         Hooked.comesLater(*Which) == AtExit
+                     ? Which
+                     : std::nullopt);
+}
+
+void Wrapper::storeOperands(bool AtExit) {
+  forEachOperand(Hooked, AtExit, [&](unsigned Index, std::optional<Key> Which) {
+    if (Which)
       store(Index, Site.evaluate(Builder, *Which));
-    else if (!AtExit)
+    else if (!AtExit && isHosted(*F.getParent()))
       store(Index, ConstantInt::get(Word, 0));
+  });
 }
 
 /// What a size parameter has to be for the size that the runtime asks for.
@@ -208,7 +222,6 @@ void Wrapper::wrap() {
   Value *OldUnit = unitOf(Hooked.OldSize);
   if (Hooked.allocates())
     store(DEADBYTE_FIELD(Unit), Unit);
-  store(DEADBYTE_FIELD(Result), ConstantInt::get(Word, 0));
   if (Delays)
     for (auto [Index, Saved] : enumerate(Hooked.savedArguments()))
       store(DEADBYTE_FIELD(Saved) + Index, Saved);
@@ -274,69 +287,82 @@ static Constant *bytesOf(LLVMContext &Context, const Plain &Object) {
       ArrayRef(reinterpret_cast<const uint8_t *>(&Object), sizeof(Object)));
 }
 
-/// In firmware, the rules of a heap point to one copy.
-static Constant *sharedTraits(Module &M, const HeapSettings &Heap) {
-  const std::string Name = "deadbyte.traits." + Heap.Name;
-  if (GlobalVariable *Known = M.getNamedGlobal(Name))
-    return Known;
-  Constant *Bytes = bytesOf(M.getContext(), Heap.Traits);
-  auto *Traits = new GlobalVariable(M, Bytes->getType(), /*isConstant=*/true,
-                                    GlobalValue::PrivateLinkage, Bytes, Name);
-  Traits->setAlignment(Align::Of<HeapTraits>());
-  Traits->setSection(".rodata." + Name);
-  return Traits;
+/// The runtime's table of that name if it is needed, or else null.
+static Constant *tableIf(bool IsNeeded, Module &M, const Twine &Name) {
+  PointerType *Pointer = PointerType::getUnqual(M.getContext());
+  if (!IsNeeded)
+    return ConstantPointerNull::get(Pointer);
+  return M.getOrInsertGlobal(("__deadbyte_pool_" + Name).str(), Pointer);
 }
 
-static GlobalVariable &createRule(const PoolSite &Hooked, Function *Replay) {
-  Module &M = *Hooked.Site.function().getParent();
+static Constant *textOf(Module &M, StringRef Text) {
+  return IRBuilder<>(M.getContext()).CreateGlobalString(Text, "", 0, &M);
+}
+
+/// It has a section of its own, so that the linker can drop it.
+static GlobalVariable &addToFlash(Module &M, const Twine &Name,
+                                  ArrayRef<Constant *> Members) {
+  Constant *Fields = ConstantStruct::getAnon(Members, /*Packed=*/true);
+  auto *Added = new GlobalVariable(M, Fields->getType(), /*isConstant=*/true,
+                                   GlobalValue::PrivateLinkage, Fields, Name);
+  Added->setAlignment(M.getDataLayout().getPointerABIAlignment(0));
+  Added->setSection((".rodata." + Name).str());
+  return *Added;
+}
+
+static Constant *sharedByRules(Module &M, const HeapSettings &Heap,
+                               ArrayRef<PoolSite> All) {
+  const std::string Name = "deadbyte.heap." + Heap.Name;
+  if (GlobalVariable *Known = M.getNamedGlobal(Name))
+    return Known;
+  const bool Measures = any_of(All, [&](const PoolSite &Each) {
+    return &Each.Heap == &Heap && needsMeasures(Each);
+  });
+  return &addToFlash(M, Name,
+                     {textOf(M, Heap.Name), tableIf(Measures, M, "measures"),
+                      tableIf(Heap.Traits.BlocksArePools, M, "families"),
+                      bytesOf(M.getContext(), Heap.Traits)});
+}
+
+static PoolRuleFacts factsOf(const PoolSite &Hooked, bool Delays) {
   PoolRuleFacts Facts = Hooked.Facts;
-  if (Replay)
+  if (Delays)
     for (const Argument *Saved : Hooked.savedArguments()) {
       if (Saved->getType()->isPointerTy() && Saved != Hooked.Pool)
         Facts.SavedPointers |= 1U << Facts.SavedArguments;
       ++Facts.SavedArguments;
     }
-  IRBuilder<> Builder(M.getContext());
-  Constant *Null = ConstantPointerNull::get(Builder.getPtrTy());
-  const bool IsHosted = isHosted(M);
-  Constant *WrappersOrMeasures = Null;
-  if (IsHosted && !Hooked.Heap.Wrappers.empty())
-    WrappersOrMeasures =
-        Builder.CreateGlobalString(join(Hooked.Heap.Wrappers, ","), "", 0, &M);
-  else if (!IsHosted && needsMeasures(Hooked))
-    WrappersOrMeasures =
-        M.getOrInsertGlobal("__deadbyte_pool_measures", Builder.getPtrTy());
-  GlobalVariable *Name =
-      Builder.CreateGlobalString(Hooked.Site.sourceName(), "", 0, &M);
-  SmallVector<Constant *> Members = {
-      Null,
-      Builder.CreateGlobalString(Hooked.Heap.Name, "", 0, &M),
-      Name,
-      WrappersOrMeasures,
-      Replay ? Replay : Null,
-      Hooked.Heap.Traits.BlocksArePools
-          ? M.getOrInsertGlobal("__deadbyte_pool_families", Builder.getPtrTy())
-          : Null};
-  if (IsHosted)
-    Members.push_back(bytesOf(M.getContext(), Hooked.Heap.Traits));
-  else
-    Members.append(
-        {sharedTraits(M, Hooked.Heap),
-         M.getOrInsertGlobal("__deadbyte_pool_role_" + nameOf(Facts.Role),
-                             Builder.getPtrTy())});
-  Members.push_back(bytesOf(M.getContext(), Facts));
-  Constant *Fields = ConstantStruct::getAnon(Members);
-  auto *Rule = new GlobalVariable(M, Fields->getType(), /*isConstant=*/false,
-                                  GlobalValue::PrivateLinkage, Fields,
-                                  "deadbyte.pool_rule");
-  if (!IsHosted) {
-    // The linker can then drop them with the function.
-    StringRef Symbol = Hooked.Site.function().getName();
-    Name->setSection((".rodata.deadbyte." + Symbol).str());
-    Rule->setSection((".data.deadbyte." + Symbol).str());
-    Rule->setAlignment(M.getDataLayout().getPointerABIAlignment(0));
-  }
-  return *Rule;
+  if (!isHosted(*Hooked.Site.function().getParent()))
+    forEachOperand(Hooked, /*AtExit=*/false,
+                   [&](unsigned Index, std::optional<Key> Which) {
+                     Facts.Unset |= !Which << (Index - PoolScratchWords);
+                   });
+  return Facts;
+}
+
+static GlobalVariable &createRule(const PoolSite &Hooked, Function *Replay,
+                                  ArrayRef<PoolSite> All) {
+  Function &F = Hooked.Site.function();
+  Module &M = *F.getParent();
+  LLVMContext &Context = M.getContext();
+  const HeapSettings &Heap = Hooked.Heap;
+  Constant *Null = ConstantPointerNull::get(PointerType::getUnqual(Context));
+  Constant *Facts = bytesOf(Context, factsOf(Hooked, Replay));
+  if (!isHosted(M))
+    return addToFlash(
+        M, "deadbyte.pool_rule." + F.getName(),
+        {sharedByRules(M, Heap, All), Replay ? Replay : Null,
+         tableIf(true, M, "hooks_" + nameOf(Hooked.Facts.Role)), Facts,
+         ConstantDataArray::getString(Context, Hooked.Site.sourceName())});
+  Constant *Fields = ConstantStruct::getAnon(
+      {Null, textOf(M, Heap.Name), textOf(M, Hooked.Site.sourceName()),
+       Heap.Wrappers.empty() ? Null : textOf(M, join(Heap.Wrappers, ",")),
+       Replay ? Replay : Null,
+       tableIf(Heap.Traits.BlocksArePools, M, "families"),
+       bytesOf(Context, Heap.Traits), Facts});
+  return *new GlobalVariable(M, Fields->getType(), /*isConstant=*/false,
+                             GlobalValue::PrivateLinkage, Fields,
+                             "deadbyte.pool_rule");
 }
 
 /// The calls through pointers that an allocator's function makes, itself or in
@@ -437,7 +463,7 @@ void insertPoolHooks(Module &M, const Bindings &Bound,
     markCallback(*Call);
 
   for (auto [Each, Replay] : zip(Hooked, Replays)) {
-    Wrapper(Each, createRule(Each, Replay), Replay).wrap();
+    Wrapper(Each, createRule(Each, Replay, Hooked), Replay).wrap();
     // The runtime tells whether a call is still running by its frame.
     Function &F = Each.Site.function();
     F.removeFnAttr(Attribute::AlwaysInline);

@@ -116,7 +116,6 @@ void lookForBuried(uintptr_t, Block &) {}
 uintptr_t allocateServed(size_t, size_t, bool, const Caller &) { return 0; }
 void listServed(Pool &, uintptr_t) {}
 bool findServed(const Heap &, uintptr_t, Block &, Pool *&) { return false; }
-void takeServed(Pool &, Vector<ServedBlock> &) {}
 bool tracksOwners(const Heap &) { return false; }
 void unlistServed(Pool &, uintptr_t) {}
 void moveServed(uintptr_t, Pool *, Pool &) {}
@@ -147,6 +146,10 @@ struct InHook : Guard {
 
 DEADBYTE_EXPORT bool __deadbyte_pool_enter(Hook *This, PoolRule *Rule) {
   const InHook Entered;
+  auto *Word = reinterpret_cast<uintptr_t *>(&This->Call);
+  for (unsigned Unset = Rule->Facts.Unset; Unset; Unset /= 2, ++Word)
+    if (Unset % 2)
+      *Word = 0;
   return !Entered || enterCall(*Rule, *This, {}, Rule->Hooks->Enter);
 }
 
@@ -157,7 +160,7 @@ DEADBYTE_EXPORT bool __deadbyte_pool_leave(Hook *This) {
 
 // The linker keeps only the roles that the firmware's rules have.
 #define DEADBYTE_POOL_ROLE(Role, Name, Hooks)                                  \
-  DEADBYTE_EXPORT constinit const PoolRoleHooks __deadbyte_pool_role_##Name =  \
+  DEADBYTE_EXPORT constinit const PoolRoleHooks __deadbyte_pool_hooks_##Name = \
       {enter##Hooks, leave##Hooks};
 #include "abi/PoolRoles.def"
 

@@ -21,7 +21,7 @@ DelayedFree *Quarantine::push(Entry &Held, uint32_t Weight,
 
 DelayedFree &Quarantine::oldest() const { return *First; }
 
-DEADBYTE_INLINE_IF_BARE void Quarantine::pop() {
+DEADBYTE_OUTLINE_IF_BARE void Quarantine::pop() {
   DelayedFree &Oldest = *First;
   First = Oldest.Next;
   --Count;

@@ -99,7 +99,8 @@ void removeEntry(Entry &Unwanted) {
 
 void moveEntry(Entry &Moved, Pool &To) { Moved.Owner = &To; }
 
-EntrySearch::EntrySearch(uintptr_t Begin, uintptr_t End)
+DEADBYTE_OUTLINE_IF_BARE EntrySearch::EntrySearch(uintptr_t Begin,
+                                                  uintptr_t End)
     : Begin(Begin), Rank(Begin < End ? countUpTo(End - 1) : 0) {}
 
 Entry *EntrySearch::next() {

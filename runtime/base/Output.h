@@ -115,7 +115,7 @@ private:
 /// An Output that carries its buffer.
 template <size_t Bytes> class FixedOutput : public Output {
 public:
-  DEADBYTE_OUTLINE_IF_BARE FixedOutput() : Output(Storage, Bytes) {}
+  FixedOutput() : Output(Storage, Bytes) {}
   explicit FixedOutput(Overflow WhenFull) : Output(Storage, Bytes, WhenFull) {}
 
 private:

@@ -29,7 +29,7 @@ void dropFinishedCalls(PoolThread &Thread, uintptr_t Frame,
 }
 
 /// This thread's calls, without those that have been left.
-static const CallStack &activeCalls() {
+static DEADBYTE_OUTLINE_IF_BARE const CallStack &activeCalls() {
   static constinit CallStack None{};
   PoolThread *Thread = thisThread().Pools;
   // On bare metal each hook has set it, and entries come only from hooks.

@@ -73,7 +73,7 @@ bool serve(Hook &This) {
   return true;
 }
 
-DEADBYTE_INLINE_IF_BARE DEADBYTE_HOT bool drawSerial(Hook &This) {
+DEADBYTE_OUTLINE_IF_BARE DEADBYTE_HOT bool drawSerial(Hook &This) {
   while (!(This.Serial = nextSerial(thisThread(), This.From))) [[unlikely]]
     if (This.has(CanSetResult) && !This.has(NeverReturnsNull)) {
       This.Call.Result = 0;

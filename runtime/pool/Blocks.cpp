@@ -101,10 +101,16 @@ public:
   }
 
 private:
+  const ActiveCall *callOf(const Heap &Of) {
+    if (!IsHosted)
+      return innermostCallOf(Of);
+    if (Asked != &Of)
+      Answer = innermostCallOf(*(Asked = &Of));
+    return Answer;
+  }
+
   void blame(Entry &Inner) {
-    const Heap *Of = Inner.Owner->Of;
-    if (!IsHosted || Asked != Of)
-      Call = innermostCallOf(*(Asked = Of));
+    const ActiveCall *Call = callOf(*Inner.Owner->Of);
     if (Call && Call->Where) {
       Inner.Freed = Call->Where;
       Inner.FreedBy = endingOf(Call->Role);
@@ -115,7 +121,7 @@ private:
 
   const Block *Around;
   const Heap *Asked = nullptr;
-  const ActiveCall *Call = nullptr;
+  const ActiveCall *Answer = nullptr;
 };
 } // namespace
 

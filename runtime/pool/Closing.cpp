@@ -1,22 +1,28 @@
 // The hooks that concern a pool as a whole: create, move, reset, destroy, and
 // the functions that walk its slots.
 #include "runtime/pool/Blocks.h"
+#include "runtime/pool/Families.h"
 #include "runtime/pool/Hook.h"
 #include "runtime/pool/Surroundings.h"
 #include "runtime/pool/Tree.h"
 
 namespace deadbyte::pool {
 
-/// A rule that names no pool means all of the heap's.
-static void forEachNamedPool(const Hook &This,
-                             FunctionRef<void(Pool &)> Visit) {
-  if (This.Key == NoKey) {
-    for (Pool *Each = This.Of->AllPools; Each; Each = Each->NextOfAll)
-      if (Each->IsKnown)
-        Visit(*Each);
-  } else if (Pool *Found = findPoolOfCall(This)) {
-    Visit(*Found);
-  }
+/// The pool that a call names after Last, or the first if that is null. A rule
+/// that names none means all of the heap's.
+static Pool *nextNamedPool(const Hook &This, const Pool *Last) {
+  if (This.Key != NoKey)
+    return Last ? nullptr : findPoolOfCall(This);
+  Pool *Each = Last ? Last->NextOfAll : This.Of->AllPools;
+  while (Each && !Each->IsKnown)
+    Each = Each->NextOfAll;
+  return Each;
+}
+
+static DEADBYTE_ALWAYS_INLINE void forEachNamedPool(const Hook &This,
+                                                    auto Visit) {
+  for (Pool *Each = nullptr; (Each = nextNamedPool(This, Each));)
+    Visit(*Each);
 }
 
 /// Whether a pool's own zone is enough to free all of its blocks.
@@ -52,25 +58,43 @@ static void abandon(Hook &This, Pool &Root) {
   release(Root);
 }
 
-/// Served blocks are freed once the lock is gone, because the main heap tells
-/// us of the pools inside them.
-static void retire(Hook &This, Pool &Closed, Ending How, bool Ends,
-                   Vector<ServedBlock> &Served) {
-  retain(Closed);
-  retireBlocksOf(Closed, This.site(), How);
-  takeServed(Closed, Served);
-  if (Ends || !Closed.IsKnown)
-    endPool(Closed);
-  release(Closed);
-}
+namespace {
+/// Ends the blocks of some pools. Served ones are freed at its own end, when
+/// the lock must be gone, because the main heap tells us of the pools inside
+/// them.
+class Retirement {
+public:
+  Retirement(Hook &This, Ending How) : This(This), How(How) {}
+  Retirement(const Retirement &) = delete;
+  Retirement &operator=(const Retirement &) = delete;
+#ifdef __linux__
+  ~Retirement() {
+    for (ServedBlock Each : Served)
+      freeServed(Each, This.site(), This.From);
+    Served.release();
+  }
+#endif
 
-static void freeAll(Hook &This, Vector<ServedBlock> &Served) {
-  if (!IsHosted)
-    return;
-  for (ServedBlock Each : Served)
-    freeServed(Each, This.site(), This.From);
-  Served.release();
-}
+  /// A pool outlives a reset, unless Ends says otherwise.
+  void add(Pool &Closed, bool Ends = false) {
+    retain(Closed);
+    retireBlocksOf(Closed, This.site(), How);
+#ifdef __linux__
+    takeServed(Closed, Served);
+#endif
+    if (Ends || How != Ending::Reset || !Closed.IsKnown)
+      endPool(Closed);
+    release(Closed);
+  }
+
+private:
+  Hook &This;
+  Ending How;
+#ifdef __linux__
+  Vector<ServedBlock> Served;
+#endif
+};
+} // namespace
 
 void finishClosing(Hook &This, Ending How) {
   Pool *Root = This.Closing;
@@ -79,22 +103,17 @@ void finishClosing(Hook &This, Ending How) {
     abandon(This, *Root);
     return;
   }
-  Vector<ServedBlock> Served;
-  {
-    PoolLocked Hold(*This.Thread, Root);
-    if (How != Ending::Reset || !isSelfContained(*Root))
-      widen(*This.Thread);
-    forEachInTree(*Root, [&This, &Served, Root, How](Pool &Each) {
-      // A reset may destroy the children, which prebuilt code does unseen.
-      const Heap &Of = *This.Of;
-      const bool Ends =
-          How != Ending::Reset ||
-          (&Each != Root && (Of.IsPrebuilt || Of.Traits.BlocksArePools));
-      retire(This, Each, How, Ends, Served);
-    });
-    release(*Root);
-  }
-  freeAll(This, Served);
+  Retirement Retired(This, How);
+  PoolLocked Hold(*This.Thread, Root);
+  if (How != Ending::Reset || !isSelfContained(*Root))
+    widen(*This.Thread);
+  forEachInTree(*Root, [&Retired, Root](Pool &Each) {
+    // A reset may destroy the children, which prebuilt code does unseen.
+    const Heap &Of = *Root->Of;
+    Retired.add(Each,
+                &Each != Root && (Of.IsPrebuilt || Of.Traits.BlocksArePools));
+  });
+  release(*Root);
 }
 
 bool enterClose(Hook &This) {
@@ -132,14 +151,9 @@ bool leaveClose(Hook &This) {
   if (This.Next != Plan::Close || !This.isAccepted())
     return false;
   // Cleanups may have made the pool's first blocks.
-  Vector<ServedBlock> Served;
-  {
-    PoolLocked Hold(*This.Thread);
-    forEachNamedPool(This, [&](Pool &Each) {
-      retire(This, Each, How, How == Ending::Destroy, Served);
-    });
-  }
-  freeAll(This, Served);
+  Retirement Retired(This, How);
+  PoolLocked Hold(*This.Thread);
+  forEachNamedPool(This, [&](Pool &Each) { Retired.add(Each); });
   return false;
 }
 
@@ -153,18 +167,17 @@ bool leaveCreate(Hook &This) {
   const PoolCall &Call = This.Call;
   if (!This.isAccepted() || (This.has(PoolComesLater) && !Call.Pool))
     return false;
-  Vector<ServedBlock> Served;
-  {
-    PoolLocked Hold(*This.Thread);
-    if (Pool *Old = findPool(*This.Of, Call.Pool))
-      retire(This, *Old, Ending::Destroy, true, Served);
-    Pool &Made = poolOf(*This.Of, Call.Pool, /*WasCreated=*/true);
-    This.Of->HasTree |= This.has(HasOther);
-    if (This.has(HasOther) && Call.Other)
+  Retirement Retired(This, Ending::Destroy);
+  PoolLocked Hold(*This.Thread);
+  if (Pool *Old = findPool(*This.Of, Call.Pool))
+    Retired.add(*Old);
+  Pool &Made = poolOf(*This.Of, Call.Pool, /*WasCreated=*/true);
+  if (This.has(HasOther)) {
+    This.Of->HasTree = true;
+    if (Call.Other)
       if (Pool &Parent = poolOf(*This.Of, Call.Other); !Parent.IsIgnored)
         setParent(Made, &Parent);
   }
-  freeAll(This, Served);
   return false;
 }
 
@@ -187,9 +200,8 @@ static void moveBlock(Hook &This) {
   } else if (findServed(*This.Of, Ptr, Served, Owner) && Served.Live) {
     moveServed(Ptr, Owner, To);
   }
-  if (This.Of->Traits.BlocksArePools)
-    if (Pool *Children = findPool(*This.Of, Ptr))
-      setParent(*Children, &To);
+  if (This.Of->Families)
+    This.Of->Families->NoteMoved(Ptr, To);
 }
 
 /// In a heap whose pools have parents, a pool moves to a new parent. In any

@@ -56,7 +56,8 @@ static DEADBYTE_INLINE bool prepare(DelayedFree &Oldest, DueFree &Due) {
   return Due.Replay;
 }
 
-static void evict(const Hook &This, Pool &Owner, size_t Count) {
+static DEADBYTE_OUTLINE_IF_BARE void evict(const Hook &This, Pool &Owner,
+                                           size_t Count) {
   DueFree Frees[Batch];
   DueFree *End = Frees;
   do {

@@ -32,7 +32,27 @@ static void beginFree(Hook &This) {
 
 static void endFree(Hook &This) { finishClosing(This, Ending::Free); }
 
+static void beginRealloc(Hook &This) {
+  PoolLocked Hold(*This.Thread);
+  if ((This.Closing = findPool(*This.Of, This.Ptr)))
+    retain(*This.Closing);
+}
+
+static void endRealloc(Hook &This) {
+  Pool &Children = *This.Closing;
+  PoolLocked Hold(*This.Thread);
+  if (This.Call.Result && !Children.HasEnded)
+    setKey(Children, This.Call.Result);
+  release(Children);
+}
+
+static void noteMoved(uintptr_t Address, Pool &To) {
+  if (Pool *Children = findPool(*To.Of, Address))
+    setParent(*Children, &To);
+}
+
 DEADBYTE_EXPORT constinit const PoolFamilies __deadbyte_pool_families = {
-    adopt, noteContext, beginFree, endFree};
+    adopt,        noteContext, beginFree, endFree,
+    beginRealloc, endRealloc,  noteMoved};
 
 } // namespace deadbyte::pool

@@ -16,6 +16,12 @@ struct PoolFamilies {
   /// These two go round a free. The second takes the zones itself.
   void (*BeginFree)(pool::Hook &This);
   void (*EndFree)(pool::Hook &This);
+  /// These two go round a realloc, whose block keeps its children when it
+  /// moves. They take the zones themselves, and the second needs Closing.
+  void (*BeginRealloc)(pool::Hook &This);
+  void (*EndRealloc)(pool::Hook &This);
+  /// The block at Address has moved to another pool.
+  void (*NoteMoved)(uintptr_t Address, pool::Pool &To);
 };
 
 } // namespace deadbyte

@@ -35,7 +35,8 @@ bool looksReplaced(const Entry &Subject);
 bool isDamaged(const Entry &Subject);
 /// Reports that damage.
 void verify(const Entry &Subject, const Occasion &When);
-DEADBYTE_INLINE void verifyAtFree(const Entry &Dying, const Caller &From) {
+DEADBYTE_OUTLINE_IF_BARE DEADBYTE_INLINE void verifyAtFree(const Entry &Dying,
+                                                           const Caller &From) {
   verify(Dying, {"at free", &From});
 }
 DEADBYTE_INLINE void verifyAtEviction(const Entry &Held) {

@@ -78,7 +78,8 @@ bool delayFree(Hook &This, Entry &Dying) {
   return true;
 }
 
-DEADBYTE_INLINE_IF_BARE DEADBYTE_HOT void finishFree(Hook &This, Entry &Freed) {
+DEADBYTE_OUTLINE_IF_BARE DEADBYTE_HOT void finishFree(Hook &This,
+                                                      Entry &Freed) {
   noteFreed(Freed, This.site(), Ending::Free);
   handBack(Freed);
   if (This.Of->IsPrebuilt && canStillRead(Freed))

@@ -15,8 +15,8 @@ static void addWrappers(Heap &Of, Text Names) {
 }
 #endif
 
-static DEADBYTE_OUTLINE_IF_BARE DEADBYTE_COLD Heap &
-startRule(PoolRule &Rule, PoolThread &Thread, const Caller &From) {
+static DEADBYTE_COLD Heap &startRule(const PoolRule &Rule, PoolThread &Thread,
+                                     const Caller &From) {
   const PoolRuleFacts &Facts = Rule.Facts;
   PoolRole Role = Facts.Role;
   Heap *Of = nullptr;
@@ -44,8 +44,19 @@ startRule(PoolRule &Rule, PoolThread &Thread, const Caller &From) {
     nameServedAt(From, *Of, endingOf(Role));
   }
   startLibrary(*Of);
-  storeRelease(Rule.State, Of);
   return *Of;
+}
+
+/// Firmware's rules are constant, so each call starts its rule again.
+static DEADBYTE_INLINE Heap &heapOfCall(PoolRule &Rule, const Hook &This) {
+#ifdef __linux__
+  auto *Of = static_cast<Heap *>(loadAcquire(Rule.State));
+  if (!Of) [[unlikely]]
+    storeRelease(Rule.State, Of = &startRule(Rule, *This.Thread, This.From));
+  return *Of;
+#else
+  return startRule(Rule, *This.Thread, This.From);
+#endif
 }
 
 DEADBYTE_HOT void beginCall(const Hook &This, PoolRole Role, uintptr_t Key,
@@ -85,9 +96,7 @@ DEADBYTE_HOT bool startHook(PoolRule &Rule, Hook &This, const Caller &From) {
   This.RuleFlags = Rule.Facts.Flags;
   This.Role = Rule.Facts.Role;
   This.Thread = &Thread;
-  This.Of = static_cast<Heap *>(loadAcquire(Rule.State));
-  if (!This.Of) [[unlikely]]
-    This.Of = &startRule(Rule, Thread, This.From);
+  This.Of = &heapOfCall(Rule, This);
   This.Key = (This.RuleFlags & (HasPool | PoolComesLater)) == HasPool
                  ? This.Call.Pool
                  : NoKey;

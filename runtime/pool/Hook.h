@@ -84,7 +84,7 @@ struct Hook : Pending {
     OldEntrySize = Named.Size;
   }
   /// Old, unless it has been freed or dropped since.
-  Entry *liveEntry() const {
+  DEADBYTE_OUTLINE_IF_BARE Entry *liveEntry() const {
     return Old && Old->Serial == OldSerial && Old->State == Life::Live
                ? Old
                : nullptr;

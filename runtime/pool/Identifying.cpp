@@ -24,7 +24,7 @@ static bool canJudge(const Hook &This, const Pool *Owner) {
 }
 
 static DEADBYTE_COLD void reportNotLive(const Hook &This, const Block &Near) {
-  reportNotLive(This.Ptr, Near, This.Rule->Function, This.From);
+  reportNotLive(This.Ptr, Near, This.Rule->function(), This.From);
 }
 
 /// An arena's realloc is told how much to copy, which can be less.
@@ -37,8 +37,8 @@ static DEADBYTE_COLD void reportMeasure(const Hook &This, const Entry &Subject,
                                         const char *What, size_t Given,
                                         size_t Real) {
   if (canJudge(This, Subject.Owner))
-    reportWrongMeasure(factsOf(Subject), This.Rule->Function, What, Given, Real,
-                       This.From);
+    reportWrongMeasure(factsOf(Subject), This.Rule->function(), What, Given,
+                       Real, This.From);
 }
 
 DEADBYTE_HOT void checkMeasures(const Hook &This, const Entry &Subject) {
@@ -93,7 +93,7 @@ static DEADBYTE_COLD bool reportStranger(const Hook &This) {
     return false;
   Block Near;
   if (asFillPointer(Ptr)) {
-    reportBadFree(Ptr, This.Rule->Function, This.From);
+    reportBadFree(Ptr, This.Rule->function(), This.From);
     return true;
   }
   const Entry *Found = findEntry(Ptr);
@@ -103,7 +103,7 @@ static DEADBYTE_COLD bool reportStranger(const Hook &This) {
     return false;
   bool IsOwnHeap = Near.Heap == This.Of->Name;
   if (Near.Address == Ptr && Near.Live) {
-    reportWrongAllocator(Near, This.Rule->Function, This.From, IsOwnHeap);
+    reportWrongAllocator(Near, This.Rule->function(), This.From, IsOwnHeap);
     return true;
   }
   // A block that is not live may have been handed out again unseen, and one of
@@ -144,10 +144,10 @@ static Named identifyServed(Hook &This, const Block &Facts, Pool *Owner) {
   }
   if (canJudge(This, Owner)) {
     if (isWrongPool(This, Owner))
-      reportWrongAllocator(Facts, This.Rule->Function, This.From,
+      reportWrongAllocator(Facts, This.Rule->function(), This.From,
                            /*IsOwnHeap=*/true);
     else if (hasWrongSize(This, Facts.Size))
-      reportWrongMeasure(Facts, This.Rule->Function, "size", This.OldSize,
+      reportWrongMeasure(Facts, This.Rule->function(), "size", This.OldSize,
                          Facts.Size, This.From);
   }
   This.OldSerial = Facts.Serial;
@@ -245,7 +245,7 @@ DEADBYTE_COLD void checkMallocBlock(const Hook &This) {
   size_t Largest = This.Of->LargestSeen ? This.Of->LargestSeen : TypicalSlot;
   if (This.has(HasOldSize) ? This.OldSize == Kept.Size
                            : Kept.Size <= max(2 * Largest - 1, TypicalSlot))
-    reportWrongAllocator(Kept, This.Rule->Function, This.From);
+    reportWrongAllocator(Kept, This.Rule->function(), This.From);
 }
 
 } // namespace deadbyte::pool

@@ -1,5 +1,5 @@
 // The steps that a call needs only if it states more than a size in bytes, or
-// if its blocks have front pads. In firmware such a rule leads to this table,
+// if its blocks have front pads. In firmware its rule leads to this table,
 // so that the linker can leave it out of other images.
 #ifndef DEADBYTE_RUNTIME_POOL_MEASURES_H
 #define DEADBYTE_RUNTIME_POOL_MEASURES_H
@@ -39,7 +39,7 @@ measuresOf([[maybe_unused]] const PoolRule &Rule) {
 #ifdef __linux__
   return &AllMeasures;
 #else
-  return Rule.Measures;
+  return Rule.shared().Measures;
 #endif
 }
 

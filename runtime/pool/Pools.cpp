@@ -14,8 +14,8 @@ Heap *findHeap(Text Name) {
   return Each;
 }
 
-DEADBYTE_OUTLINE_IF_BARE Heap &heapOf(const PoolRule &Rule) {
-  Text Name = Rule.Heap;
+Heap &heapOf(const PoolRule &Rule) {
+  Text Name = Rule.shared().Heap;
   if (Heap *Known = findHeap(Name)) {
     // A source file may have seen only some of the annotations.
     Known->Traits.NeedsFrees |= Rule.traits().NeedsFrees;
@@ -23,14 +23,14 @@ DEADBYTE_OUTLINE_IF_BARE Heap &heapOf(const PoolRule &Rule) {
     return *Known;
   }
   Heap *Added = allocateZeroed<Heap>();
-  Added->Name = Rule.Heap;
+  Added->Name = Rule.shared().Heap;
   // The module that has the rule can be unloaded.
   if (IsHosted) {
     char *Copy = allocateZeroed<char>(Name.size() + 1);
     copyBytes(Copy, Name.data(), Name.size());
     Added->Name = Copy;
   }
-  Added->Families = Rule.Families;
+  Added->Families = Rule.shared().Families;
   Added->Traits = Rule.traits();
   Added->Next = Heaps;
   return *(Heaps = Added);
@@ -114,7 +114,7 @@ void setKey(Pool &Moved, uintptr_t Key) {
   giveKey(Moved, Key);
 }
 
-void forgetKey(Pool &Old) {
+DEADBYTE_OUTLINE_IF_BARE void forgetKey(Pool &Old) {
   if (!Old.IsKnown)
     return;
   Old.IsKnown = false;

@@ -1,28 +1,20 @@
 // The hooks of realloc and size_of.
 #include "runtime/pool/Blocks.h"
+#include "runtime/pool/Families.h"
 #include "runtime/pool/Fill.h"
 #include "runtime/pool/Hook.h"
 #include "runtime/pool/Surroundings.h"
 
 namespace deadbyte::pool {
 
-/// A block that is also a pool keeps its children when it moves.
 static void holdChildren(Hook &This) {
-  if (!This.Of->Traits.BlocksArePools)
-    return;
-  PoolLocked Hold(*This.Thread);
-  if ((This.Closing = findPool(*This.Of, This.Ptr)))
-    retain(*This.Closing);
+  if (This.Of->Families)
+    This.Of->Families->BeginRealloc(This);
 }
 
-static void moveChildren(const Hook &This) {
-  Pool *Children = This.Closing;
-  if (!Children)
-    return;
-  PoolLocked Hold(*This.Thread);
-  if (This.Call.Result && !Children->HasEnded)
-    setKey(*Children, This.Call.Result);
-  release(*Children);
+static void moveChildren(Hook &This) {
+  if (This.Closing)
+    This.Of->Families->EndRealloc(This);
 }
 
 static void reallocateServed(Hook &This, Pool *Owner) {

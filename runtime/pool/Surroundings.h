@@ -8,7 +8,8 @@
 
 namespace deadbyte::pool {
 
-/// Runs before a rule is first used. It fills in the observers.
+/// Runs before a rule is first used, or in firmware each time. It fills in the
+/// observers.
 void startSurroundings();
 void startPool(Pool &Made);
 /// Whether the quarantines in a pool's zone hold their share of quarantine_mb.

@@ -76,7 +76,19 @@ DEADBYTE_ALWAYS_INLINE void reportFinding(Kind Which, Text Headline,
 }
 #endif
 
-using Headline = FixedOutput<IsHosted ? 200 : 128>;
+#ifdef __linux__
+using Headline = FixedOutput<200>;
+#else
+/// It spares every task's stack. Nothing that could report, such as an
+/// allocation, may come between its making and its record.
+class Headline : public Output {
+public:
+  DEADBYTE_OUTLINE_IF_BARE Headline() : Output(Storage, sizeof(Storage) - 1) {}
+
+private:
+  static inline char Storage[129];
+};
+#endif
 
 } // namespace deadbyte
 

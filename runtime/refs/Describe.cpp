@@ -201,11 +201,8 @@ void addUnseen(Record &Into, const Block &Freed, OriginId Refused) {
 }
 #endif
 
-DEADBYTE_INLINE_IF_BARE uintptr_t keyInBlock(const Block &Owner) {
-  uintptr_t First = 0;
-  forEachEntry(Owner.Address, Owner.Address + max<size_t>(Owner.Size, 1),
-               [&](uintptr_t Key, Entry) { First = First ? First : Key; });
-  return First;
+uintptr_t keyInBlock(const Block &Owner) {
+  return firstKeyIn(Owner.Address, Owner.Address + max<size_t>(Owner.Size, 1));
 }
 
 } // namespace deadbyte::refs

@@ -85,8 +85,14 @@ Entry findEntry(uintptr_t Key);
 /// Visits the entries with keys in [Begin, End).
 void forEachEntry(uintptr_t Begin, uintptr_t End,
                   FunctionRef<void(uintptr_t, Entry)> Visit);
+/// The first of those keys, or 0.
+inline uintptr_t firstKeyIn(uintptr_t Begin, uintptr_t End) {
+  uintptr_t First = 0;
+  forEachEntry(Begin, End,
+               [&](uintptr_t Key, Entry) { First = First ? First : Key; });
+  return First;
+}
 #else
-/// The lowest key in [Begin, End), or 0.
 uintptr_t firstKeyIn(uintptr_t Begin, uintptr_t End);
 DEADBYTE_ALWAYS_INLINE void forEachEntry(uintptr_t Begin, uintptr_t End,
                                          auto Visit) {

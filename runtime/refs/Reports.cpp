@@ -91,9 +91,10 @@ void reportAfterFree(const Event &Made, const Block *Owner) {
 void reportOverRelease(const Event &Made, Text What, const Block *Owner) {
   if (!isNewFault(Kind::OverRelease, Made.key()))
     return;
+  const OriginId Refused = lockedOriginOf(Made);
   Headline Line;
   Line.format("release of %s", What);
-  reportRefused(Kind::OverRelease, Line, Made, Owner, lockedOriginOf(Made));
+  reportRefused(Kind::OverRelease, Line, Made, Owner, Refused);
 }
 
 #ifdef __linux__

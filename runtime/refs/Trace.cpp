@@ -47,7 +47,11 @@ static void printFrame(Output &Out, Frame At) {
 static void print(const TraceLine &Line) {
   if (TraceObservers.IsWanted && !TraceObservers.IsWanted(Line))
     return;
-  FixedOutput<IsHosted ? 1024 : 128> Out;
+#ifdef __linux__
+  FixedOutput<1024> Out;
+#else
+  Headline Out;
+#endif
   Out.format("objtrace %c %x %d %s", Line.Letter, Line.Address, Line.Count,
              Line.Scheme);
   if (!Line.Type.empty())

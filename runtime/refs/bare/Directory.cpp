@@ -61,35 +61,44 @@ size_t indexOf(Log &Sites, OriginId From) {
   return Index;
 }
 
-void HeldEntry::append(Step Made) {
+/// Replaces a log, or none, with one that has one more tally. Null if there is
+/// no room.
+static DEADBYTE_OUTLINE_IF_BARE Log *enlarge(Log *Old, uintptr_t Key) {
   constexpr size_t MostLogs = 511;
-  Log *Own = Now.history();
-  if (!Made.From || (!Own && LogCount == MostLogs))
+  if (!Old && LogCount >= MostLogs)
+    return nullptr;
+  const size_t Bytes = Old ? Old->bytes() : sizeof(Log);
+  auto *Larger = static_cast<Log *>(allocateIfPossible(Bytes + sizeof(Tally)));
+  if (!Larger)
+    return nullptr;
+  if (Old) {
+    copyBytes(Larger, Old, Bytes);
+    drop(linkTo(Key));
+  }
+  ++LogCount;
+  Larger->Next = First;
+  Larger->Key = Key;
+  ++Larger->Size;
+  return First = Larger;
+}
+
+void HeldEntry::append(Step Made) {
+  if (!Made.From)
     return;
+  Log *Own = Now.history();
   const size_t Index = Own ? indexOf(*Own, Made.From) : 0;
   if (!Own || Index == Own->Size) {
-    const size_t Bytes = sizeof(Log) + (Index * sizeof(Tally));
-    auto *Larger =
-        static_cast<Log *>(allocateIfPossible(Bytes + sizeof(Tally)));
-    if (!Larger)
+    if (!(Own = enlarge(Own, Key)))
       return;
-    if (Own) {
-      copyBytes(Larger, Own, Bytes);
-      drop(linkTo(Key));
-    }
-    ++LogCount;
-    Larger->Next = First;
-    Larger->Key = Key;
-    Larger->Size = Index + 1;
-    Now.Id = addressOf(Larger) >> 2;
-    First = Own = Larger;
+    Now.Id = addressOf(Own) >> 2;
   }
   Tally &Site = Own->begin()[Index];
   Site.From = Made.From;
   ++Site.Times;
-  for (unsigned I = 1; I < Log::Steps; ++I)
-    Own->Latest[I - 1] = Own->Latest[I];
-  Own->Latest[Log::Steps - 1] = Made;
+  Step *Last = Own->Latest;
+  for (; Last != Own->Latest + Log::Steps - 1; ++Last)
+    *Last = Last[1];
+  *Last = Made;
 }
 
 void retire(uintptr_t Key, History Own) {
