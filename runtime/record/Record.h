@@ -86,7 +86,7 @@ public:
   DEADBYTE_OUTLINE_IF_BARE Headline() : Output(Storage, sizeof(Storage) - 1) {}
 
 private:
-  static inline char Storage[129];
+  static inline constinit char Storage[129] = {};
 };
 #endif
 
