@@ -34,11 +34,6 @@ set(wrapped malloc calloc realloc free memalign aligned_alloc
 list(TRANSFORM wrapped PREPEND --wrap=)
 string(JOIN , wrapped ${wrapped})
 
-file(GLOB shrink_sources CONFIGURE_DEPENDS
-  ${PROJECT_SOURCE_DIR}/tools/shrink/*.cpp)
-add_executable(deadbyte-shrink ${shrink_sources})
-target_link_libraries(deadbyte-shrink PRIVATE deadbyte-llvm-headers LLVM)
-
 add_custom_target(deadbyte-firmware ALL)
 
 # Builds a runtime for `triple`, which also serves the later cores that follow.
@@ -77,17 +72,20 @@ function(deadbyte_add_firmware_runtime triple)
       -internalize-public-api-list=${visible}
       "-passes=internalize,default<Oz>,default<Oz>,mergefunc"
       -inline-threshold=20 -enable-pre=false -enable-load-pre=false
-      -jump-threading-threshold=0 -replexitval=never
-    COMMAND deadbyte-shrink ${name}-optimised.bc -o ${name}.o
-      -machine-outliner-reruns=2
-      -disable-machine-licm -enable-shrink-wrap=false -disable-lsr
+      -jump-threading-threshold=0 -bonus-inst-threshold=0 -replexitval=never
+    # On its own, since the plugin would instrument in a default pipeline.
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/opt ${name}-optimised.bc -o ${name}-small.bc
+      -load-pass-plugin=$<TARGET_FILE:deadbyte-passes> -passes=deadbyte-shrink
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llc ${name}-small.bc -o ${name}.o
+      -filetype=obj -function-sections -data-sections -machine-outliner-reruns=2
+      -enable-ipra -disable-machine-licm -enable-shrink-wrap=false -disable-lsr
       -arm-promote-constant -arm-promote-constant-max-total=512
       -disable-block-placement -disable-machine-sink
       -disable-constant-hoisting -tail-merge-size=2
-      -global-merge-group-by-use=false -arm-atomic-cfg-tidy=false
+      -global-merge-group-by-use=false
       -phi-elim-split-all-critical-edges
     ${copies}
-    DEPENDS ${objects} ${name}-own ${name}-shared deadbyte-shrink
+    DEPENDS ${objects} ${name}-own ${name}-shared deadbyte-passes
     COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(${name} DEPENDS ${archives})
   add_dependencies(deadbyte-firmware ${name})

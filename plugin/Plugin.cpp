@@ -2,6 +2,7 @@
 #include "plugin/Plugin.h"
 #include "compat/LLVM.h"
 #include "plugin/Instrument.h"
+#include "plugin/support/Shrink.h"
 #include "llvm/Passes/PassBuilder.h"
 
 #include DEADBYTE_PASS_PLUGIN_HEADER
@@ -27,6 +28,13 @@ struct LatePass : PassInfoMixin<LatePass> {
   }
 };
 
+struct ShrinkPass : PassInfoMixin<ShrinkPass> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    shrinkForThumb(M);
+    return PreservedAnalyses::none();
+  }
+};
+
 } // namespace
 
 void registerPasses(PassBuilder &Builder) {
@@ -43,7 +51,10 @@ void registerPasses(PassBuilder &Builder) {
           Passes.addPass(EarlyPass());
         if (Late)
           Passes.addPass(LatePass());
-        return Early || Late;
+        bool Shrink = Name == "deadbyte-shrink";
+        if (Shrink)
+          Passes.addPass(ShrinkPass());
+        return Early || Late || Shrink;
       });
 }
 

@@ -6,7 +6,7 @@ find_package(Threads REQUIRED)
 # than most runs of these tools.
 add_link_options(-static-libstdc++ -static-libgcc)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../common/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/tools/(Main.cpp|(shrink|wrapper)/[^/]*)$")
+list(FILTER sources EXCLUDE REGEX "/tools/(Main.cpp|wrapper/[^/]*)$")
 add_library(deadbyte-tool-objects OBJECT ${sources})
 target_link_libraries(deadbyte-tool-objects PUBLIC deadbyte-llvm-headers
   LLVMDebugInfoDWARF LLVMObject LLVMDemangle LLVMSupport

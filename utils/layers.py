@@ -7,7 +7,7 @@ from pathlib import Path
 ROWS = {
     "runtime": "base platform stack census record block heap libc pool refs "
     "leak entry preload replica baremetal",
-    "tools": "support report census driver wrapper shrink",
+    "tools": "support report census driver wrapper",
     "plugin": "loader support rules heap access hooks frontend",
 }
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')

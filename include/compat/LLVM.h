@@ -9,7 +9,6 @@
 
 #define DEADBYTE_PASS_PLUGIN_HEADER "llvm/Plugins/PassPlugin.h"
 #define DEADBYTE_CLANG_OPTIONS_HEADER "clang/Options/Options.h"
-#define DEADBYTE_CODE_GENERATOR TargetMachine
 #define DEADBYTE_EXPANDER_OF(Evolution) Evolution
 #define DEADBYTE_POSITION_OF(Instruction) (Instruction)->getIterator()
 #define DEADBYTE_SPECULATES_DEREFERENCEABLE false
@@ -18,7 +17,6 @@
 
 #define DEADBYTE_PASS_PLUGIN_HEADER "llvm/Passes/PassPlugin.h"
 #define DEADBYTE_CLANG_OPTIONS_HEADER "clang/Driver/Options.h"
-#define DEADBYTE_CODE_GENERATOR LLVMTargetMachine
 #define DEADBYTE_EXPANDER_OF(Evolution) Evolution, (Evolution).getDataLayout()
 #define DEADBYTE_POSITION_OF(Instruction) Instruction
 // InstCombine loads both sides of `c ? *p : *q`, even under a sanitizer.

@@ -1,4 +1,4 @@
-#include "tools/shrink/Rewrites.h"
+#include "plugin/support/Shrink.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -54,7 +54,7 @@ static void dropNeedlessTailCalls(Function &F) {
         Call->setTailCall(false);
 }
 
-void rewriteForThumb(Module &M) {
+void shrinkForThumb(Module &M) {
   separateConstants(M);
   hideVariables(M);
   for (Function &F : M) {
