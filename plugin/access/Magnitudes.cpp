@@ -103,7 +103,7 @@ static const MDNode *fieldOf(const Instruction &Access) {
 }
 
 static Evidence evidenceOf(const Instruction &Access) {
-  const Subject Of{getLoadStoreType(&Access)->getIntegerBitWidth(),
+  const Subject Of{Access.getAccessType()->getIntegerBitWidth(),
                    fieldOf(Access) != nullptr};
   if (const auto *Store = dyn_cast<StoreInst>(&Access)) {
     const auto *Constant = dyn_cast<ConstantInt>(Store->getValueOperand());
@@ -124,7 +124,7 @@ void markSmallValues(ArrayRef<Function *> Checked) {
   for (Function *F : Checked)
     for (Instruction &I : instructions(F)) {
       if (!isa<LoadInst, StoreInst>(I) || F->hasOptNone() ||
-          !getLoadStoreType(&I)->isIntegerTy())
+          !I.getAccessType()->isIntegerTy())
         continue;
       const void *Key = fieldOf(I);
       Accesses.emplace_back(&I, Key ? Key : getLoadStorePointerOperand(&I));
@@ -139,7 +139,7 @@ void markSmallValues(ArrayRef<Function *> Checked) {
 bool isSeldomHigh(const Instruction &Access) {
   if (!isa<LoadInst, StoreInst>(Access))
     return false;
-  const Type *Moved = getLoadStoreType(&Access);
+  const Type *Moved = Access.getAccessType();
   return Moved->isFPOrFPVectorTy() || Moved->isPtrOrPtrVectorTy() ||
          Access.hasMetadata(SmallValue);
 }

@@ -4,8 +4,10 @@
 
 namespace deadbyte {
 
-/// Here a serial stands for its difference from that of the slot before. A
-/// slot's code is the number of its pattern, above this much of that.
+/// Within a run of this many slots, each serial stands for its difference from
+/// the one before. A look-up adds those up.
+static constexpr size_t RunSlots = 64;
+/// A slot's code is the number of its pattern, above this much of its serial.
 static constexpr unsigned SerialBits = 6;
 static constexpr unsigned SerialMask = (1U << SerialBits) - 1;
 using Code = uint16_t;
@@ -21,11 +23,13 @@ struct alignas(Meta) PackedMetas {
   }
   Meta *patterns() { return reinterpret_cast<Meta *>(this + 1); }
   Code *codes() { return reinterpret_cast<Code *>(patterns() + PatternCount); }
-  /// The metadata of a slot, given that of the slot before, or else zeros.
+  /// Before is the metadata of the slot before, if that is in the same run.
   Meta after(const Meta &Before, size_t Index) {
     Code Own = codes()[Index];
     Meta Found = patterns()[Own >> SerialBits];
-    Found.SerialLow += Before.SerialLow + (Own & SerialMask);
+    Found.SerialLow += Own & SerialMask;
+    if (Index % RunSlots)
+      Found.SerialLow += Before.SerialLow;
     return Found;
   }
 };
@@ -54,7 +58,7 @@ static size_t encode(const Span &Owner, Scratch &Into) {
     __builtin_prefetch(Metas + I + 128);
     auto [First, Whole] = __builtin_bit_cast(Words, Metas[I]);
     uint64_t Second = Whole - Before;
-    Before = Whole & ~SiteMask;
+    Before = (I + 1) % RunSlots ? Whole & ~SiteMask : 0;
     const uint64_t Low = Second & (uint64_t{SerialMask} << SiteBits);
     Second ^= Low;
     uint16_t &Guess =
@@ -126,7 +130,8 @@ void freeMetas(Span &Owner) {
 bool blockIn(Slot Where, Block &Found) {
   PackedMetas *Packed = loadAcquire(Where.Owner->Packed);
   Meta Unpacked{};
-  for (size_t I = 0; Packed && I <= Where.Index; ++I)
+  for (size_t I = roundDown(Where.Index, RunSlots); Packed && I <= Where.Index;
+       ++I)
     Unpacked = Packed->after(Unpacked, I);
   const Meta &Of = Packed ? Unpacked : Where.meta();
   Status Now = Of.load();
