@@ -89,11 +89,14 @@ bool AccessFinder::mayBeInBlock(const Value *Address) {
   });
 }
 
+const MDNode *fieldOf(const Instruction &Access) {
+  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
+  return Tag && Tag->getOperand(0) != Tag->getOperand(1) ? Tag : nullptr;
+}
+
 /// Whether the source names an atomic or a member of a struct.
 static bool hasStrictType(const MemoryAccess &Made) {
-  MDNode *Tag = Made.At->getMetadata(LLVMContext::MD_tbaa);
-  return Made.At->isAtomic() ||
-         (Tag && Tag->getOperand(0) != Tag->getOperand(1));
+  return Made.At->isAtomic() || fieldOf(*Made.At);
 }
 
 /// Whether a hook reads from the object too, which shows that this is harmless.

@@ -72,6 +72,9 @@ private:
   llvm::DenseMap<const llvm::Value *, bool> Escapes;
 };
 
+/// Stands for the struct's field that is accessed, where the compiler says so.
+const llvm::MDNode *fieldOf(const llvm::Instruction &Access);
+
 /// Whether this is a memcmp so short that it will be compiled to plain loads.
 bool isInlineComparison(const llvm::CallBase &Call);
 

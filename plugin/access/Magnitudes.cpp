@@ -1,4 +1,5 @@
 #include "plugin/access/Magnitudes.h"
+#include "plugin/access/Accesses.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -94,12 +95,6 @@ static Evidence evidenceOfUses(const Value &Used, Subject Of, unsigned Depth) {
     Found = std::max(Found, evidenceOfUse(By, Of, Depth));
   }
   return Found;
-}
-
-/// Stands for the field that is accessed, where the compiler says which.
-static const MDNode *fieldOf(const Instruction &Access) {
-  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
-  return Tag && Tag->getOperand(0) != Tag->getOperand(1) ? Tag : nullptr;
 }
 
 static Evidence evidenceOf(const Instruction &Access) {

@@ -21,7 +21,14 @@ DEADBYTE_INLINE void loadWideLane(WideLane &Into, uintptr_t From) {
 }
 
 #ifdef __x86_64__
-inline constinit bool HasAvx2 = false;
+DEADBYTE_INLINE bool hasAvx2() {
+  static constinit enum : unsigned char { Unasked, Yes, No } Answer = Unasked;
+  if (loadRelaxed(Answer) == Unasked) [[unlikely]] {
+    bool Has = CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1);
+    storeRelaxed(Answer, Has ? Yes : No);
+  }
+  return loadRelaxed(Answer) == Yes;
+}
 
 template <typename Body>
 __attribute__((target("avx2,bmi"), flatten)) auto withAvx2(const Body &Work) {
@@ -32,9 +39,7 @@ __attribute__((target("avx2,bmi"), flatten)) auto withAvx2(const Body &Work) {
 /// Calls Work, which is compiled a second time for the wider registers.
 template <typename Body> DEADBYTE_INLINE auto withWideLanes(const Body &Work) {
 #ifdef __x86_64__
-  if (!loadRelaxed(HasAvx2))
-    storeRelaxed(HasAvx2, CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1));
-  if (loadRelaxed(HasAvx2))
+  if (hasAvx2())
     return withAvx2(Work);
 #endif
   return Work();
