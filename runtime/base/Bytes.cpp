@@ -62,6 +62,8 @@ static DEADBYTE_INLINE uintptr_t skipLanes(uintptr_t Begin, uintptr_t End,
       Compare(Begin + I);
     if (__builtin_reduce_or(Differences))
       return Begin;
+    // This frees the next stride from waiting for this one.
+    Differences = WideLane{};
   }
 #pragma nounroll
   for (uintptr_t At = Begin; At < End - Step; At += Step)

@@ -168,8 +168,18 @@ static bool openChunk(bool ForBigSlots) {
   return Ready;
 }
 
+/// Whether so many of its slots have yet to be used that it should wait for
+/// that. A class has one such span at most, so few chunks wait.
+static bool hasMuchFresh(const Chunk &Home) {
+  size_t Bytes = 0;
+  for (SlottedSpan *Each = Home.Spans; Each; Each = Each->NextInChunk)
+    if (!Each->Reused)
+      Bytes += Each->AvailableCount * Each->SlotSize;
+  return Bytes > ChunkBytes / 16;
+}
+
 static void idleIfUnused(Chunk &Home) {
-  if (Home.Out || Home.Now != Chunk::Closed)
+  if (Home.Out || Home.Now != Chunk::Closed || hasMuchFresh(Home))
     return;
   for (SlottedSpan *Each = Home.Spans; Each; Each = Each->NextInChunk)
     if (Each->AvailableCount)
