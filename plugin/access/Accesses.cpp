@@ -132,8 +132,9 @@ void AccessFinder::add(AccessList &List, MemoryAccess Made, Align Claimed) {
       Made.AlignedBytes = Claimed.value();
   }
   Made.CanProbe = Form != CheckForm::Call && Made.Size && !Made.Mask &&
-                  Made.Size <= WidestProbed && !Made.At->isVolatile() &&
-                  (!Made.At->isAtomic() || isInCountedObject(Made.Address));
+                  Made.Size <= WidestProbed &&
+                  (Made.At->isAtomic() ? isInCountedObject(Made.Address)
+                                       : !Made.At->isVolatile());
   List.push_back(Made);
 }
 

@@ -51,15 +51,16 @@ define void @never_repeated(ptr %p, ptr %q) {
 
 ; A hook reads a count anyway, so one more look at it does no harm.
 ; CHECK-LABEL: define void @counted(
+; CHECK-NOT:     @__deadbyte_store4(
 ; CHECK:         load i8
-; CHECK:         atomicrmw add ptr %count
+; CHECK:         atomicrmw volatile add ptr %count
 ; CHECK:       suspect:
 ; CHECK:         @__deadbyte_store4(
 declare void @hook(ptr) "deadbyte-reads-count"
 define void @counted(ptr %object) {
   call void @hook(ptr %object)
   %count = getelementptr inbounds i8, ptr %object, i64 8
-  atomicrmw add ptr %count, i32 1 monotonic
+  atomicrmw volatile add ptr %count, i32 1 monotonic
   ret void
 }
 
