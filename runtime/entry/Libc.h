@@ -43,6 +43,8 @@ DEADBYTE_INLINE Result runRow(Row Checks, bool IsOwn, Result (*Named)(Types...),
 
 #define DEADBYTE_ROW_ENTRIES(Name, Result, Types)                              \
   extern "C" Result own_##Name(DEADBYTE_PARAMETERS Types) {                    \
+    if (loadRelaxed(SkipsForeignCalls))                                        \
+      return next<Result(*) Types>(Index_##Name)(DEADBYTE_ARGUMENTS Types);    \
     return runRow<Index_##Name>(Row_##Name{DEADBYTE_CHECK(#Name, true)}, true, \
                                 own_##Name, DEADBYTE_ARGUMENTS Types);         \
   }                                                                            \

@@ -10,11 +10,10 @@
 namespace deadbyte::libc {
 
 #ifdef __linux__
-static bool SomeCheckAccesses;
-static bool SomeDoNot;
-
 void noteChecksOfModule(bool ChecksAccesses) {
-  storeRelaxed(ChecksAccesses ? SomeCheckAccesses : SomeDoNot, true);
+  static bool SomeCheckAccesses;
+  SomeCheckAccesses |= ChecksAccesses;
+  storeRelaxed(SkipsForeignCalls, !SomeCheckAccesses);
 }
 
 /// The C++ library acts for whoever calls it, so it does not count.
@@ -29,8 +28,7 @@ static bool isMadeByPrebuiltCode(const Caller &By) {
 
 /// Names the function as the source does, not as the C library's headers do.
 static DEADBYTE_COLD void report(const Check &Call, Access Made) {
-  if (Call.By.Foreign && loadRelaxed(SomeDoNot) &&
-      !loadRelaxed(SomeCheckAccesses))
+  if (Call.By.Foreign && loadRelaxed(SkipsForeignCalls))
     return;
   Text Name = Call.Function;
   if (Name.startsWith("__isoc") || Name.startsWith("__xpg_")) {

@@ -48,6 +48,7 @@ inline bool isNowhere([[maybe_unused]] const void *Begin) {
 
 /// Calls that the plugin did not rewrite are checked, unless every instrumented
 /// object asked for no access checks.
+inline constinit bool SkipsForeignCalls = false;
 void noteChecksOfModule(bool ChecksAccesses);
 
 /// True if a range that the call touches is valid, and that is quick to tell.

@@ -1,5 +1,6 @@
 #include "runtime/libc/SystemCheck.h"
 #include "runtime/libc/Next.h"
+#include "runtime/libc/ShortCuts.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/platform/Thread.h"
 
@@ -45,8 +46,27 @@ void SystemCheck::wroteString(const Char *Begin, size_t Limit) const {
 template void SystemCheck::wroteString(const char *, size_t) const;
 template void SystemCheck::wroteString(const wchar_t *, size_t) const;
 
+/// Whether both strings are plainly valid as far as the shorter one goes.
+static bool areShortAndValid(const char *Left, const char *Right) {
+  if (isNowhere(Left) || isNowhere(Right) ||
+      !staysOnPages(Left, Right, LongestShort))
+    return false;
+  size_t Index = firstWhere([&](size_t At) {
+    return load<Chars>(Left + At) == 0 | load<Chars>(Right + At) == 0;
+  });
+  return Index < LongestShort &&
+         looksValid(Index + 1, addressOf(Left), addressOf(Right));
+}
+
+void SystemCheck::collates(const char *Left, const char *Right) const {
+  if (!areShortAndValid(Left, Right))
+    compares(Left, Right);
+}
+
 void SystemCheck::comparesFolded(const char *Left, const char *Right,
                                  size_t Limit) const {
+  if (!Limit || areShortAndValid(Left, Right))
+    return;
   compares(Left, Right, Limit,
            [](int Each) { return tolower(static_cast<unsigned char>(Each)); });
 }

@@ -12,12 +12,19 @@ namespace deadbyte::libc {
 inline size_t wide(size_t Count) { return times(Count, sizeof(wchar_t)); }
 
 struct SystemCheck : Check {
-  /// A FILE or a DIR is a block, which closing it frees.
-  void stream(const void *Stream) const { starts(Stream); }
+  /// What the C library itself is about to use, so that it can be probed: a
+  /// lock, or a FILE or a DIR, which is a block that closing it frees.
+  DEADBYTE_INLINE void object(const void *Begin) const {
+    if (addressOf(Begin) - SmallestPage >= AddressLimit || !looksFine(Begin, 1))
+        [[unlikely]]
+      // Only the copy needs to be in memory.
+      Check(*this).starts(Begin);
+  }
   /// An array that ends with null.
   void strings(char *const *Array) const;
   template <typename Char>
   void wroteString(const Char *Begin, size_t Limit) const;
+  void collates(const char *Left, const char *Right) const;
   void comparesFolded(const char *Left, const char *Right,
                       size_t Limit = Unlimited) const;
   void comparesFolded(const wchar_t *Left, const wchar_t *Right,

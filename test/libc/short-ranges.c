@@ -44,6 +44,9 @@ int main(void) {
     unsigned char *A = Left + From, *B = Right + To;
     assert(sign(memcmp(A, B, Size)) == compare(A, B, Size, 0));
     assert(sign(strcmp((char *)A, (char *)B)) == compare(A, B, Window, 1));
+    assert(sign(strcoll((char *)A, (char *)B)) == compare(A, B, Window, 1));
+    assert(sign(strncasecmp((char *)A, (char *)B, Size)) ==
+           compare(A, B, Size, 1));
     assert(sign(strncmp((char *)A, (char *)B, Size)) == compare(A, B, Size, 1));
 
     unsigned char Expected[Window];
