@@ -14,7 +14,7 @@ endif()
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
 file(GLOB own_sources CONFIGURE_DEPENDS ${runtime}/baremetal/*.cpp)
 file(GLOB shared_sources CONFIGURE_DEPENDS
-  ${runtime}/base/*.cpp ${runtime}/block/*.cpp ${runtime}/record/Record.cpp
+  ${runtime}/base/*.cpp ${runtime}/block/*.cpp
   ${runtime}/libc/Check.cpp ${runtime}/pool/*.cpp ${runtime}/refs/*.cpp
   ${runtime}/entry/Memory.cpp ${runtime}/entry/Refs.cpp)
 list(REMOVE_ITEM shared_sources

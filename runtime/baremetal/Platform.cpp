@@ -1,10 +1,10 @@
 // platform/Platform.h and platform/Thread.h, on the firmware's hooks.
+#include "runtime/baremetal/Platform.h"
 #include "deadbyte_firmware.h"
 #include "runtime/baremetal/Malloc.h"
 #include "runtime/baremetal/Stack.h"
 #include "runtime/base/Bytes.h"
 #include "runtime/platform/Thread.h"
-#include "runtime/record/Sink.h"
 
 namespace deadbyte {
 
@@ -21,9 +21,16 @@ DEADBYTE_INLINE_IF_BARE void endProcess(int Status) {
     deadbyte_halt(Status);
 }
 
+void bare::announce(Text Kind, Text Headline) {
+  writeError("deadbyte: ");
+  writeError(Kind);
+  writeError(": ");
+  writeError(Headline);
+  writeError("\n");
+}
+
 void fatal(Text Message) {
-  ErrorBuffer Out;
-  ErrorBuffer::drain(announce(Out, "error", Message));
+  bare::announce("error", Message);
   endProcess(2);
 }
 

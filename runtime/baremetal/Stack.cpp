@@ -1,6 +1,5 @@
 // stack/Stack.h, from frame pointers and a list of the distinct stacks.
 #include "runtime/baremetal/Stack.h"
-#include "runtime/platform/Interned.h"
 #include "runtime/platform/Thread.h"
 #include "runtime/stack/Stack.h"
 
@@ -39,8 +38,6 @@ FullStack::FullStack(const Caller &From, bool /*Interrupted*/,
 }
 
 static_assert(SiteBits == Interned::NumberBits);
-/// Each is a thread's number and the frames.
-static constinit Interned Sites;
 
 Site captureSite(const Caller &From) {
   // Recursion makes new stacks without end, so late ones keep few frames.
@@ -49,7 +46,7 @@ Site captureSite(const Caller &From) {
   const FullStack Seen(From);
   size_t Depth = min<size_t>(Seen.frames().Size, Settings.StackDepth);
   auto Add = [&](size_t Kept, unsigned Limit) {
-    return Sites.add(thisThread().Number, Seen.frames().Data,
+    return bare::Sites.add(thisThread().Number, Seen.frames().Data,
                      Kept * sizeof(Frame), Limit);
   };
   const Site Full = Add(Depth, FullSites);
@@ -57,11 +54,9 @@ Site captureSite(const Caller &From) {
 }
 
 Frames framesOf(Site Where) {
-  const Interned &Found = Sites[Where];
+  const Interned &Found = bare::Sites[Where];
   return {Found.as<Frame>(), Found.size() / sizeof(Frame)};
 }
-
-uint32_t threadOf(Site Where) { return Sites[Where].word(); }
 
 Site withoutThread(Site Where) { return Where; }
 

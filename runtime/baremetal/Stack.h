@@ -1,10 +1,13 @@
-// The running code's stack and mode.
+// The running code's stack and mode, and the stacks that have been seen.
 #ifndef DEADBYTE_RUNTIME_BAREMETAL_STACK_H
 #define DEADBYTE_RUNTIME_BAREMETAL_STACK_H
 
-#include "runtime/base/Basics.h"
+#include "runtime/platform/Interned.h"
 
 namespace deadbyte::bare {
+
+/// Each is a thread's number and the frames.
+inline constinit Interned Sites;
 
 inline uintptr_t stackPointer() {
   uintptr_t Value = 0;

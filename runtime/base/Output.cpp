@@ -5,73 +5,61 @@
 
 namespace deadbyte {
 
-static char digitOf(unsigned Value) {
-  return static_cast<char>(Value + (Value < 10 ? '0' : 'a' - 10));
-}
-
-Output &Output::operator<<(char Character) {
-  if (Size == Capacity && WhenFull)
-    WhenFull(*this);
-  if (Size < Capacity)
-    Buffer[Size++] = Character;
-  return *this;
-}
-
-Output &Output::operator<<(Text Characters) {
+void Output::append(Text Characters) {
   for (char Character : Characters)
-    *this << Character;
-  return *this;
+    append(Character);
 }
 
-Output &Output::digits(uintptr_t Number, unsigned Base) {
+void Output::digits(uintptr_t Number, unsigned Base) {
   if (Number >= Base)
     digits(Number / Base, Base);
-  return *this << digitOf(Number % Base);
+  append(HexDigits[Number % Base]);
 }
 
-Output &Output::operator<<(Hex Number) {
-  return (*this << "0x").digits(Number.Value, 16);
-}
-
-Output &Output::operator<<(ByteCount Count) {
-  *this << Count.Value << " byte";
-  return Count.Value == 1 ? *this : *this << 's';
-}
-
-Output &Output::formatWords(const char *Pattern, ...) {
+void Output::formatWords(const char *Pattern, ...) {
   va_list Words;
   va_start(Words, Pattern);
   for (; *Pattern; ++Pattern)
     if (*Pattern == '%')
       put(*++Pattern, va_arg(Words, uintptr_t));
     else
-      *this << *Pattern;
+      append(*Pattern);
   va_end(Words);
-  return *this;
 }
 
-Output &Output::put(char Directive, uintptr_t Word) {
-  switch (Directive) {
-  case 's':
-    return *this << Argument::textOf(Word);
-  case 'x':
-    return *this << Hex{Word};
-  case 'b':
-    return *this << ByteCount{Word};
-  case 'c':
-    return *this << static_cast<char>(Word);
-  case 'd':
-    return *this << static_cast<intptr_t>(Word);
-  default:
-    return *this << Word;
+void Output::put(char Directive, uintptr_t Word) {
+  if (Directive == 's')
+    return append(Argument::textOf(Word));
+  if (Directive == 'c')
+    return append(static_cast<char>(Word));
+  if (Directive == 'x') {
+    append("0x");
+    return digits(Word, 16);
   }
+  if (Directive == 'd' && static_cast<intptr_t>(Word) < 0) {
+    append('-');
+    Word = -Word;
+  }
+  digits(Word, 10);
+  if (Directive != 'b')
+    return;
+  append(" byte");
+  if (Word != 1)
+    append('s');
 }
 
 Output &Output::hexByte(unsigned char Byte) {
-  return digits(Byte >> 4, 16).digits(Byte & 15, 16);
+  return *this << HexDigits[Byte / 16] << HexDigits[Byte % 16];
 }
 
 #ifdef __linux__
+void Output::append(char Character) {
+  if (Size == Capacity && WhenFull)
+    WhenFull(*this);
+  if (Size < Capacity)
+    Buffer[Size++] = Character;
+}
+
 /// The length of the multi-byte UTF-8 character that Rest starts with, or 0.
 static size_t encodedLength(Text Rest) {
   auto Lead = static_cast<unsigned char>(Rest[0]);
@@ -88,22 +76,18 @@ static size_t encodedLength(Text Rest) {
   bool Surrogate = Code >> 11 == 0xD800 >> 11;
   return Overlong || Surrogate || Code > 0x10FFFF ? 0 : Length;
 }
-#else
-static size_t encodedLength(Text /*Rest*/) { return 0; }
-#endif
 
 Output &Output::operator<<(Quoted Characters) {
   *this << '"';
   for (Text Rest = Characters.Value; !Rest.empty();) {
     auto Byte = static_cast<unsigned char>(Rest[0]);
     size_t Length = encodedLength(Rest);
-    const bool IsSpecial = Byte == '"' || Byte == '\\';
     if (Length)
       for (size_t I = 0; I < Length; ++I)
         *this << Rest[I];
-    else if (IsHosted && IsSpecial)
+    else if (Byte == '"' || Byte == '\\')
       *this << '\\' << Rest[0];
-    else if (IsSpecial || Byte < ' ' || (IsHosted && Byte > '~'))
+    else if (Byte < ' ' || Byte > '~')
       (*this << (Byte < 0x80 ? "\\u00" : "\\uf7")).hexByte(Byte);
     else
       *this << Rest[0];
@@ -123,5 +107,14 @@ void Output::moveTo(char *NewBuffer, size_t NewCapacity) {
   Buffer = NewBuffer;
   Capacity = NewCapacity;
 }
+#else
+DEADBYTE_OUTLINE_IF_BARE void Output::append(char Character) {
+  if (Size < Capacity) {
+    char *Last = Buffer + Size++;
+    Last[0] = Character;
+    Last[1] = '\0';
+  }
+}
+#endif
 
 } // namespace deadbyte

@@ -5,19 +5,17 @@
 
 namespace deadbyte {
 
+#ifdef __linux__
 void addBareBlock(Record &Into, const Block &Subject) {
   Into.add("block{address#size#serial#heap$live?allocated{", Subject.Address,
            Subject.Size, Subject.Serial, Subject.Heap, Subject.Live)
       .site(Subject.Allocated);
   if (!Subject.Live)
     Into.add("}freed{").site(Subject.Freed);
-#ifdef __linux__
   Into.add("}freed_by$wrappers$}", Subject.FreedBy,
            Subject.InPool ? PoolObservers.WrappersOf(Subject.Heap) : Text());
-#else
-  Into.add("}freed_by$}", Subject.FreedBy);
-#endif
 }
+#endif
 
 void addBlock(Record &Into, const Block &Subject) {
   addBareBlock(Into, Subject);
@@ -47,7 +45,7 @@ void reportFault(Kind Which, const Output &Line, uintptr_t Address,
   if (!isNewFault(Which, From.ReturnAddress))
     return;
   reportFinding(Which, Line.text(), [&](Record &Finding) {
-    Finding.caller(From).add("address#function$", Address, Function);
+    Finding.caller(From).address(Address).function(Function);
     if (Subject)
       addBlock(Finding, *Subject);
   });
@@ -163,7 +161,7 @@ void describeAddress(uintptr_t Address) {
   else
     Line << "not in the heap";
   Record Note(Line.text());
-  Note.add("address#", Address);
+  Note.address(Address);
   if (InHeap)
     addBlock(Note, Near);
   Note.send();

@@ -25,6 +25,7 @@ struct Damage {
 };
 } // namespace
 
+#ifdef __linux__
 static void addBytes(Record &Into, const Damage &Found) {
   constexpr size_t Row = 16;
   constexpr size_t MostRows = 4;
@@ -40,6 +41,9 @@ static void addBytes(Record &Into, const Damage &Found) {
   Into.add("bytes{address#hex$expected$}", Begin, Actual.text(),
            Expected.text());
 }
+#else
+static void addBytes(Record & /*Into*/, const Damage & /*Found*/) {}
+#endif
 
 static void reportDamage(Kind Which, const Damage &Found, const Block &Blamed,
                          const Occasion &When) {
@@ -50,12 +54,11 @@ static void reportDamage(Kind Which, const Damage &Found, const Block &Blamed,
   Line.format("%b overwritten, ", Found.Last + 1 - Found.First);
   describePlace(Line, Found.First, Blamed);
   reportFinding(Which, Line.text(), [&](Record &Finding) {
-    Finding.add("address#found$", Found.First, When.Name);
+    Finding.address(Found.First).found(When.Name);
     if (When.From)
       Finding.caller(*When.From);
     addBlock(Finding, Blamed);
-    if (IsHosted)
-      addBytes(Finding, Found);
+    addBytes(Finding, Found);
   });
 }
 

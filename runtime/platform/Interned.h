@@ -27,8 +27,9 @@ public:
 
 private:
   Interned *Next = nullptr;
-  uintptr_t Word = 0;
   size_t Size = 0;
+  /// Last, so that a record can take it and the bytes in one piece.
+  uintptr_t Word = 0;
 };
 
 } // namespace deadbyte

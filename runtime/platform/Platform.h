@@ -29,10 +29,11 @@ void writeError(Text Message);
 /// Stops in the debugger if one is attached, and says whether it did.
 bool stopInDebugger();
 
+#ifdef __linux__
 /// Writes to standard error when full.
-class ErrorBuffer : public FixedOutput<IsHosted ? 256 : 32> {
+class ErrorBuffer : public FixedOutput<256> {
 public:
-  DEADBYTE_OUTLINE_IF_BARE ErrorBuffer() : FixedOutput(drain) {}
+  ErrorBuffer() : FixedOutput(drain) {}
   static void drain(Output &Self) {
     writeError(Self.text());
     Self.clear();
@@ -44,6 +45,7 @@ class ErrorOutput : public ErrorBuffer {
 public:
   ~ErrorOutput() { drain(*this); }
 };
+#endif
 
 /// Not recursive. Usable before any constructor has run.
 class Mutex {

@@ -1,45 +1,25 @@
 #include "runtime/record/Record.h"
+#include "runtime/platform/FreshStack.h"
 #include "runtime/platform/Thread.h"
 #include "runtime/record/Sink.h"
+#include "runtime/record/Turn.h"
+#include "runtime/stack/Modules.h"
 
 #include <stdarg.h>
 
-#ifdef __linux__
-#include "runtime/platform/FreshStack.h"
-#include "runtime/record/Turn.h"
-#include "runtime/stack/Modules.h"
-#endif
-
 namespace deadbyte {
 
-Record::Record(Text Headline) { begin(nullptr, Headline); }
+Record::Record(Text Headline) : Title(Headline) { begin(nullptr); }
 
-Record::Record(Kind Which, Text Headline) {
+Record::Record(Kind Which, Text Headline)
+    : Title(Headline), Which(Which), IsFinding(true) {
   beginFinding(Which, Headline);
-#ifdef __linux__
-  this->Which = Which;
-  IsFinding = true;
-#endif
-#define DEADBYTE_KIND(Enumerator, Name, Meaning) Name "\0"
-  constexpr const char *Names =
-#include "abi/Kinds.def"
-      ;
-#undef DEADBYTE_KIND
-  begin(nthText(Names, static_cast<unsigned>(Which)), Headline);
+  begin(nameOf(Which));
 }
 
-DEADBYTE_INLINE_IF_BARE void Record::begin(const char *Kind, Text Headline) {
-  const Text Type = Kind ? "finding" : "note";
-  // With no sink to hold the record, its headline has to go out first.
-  if (!IsHosted)
-    announce(Line, Kind ? Kind : Type, Headline);
-#ifdef __linux__
-  Title = Headline;
-  add("{deadbyte#type$kind$pid#program$headline$", RecordVersion, Type, Kind,
-      processId(), programPath(), Headline);
-#else
-  add("{deadbyte#type$kind$headline$", RecordVersion, Type, Kind, Headline);
-#endif
+void Record::begin(const char *Kind) {
+  add("{deadbyte#type$kind$pid#program$headline$", RecordVersion,
+      Kind ? "finding" : "note", Kind, processId(), programPath(), Title);
 }
 
 static bool isOfKey(char Character) {
@@ -62,7 +42,6 @@ void Record::addFrames(const Frames &Stack) {
   NeedsComma = false;
   add("[");
   for (Frame Each : Stack) {
-#ifdef __linux__
     int Index = 0;
     while (Index < ListedCount && Listed[Index] != Each.Module)
       ++Index;
@@ -71,9 +50,6 @@ void Record::addFrames(const Frames &Stack) {
       Listed[ListedCount++] = Each.Module;
     if (!Known)
       Index = -1;
-#else
-    constexpr int Index = 0;
-#endif
     add("[-#]", Index, uintptr_t{Each.Offset});
   }
   add("]");
@@ -113,7 +89,7 @@ Record &Record::addWords(const char *Pattern, ...) {
 }
 
 Record &Record::threadAt(uint32_t Thread, Frames Stack) {
-  if (IsHosted && Thread == UnknownThread)
+  if (Thread == UnknownThread)
     return add("stack@", Stack);
   return add("thread#stack@", Thread, Stack);
 }
@@ -127,7 +103,6 @@ Record &Record::caller(const Caller &From) {
 }
 
 void Record::send() {
-#ifdef __linux__
   add("modules[");
   for (int I = 0; I < ListedCount; ++I)
     beginValue("") << moduleAt(Listed[I]);
@@ -137,12 +112,8 @@ void Record::send() {
     sendFinding(Which, Title, Line.text());
   else
     sendNote(Title, Line.text());
-#else
-  ErrorBuffer::drain(Line << ",\"modules\":[{}]}\n");
-#endif
 }
 
-#ifdef __linux__
 void reportFinding(Kind Which, Text Headline,
                    FunctionRef<void(Record &)> Describe) {
   holdSignals();
@@ -155,11 +126,5 @@ void reportFinding(Kind Which, Text Headline,
   // A debugger is to stop on the program's own stack.
   haltIfAsked();
 }
-#else
-void Record::sendAndHaltIfAsked() {
-  send();
-  haltIfAsked();
-}
-#endif
 
 } // namespace deadbyte

@@ -7,10 +7,16 @@
 
 #ifdef __linux__
 #include "runtime/platform/Linux.h"
+#else
+#include "abi/RawRecord.h"
+#include "runtime/platform/Interned.h"
 #endif
 
 namespace deadbyte {
 
+using Headline = FixedOutput<200>;
+
+#ifdef __linux__
 class Record {
 public:
   /// A note, which is no finding.
@@ -18,15 +24,17 @@ public:
   /// A finding, which must be sent before this thread begins another.
   Record(Kind Which, Text Headline);
 
-  /// Adds fields, in the little code that firmware can afford. Pattern has each
-  /// key, of small letters and underscores, and then a mark: # for a number,
-  /// - for a signed one, ? for a flag, $ for a text that is left out if empty,
-  /// @ for Frames, or a bracket. Inside an array there are no keys:
-  /// "block{size#heap$}latest[##]".
+  /// Adds fields. Pattern has each key, of small letters and underscores, and
+  /// then a mark: # for a number, - for a signed one, ? for a flag, $ for a
+  /// text that is left out if empty, @ for Frames, or a bracket. Inside an
+  /// array there are no keys: "block{size#heap$}latest[##]".
   template <typename... Types>
   DEADBYTE_ALWAYS_INLINE Record &add(const char *Pattern, Types... Values) {
     return addWords(Pattern, Argument(Values).Word...);
   }
+  Record &address(uintptr_t Address) { return add("address#", Address); }
+  Record &function(Text Name) { return add("function$", Name); }
+  Record &found(Text When) { return add("found$", When); }
   /// These add "thread" and "stack" to the open object.
   Record &threadAt(uint32_t Thread, Frames Stack);
   Record &site(Site Where);
@@ -35,9 +43,6 @@ public:
   /// Ends the record and hands it to the sink. A finding is counted; whether it
   /// ends the process is up to haltIfAsked().
   void send();
-#ifndef __linux__
-  void sendAndHaltIfAsked();
-#endif
 
 private:
   Record &addWords(const char *Pattern, ...);
@@ -45,9 +50,8 @@ private:
   Output &beginValue(const char *Pattern);
   void addFrames(const Frames &Stack);
   /// Kind is null for a note.
-  void begin(const char *Kind, Text Headline);
+  void begin(const char *Kind);
 
-#ifdef __linux__
   Text Title;
   Kind Which = Kind::Crash;
   bool IsFinding = false;
@@ -55,39 +59,45 @@ private:
   static constexpr int MaxListed = 256;
   int16_t Listed[MaxListed];
   int ListedCount = 0;
-#else
-  ErrorBuffer Line;
-#endif
   bool NeedsComma = false;
 };
 
-#ifdef __linux__
 /// Sends a finding whose fields Describe adds, and halts if asked to. It takes
 /// little of the caller's stack, which may be a fiber's or a signal handler's.
 void reportFinding(Kind Which, Text Headline,
                    FunctionRef<void(Record &)> Describe);
 #else
+/// Firmware's is raw: it has the bytes of the facts, and the tool makes fields
+/// of them. It goes out while it is being made.
+class Record {
+public:
+  explicit Record(Text Headline);
+  Record(Kind Which, Text Headline);
+
+  Record &add(RawItem Item, const void *Bytes, size_t Size);
+  Record &add(RawItem Item, uintptr_t Word);
+  Record &add(RawItem Item, Text Characters);
+  Record &add(RawItem Item, const Interned &List, unsigned Number);
+  Record &address(uintptr_t Address) { return add(RawItem::Address, Address); }
+  Record &function(Text Name) { return add(RawItem::Function, Name); }
+  Record &found(Text When) { return add(RawItem::Found, When); }
+  Record &site(RawItem Item, Site Where);
+  Record &caller(const Caller &From);
+
+  static void send();
+  static void sendAndHaltIfAsked();
+
+private:
+  void begin(Text Kind, Text Headline);
+};
+
 template <typename Describer>
 DEADBYTE_ALWAYS_INLINE void reportFinding(Kind Which, Text Headline,
                                           Describer Describe) {
   Record Finding(Which, Headline);
   Describe(Finding);
-  Finding.sendAndHaltIfAsked();
+  Record::sendAndHaltIfAsked();
 }
-#endif
-
-#ifdef __linux__
-using Headline = FixedOutput<200>;
-#else
-/// It spares every task's stack. Nothing that could report, such as an
-/// allocation, may come between its making and its record.
-class Headline : public Output {
-public:
-  DEADBYTE_OUTLINE_IF_BARE Headline() : Output(Storage, sizeof(Storage) - 1) {}
-
-private:
-  static inline constinit char Storage[129] = {};
-};
 #endif
 
 } // namespace deadbyte

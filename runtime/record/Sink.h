@@ -7,11 +7,6 @@
 
 namespace deadbyte {
 
-/// Writes the first line of a report.
-inline Output &announce(Output &Out, Text Kind, Text Headline) {
-  return Out.format("deadbyte: %s: %s\n", Kind, Headline);
-}
-
 /// Counts a finding, and says that this thread is gathering its facts until
 /// sendFinding. A second one in that time is a fault while reporting: it ends
 /// the process with the two headlines.
@@ -32,6 +27,11 @@ bool isNewFault(Kind Which, uintptr_t Place);
 void haltIfAsked();
 
 #ifdef __linux__
+/// Writes the first line of a report.
+inline Output &announce(Output &Out, Text Kind, Text Headline) {
+  return Out.format("deadbyte: %s: %s\n", Kind, Headline);
+}
+
 /// While one lives, this thread's records are held back, to be rendered
 /// together by one run of the tool. Other threads' reports wait.
 class ReportBatch {

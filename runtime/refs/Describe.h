@@ -8,8 +8,6 @@
 
 namespace deadbyte::refs {
 
-const char *nameOf(RefAction Action);
-
 /// What the finder of a fault knows beyond the history.
 struct Judgement {
   /// Above 0 if the count is too high, below if too low.
@@ -29,8 +27,9 @@ struct Judgement {
 #endif
 };
 
-/// Adds the fields of the object at Key, which has an entry, to the record's
-/// open JSON object.
+/// Adds "refs" for the object at Key, which has an entry.
+void addRefs(Record &Into, uintptr_t Key, const Judgement &Known);
+/// Adds only its fields, to the open JSON object. Needs an operating system.
 void addHistory(Record &Into, uintptr_t Key, const Judgement &Known = {});
 
 /// Adds "refs" for a freed block that no hook has seen, if it may have held an
@@ -38,7 +37,9 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known = {});
 void addUnseen(Record &Into, const Block &Freed, OriginId Refused = 0);
 
 /// The key of the block's counted object, or of its first. 0 if it has none.
-uintptr_t keyInBlock(const Block &Owner);
+inline uintptr_t keyInBlock(const Block &Owner) {
+  return firstKeyIn(Owner.Address, Owner.Address + max<size_t>(Owner.Size, 1));
+}
 
 } // namespace deadbyte::refs
 

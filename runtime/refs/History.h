@@ -10,6 +10,7 @@
 #ifndef DEADBYTE_RUNTIME_REFS_HISTORY_H
 #define DEADBYTE_RUNTIME_REFS_HISTORY_H
 
+#include "abi/RawRecord.h"
 #include "runtime/refs/Origins.h"
 
 namespace deadbyte::refs {
@@ -85,7 +86,7 @@ void forEachStep(History Of, FunctionRef<void(Step)> Visit);
 /// The directory is a list of these. A tally for each origin follows, in the
 /// order of their first events.
 struct Log {
-  static constexpr unsigned Steps = 5;
+  static constexpr unsigned Steps = RawSteps;
 
   Tally *begin() { return reinterpret_cast<Tally *>(this + 1); }
   Tally *end() { return begin() + Size; }
@@ -101,19 +102,12 @@ struct Log {
 };
 using History = Log *;
 
-/// Size if the origin has no tally.
-size_t indexOf(Log &Sites, OriginId From);
 inline void creditOrigins(History /*Of*/) {}
 
 template <typename Visitor> void forEachTally(History Of, Visitor Visit) {
   if (Of)
     for (const Tally &Each : *Of)
       Visit(Each.From, Each.Times);
-}
-template <typename Visitor> void forEachStep(History Of, Visitor Visit) {
-  for (const Step &Each : Of->Latest)
-    if (Each.From)
-      Visit(Each);
 }
 #endif
 

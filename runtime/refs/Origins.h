@@ -66,6 +66,15 @@ struct OriginList {
   Interned List;
 };
 inline constinit OriginList Origins;
+/// What follows Action is padding.
+constexpr size_t OriginBytes = offsetof(Origin, Action) + sizeof(RefAction);
+
+/// The head is label 0, whose name is empty.
+struct LabelList {
+  Interned List;
+  char Name;
+};
+inline constinit LabelList Labels{};
 #endif
 
 /// Keeps a copy of the rule, which outlives its module. As the table fills,

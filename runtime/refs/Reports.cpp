@@ -7,16 +7,11 @@
 
 namespace deadbyte::refs {
 
-static void addRefs(Record &Into, uintptr_t Key, const Judgement &Known) {
-  addHistory(Into.add("refs{"), Key, Known);
-  Into.add("}");
-}
-
 void addObject(Record &Into, uintptr_t Key, const Block *Owner,
                const Judgement &Known) {
   Entry Found = findEntry(Key);
   const RefRule *Rule = ruleOf(Found.history());
-  Into.add("address#", Rule ? objectOf(*Rule, Key) : Key);
+  Into.address(Rule ? objectOf(*Rule, Key) : Key);
   // The block may hold other counted objects too.
   if (Owner)
     addBareBlock(Into, *Owner);
@@ -81,7 +76,7 @@ void reportAfterFree(const Event &Made, const Block *Owner) {
     return;
   Headline Line;
   Line.format("%s of a freed object (%s)",
-              nameOf(Takes ? RefAction::Retain : RefAction::Release),
+              Takes ? "retain" : "release",
               lineOf(Made.Rule, RefRule::SchemeName));
   if (Owner)
     Line.format(" in a %u-byte block", Owner->Size);

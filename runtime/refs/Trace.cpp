@@ -47,11 +47,7 @@ static void printFrame(Output &Out, Frame At) {
 static void print(const TraceLine &Line) {
   if (TraceObservers.IsWanted && !TraceObservers.IsWanted(Line))
     return;
-#ifdef __linux__
   FixedOutput<1024> Out;
-#else
-  Headline Out;
-#endif
   Out.format("objtrace %c %x %d %s", Line.Letter, Line.Address, Line.Count,
              Line.Scheme);
   if (!Line.Type.empty())

@@ -1,7 +1,18 @@
 #include "runtime/refs/TypeName.h"
+#include "runtime/base/Bytes.h"
 #include "runtime/refs/System.h"
 
 namespace deadbyte::refs {
+
+constexpr size_t LongestName = IsHosted ? 400 : 40;
+
+/// To intern may allocate, which an Output's text in firmware does not survive.
+static LabelId internCopy(const Output &Name) {
+  char Copy[LongestName + 1];
+  copyBytes(Copy, Name.data(), Name.size());
+  Copy[Name.size()] = '\0';
+  return internLabel(Copy);
+}
 
 #ifdef __linux__
 LabelId typeOf(const RefRule &Rule, uintptr_t Object) {
@@ -21,13 +32,13 @@ DEADBYTE_EXPORT LabelId __deadbyte_ref_type(const RefRule &Rule,
     if (Rule.TypeSteps[I].Bytes)
       Value = readBits(Value, Rule.TypeSteps[I].Bytes);
   }
-  FixedOutput<IsHosted ? 400 : 40> Name;
+  FixedOutput<LongestName> Name;
   if (Rule.Type == RefRule::TypeNumber)
-    return internLabel((Name << "type " << Value).text());
+    return internCopy(Name << "type " << Value);
   // With this the name is a symbol, which the tool demangles.
   if (Rule.Type == RefRule::TypeMangled)
     Name << "_ZTS";
-  for (uintptr_t At = Value; Name.size() < Name.capacity(); ++At) {
+  for (uintptr_t At = Value; Name.size() < LongestName; ++At) {
     if ((At == Value || At % KiB == 0) && !canRead(At))
       return 0;
     char Next = *pointerTo<const char>(At);
@@ -35,7 +46,7 @@ DEADBYTE_EXPORT LabelId __deadbyte_ref_type(const RefRule &Rule,
       break;
     Name << Next;
   }
-  return internLabel(Name.text());
+  return internCopy(Name);
 }
 
 } // namespace deadbyte::refs

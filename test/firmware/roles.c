@@ -7,9 +7,11 @@
 // RUN: %board 23 %t across | grep 'use-after-free: read of 4 bytes, 2 bytes into a freed 12-byte'
 // RUN: %board 23 %t spoiled | grep 'write-after-free: 1 byte overwritten, 9 bytes into'
 // RUN: %board 23 %t resized | grep 'overflow: write of 1 byte, 0 bytes after a 30-byte'
-// RUN: %board 23 %t child | grep '"freed_by":"reset"'
+// RUN: %board 23 %t child | %deadbyte report | grep 'freed by .* by reset'
 // RUN: %board 23 %t jumped | grep 'use-after-free: read of 1 byte, 0 bytes into a freed 12-byte'
-// RUN: %board 23 %t exit | grep '1 byte overwritten, 0 bytes after .* of bin.*"found":"at exit"'
+// RUN: %board 23 %t exit | %deadbyte report | FileCheck %s
+// CHECK: 1 byte overwritten, 0 bytes after {{.*}} of bin
+// CHECK: found at exit
 #include "Inputs/cases.h"
 #include <deadbyte.h>
 #include <setjmp.h>

@@ -7,11 +7,11 @@
 // RUN: env OBJECT=%t.without.o %firmware %t.prebuilt -O2 %s %{rules}
 // RUN: %board 0 %t.hooked | count 0
 // RUN: %board 0 %t.prebuilt | count 0
-// RUN: %board 23 %t.hooked stale | FileCheck %s
-// RUN: %board 23 %t.prebuilt stale | FileCheck %s
+// RUN: %board 23 %t.hooked stale | %deadbyte report | FileCheck %s
+// RUN: %board 23 %t.prebuilt stale | %deadbyte report | FileCheck %s
 // The call is hooked once, so its block is the first.
 // CHECK: use-after-free: read of 1 byte, 0 bytes into a freed 20-byte block of slab
-// CHECK-NEXT: "serial":1,
+// CHECK: block #1,
 #include "Inputs/cases.h"
 
 struct slab {

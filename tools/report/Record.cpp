@@ -3,6 +3,7 @@
 #include "abi/Abi.h"
 #include "common/ReadFile.h"
 #include "tools/report/Fields.h"
+#include "tools/report/RawRecord.h"
 #include "tools/report/Wording.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -87,6 +88,8 @@ static Error readEnvelope(Record &Into) {
     return Into.error("the record has version " + Twine(Version) +
                       ", and this deadbyte reads version " +
                       Twine(RecordVersion));
+  if (Error Failed = expandRawRecord(Into.Fields))
+    return Into.error(toString(std::move(Failed)));
   Top.require("type");
   Into.Type = Top.text("type");
   std::string Program = Top.text("program");

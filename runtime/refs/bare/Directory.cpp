@@ -54,7 +54,8 @@ DEADBYTE_INLINE_IF_BARE void HeldEntry::clear() {
   Now = {};
 }
 
-size_t indexOf(Log &Sites, OriginId From) {
+/// Size if the origin has no tally.
+static size_t indexOf(Log &Sites, OriginId From) {
   size_t Index = 0;
   while (Index < Sites.Size && Sites.begin()[Index].From != From)
     ++Index;

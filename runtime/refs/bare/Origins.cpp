@@ -2,12 +2,6 @@
 
 namespace deadbyte::refs {
 
-/// The head is label 0, whose name is empty.
-static constinit struct {
-  Interned List;
-  char Name;
-} Labels{};
-
 LabelId internLabel(Text Name, long Number) {
   return Labels.List.add(Number, Name.data(), Name.size() + 1);
 }
@@ -18,9 +12,7 @@ Label labelAt(LabelId Id) {
 }
 
 OriginId internOrigin(const Origin &Made) {
-  // What follows Action is padding.
-  return Origins.List.add(0, &Made,
-                          offsetof(Origin, Action) + sizeof(RefAction));
+  return Origins.List.add(0, &Made, OriginBytes);
 }
 
 } // namespace deadbyte::refs

@@ -1,19 +1,15 @@
 #include "runtime/refs/Describe.h"
 #include "runtime/platform/Containers.h"
-
-#ifdef __linux__
 #include "runtime/refs/linux/Places.h"
 #include "runtime/refs/linux/Pointers.h"
-#endif
 
 namespace deadbyte::refs {
 
-const char *nameOf(RefAction Action) {
+static const char *nameOf(RefAction Action) {
   return nthText("create\0retain\0release\0receive\0hand-over\0destroy",
                  static_cast<unsigned>(Action));
 }
 
-#ifdef __linux__
 /// Adds the origin if it is not there.
 static size_t indexOf(Vector<Tally> &Sites, OriginId From) {
   for (size_t I = 0; I < Sites.size(); ++I)
@@ -53,7 +49,6 @@ static void addClean(Record &Into, const Origin &Of, const Vector<Tally> &Own,
   Into.add("]");
 }
 
-#endif
 
 /// Allocated is where the object's block was, or 0.
 static void addSite(Record &Into, const Tally &Each, Site Allocated = 0) {
@@ -61,15 +56,13 @@ static void addSite(Record &Into, const Tally &Each, Site Allocated = 0) {
   const bool IsBirth = Of.Action == RefAction::Create;
   Into.add("{op$each-times#order#stack@", nameOf(Of.Action), Of.Change,
            Each.Times, Each.From,
-           IsHosted && IsBirth && !Of.Where ? framesOf(Allocated)
+           IsBirth && !Of.Where ? framesOf(Allocated)
                                             : Of.frames());
   if (IsBirth)
     return;
-#ifdef __linux__
   addPlaceOf(Into, Each.From);
-#endif
   const Label Context = labelAt(Of.Labelled);
-  Into.add(!IsHosted || Of.Labelled ? "function$context$context_number-"
+  Into.add(Of.Labelled ? "function$context$context_number-"
                                     : "function$",
            lineOf(*Of.Rule, RefRule::FunctionName), Context.Name,
            Context.Number);
@@ -81,7 +74,7 @@ static void addSteps(Record &Into, History Of, auto &Sites, intptr_t Near) {
   Into.add("latest[");
   forEachStep(Of, [&](Step Each) {
     const bool IsBirth =
-        IsHosted && Origins[Each.From].Action == RefAction::Create;
+        Origins[Each.From].Action == RefAction::Create;
     Into.add(Each.Count == Step::UnknownCount ? "[##]" : "[##-]",
              indexOf(Sites, Each.From), static_cast<uintptr_t>(Each.Holder),
              IsBirth ? 0 : Near + stepOf(0, Each.Count - Near).Count);
@@ -89,7 +82,6 @@ static void addSteps(Record &Into, History Of, auto &Sites, intptr_t Near) {
   Into.add("]sites[");
 }
 
-#ifdef __linux__
 /// Where the block of a counted object was allocated, or 0.
 static Site birthplaceOf(const RefRule &Rule, uintptr_t Key) {
   Block Owner;
@@ -99,13 +91,12 @@ static Site birthplaceOf(const RefRule &Rule, uintptr_t Key) {
              ? Owner.Allocated
              : 0;
 }
-#endif
 
 void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
   Entry Found = findEntry(Key);
   History Own = Found.history();
   const RefRule *Rule = ruleOf(Own);
-  if (IsHosted && !Rule) {
+  if (!Rule) {
     Into.add("forgotten?", true);
     return;
   }
@@ -118,7 +109,6 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
   if (Rule->CountBytes && !Found.IsDead)
     Into.add("count-", Count = readCount(*Rule, Key));
 
-#ifdef __linux__
   Into.add("threads?", !isSingleThreaded());
   if (Known.Owners >= 0)
     Into.add("owners#", Known.Owners);
@@ -151,35 +141,23 @@ void addHistory(Record &Into, uintptr_t Key, const Judgement &Known) {
   else
     addSteps(Into, Own, Sites, Count);
   const Site Allocated = birthplaceOf(*Rule, Key);
-#else
-  Log &Sites = *Own;
-  addSteps(Into, Own, Sites, Count);
-  constexpr Site Allocated = 0;
-#endif
 
   for (const Tally &Each : Sites) {
     addSite(Into, Each, Allocated);
-#ifdef __linux__
     if (Each.From == Known.Culprit)
       Into.add("culprit?", true);
     addClean(Into, Origins[Each.From], Sites, WasCredited);
-#endif
     Into.add("}");
   }
   if (Known.Refused) {
     addSite(Into, {Known.Refused, 1});
-#ifdef __linux__
     addClean(Into, Origins[Known.Refused], Sites, WasCredited);
-#endif
     Into.add("refused?}", true);
   }
   Into.add("]");
-#ifdef __linux__
   Sites.release();
-#endif
 }
 
-#ifdef __linux__
 void addUnseen(Record &Into, const Block &Freed, OriginId Refused) {
   OriginId Known = Refused;
   for (OriginId Id = 1; !Known && Id < Origins.end(); ++Id)
@@ -199,10 +177,10 @@ void addUnseen(Record &Into, const Block &Freed, OriginId Refused) {
   }
   Into.add("]}");
 }
-#endif
 
-uintptr_t keyInBlock(const Block &Owner) {
-  return firstKeyIn(Owner.Address, Owner.Address + max<size_t>(Owner.Size, 1));
+void addRefs(Record &Into, uintptr_t Key, const Judgement &Known) {
+  addHistory(Into.add("refs{"), Key, Known);
+  Into.add("}");
 }
 
 } // namespace deadbyte::refs
