@@ -96,6 +96,9 @@ struct RefRule {
   const TypeStep *TypeSteps;
   /// __deadbyte_ref_type if there are steps, so that only they link it.
   uint32_t (*TypeOf)(const RefRule &Rule, uintptr_t Object);
+  /// Likewise __deadbyte_ref_counts, unless the count is a plain word: with no
+  /// bit-field, bias or immortal value.
+  const struct RefCounts *Counts;
 #endif
 
   bool has(Trait Which) const { return Traits & Which; }

@@ -5,6 +5,7 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/ModRef.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -86,8 +87,8 @@ static Constant *bytesAt(Module &M, const void *Begin, const void *End) {
 }
 
 /// The layout that RefRule has where there is no operating system.
-static Constant *describeForFirmware(Module &M, RefRule Rule,
-                                     std::string Text) {
+static GlobalVariable *describeForFirmware(Module &M, RefRule Rule,
+                                           std::string Text) {
   SmallVector<std::array<int32_t, 2>> Immortal;
   for (auto [Low, High] : ArrayRef(Rule.Immortal, Rule.ImmortalCount))
     if (Low <= INT32_MAX && High >= INT32_MIN)
@@ -109,15 +110,32 @@ static Constant *describeForFirmware(Module &M, RefRule Rule,
                                              Type::getInt32Ty(M.getContext()),
                                              Pointer, Pointer)
                            .getCallee());
+  const bool IsPlain =
+      !Rule.ImmortalCount &&
+      (!Rule.CountBytes || (Rule.CountBytes == 4 && !Rule.BitOffset &&
+                            !Rule.BitWidth && !Rule.Bias));
+  Constant *Counts =
+      IsPlain ? Null : M.getOrInsertGlobal("__deadbyte_ref_counts", Pointer);
   std::ranges::replace(Text, '\n', '\0');
-  return addConstant(M,
-                     ConstantStruct::getAnon(
-                         {bytesAt(M, &Rule, &Rule.Immortal),
-                          bytesAt(M, &Rule.ImmortalCount, &Rule.TextBytes),
-                          ListOf(Immortal.data(), Immortal.size()),
-                          ListOf(Rule.TypeSteps, Rule.TypeStepCount), TypeOf,
-                          ConstantDataArray::getString(M.getContext(), Text)}),
-                     M.getDataLayout().getPointerABIAlignment(0));
+  return addConstant(
+      M,
+      ConstantStruct::getAnon(
+          {bytesAt(M, &Rule, &Rule.Immortal),
+           bytesAt(M, &Rule.ImmortalCount, &Rule.TextBytes),
+           ListOf(Immortal.data(), Immortal.size()),
+           ListOf(Rule.TypeSteps, Rule.TypeStepCount), TypeOf, Counts,
+           ConstantDataArray::getString(M.getContext(), Text)}),
+      M.getDataLayout().getPointerABIAlignment(0));
+}
+
+/// Lets the linker keep one copy for all the files that hook the same function.
+static Constant *shareByContents(GlobalVariable *Rule, StringRef Bytes) {
+  Module &M = *Rule->getParent();
+  Rule->setName("__deadbyte_ref_rule." + utohexstr(xxh3_64bits(Bytes)));
+  Rule->setLinkage(GlobalValue::LinkOnceODRLinkage);
+  Rule->setVisibility(GlobalValue::HiddenVisibility);
+  Rule->setComdat(M.getOrInsertComdat(Rule->getName()));
+  return Rule;
 }
 
 Constant *RefRuntime::describe(const RefSubject &Subject, RefAction Action,
@@ -177,7 +195,7 @@ Constant *RefRuntime::describe(const RefSubject &Subject, RefAction Action,
             ? addConstant(
                   M, ConstantDataArray::getString(M.getContext(), Bytes, false),
                   Align::Of<RefRule>())
-            : describeForFirmware(M, Rule, Text);
+            : shareByContents(describeForFirmware(M, Rule, Text), Bytes);
   return Known;
 }
 

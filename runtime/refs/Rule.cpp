@@ -42,11 +42,11 @@ DEADBYTE_INLINE_IF_BARE intptr_t countIn(const RefRule &Rule, uint64_t Bits) {
   return static_cast<intptr_t>(Stored + Rule.Bias);
 }
 
-intptr_t readCount(const RefRule &Rule, uintptr_t Key) {
+static intptr_t readAnyCount(const RefRule &Rule, uintptr_t Key) {
   return countIn(Rule, readBits(Key, Rule.CountBytes));
 }
 
-bool isImmortal(const RefRule &Rule, intptr_t Count) {
+static bool isInImmortalRange(const RefRule &Rule, intptr_t Count) {
   auto Stored =
       static_cast<intptr_t>(static_cast<uintptr_t>(Count) - Rule.Bias);
   const auto *End = Rule.Immortal + Rule.ImmortalCount;
@@ -57,3 +57,33 @@ bool isImmortal(const RefRule &Rule, intptr_t Count) {
 }
 
 } // namespace deadbyte::refs
+
+namespace deadbyte {
+
+struct RefCounts {
+  decltype(refs::readCount) *Read;
+  decltype(refs::isImmortal) *IsImmortal;
+};
+constexpr RefCounts AnyCounts{refs::readAnyCount, refs::isInImmortalRange};
+
+#ifdef __linux__
+static const RefCounts *countsOf(const RefRule & /*Rule*/) {
+  return &AnyCounts;
+}
+#else
+DEADBYTE_EXPORT constinit const RefCounts __deadbyte_ref_counts = AnyCounts;
+static const RefCounts *countsOf(const RefRule &Rule) { return Rule.Counts; }
+#endif
+
+DEADBYTE_OUTLINE_IF_BARE intptr_t refs::readCount(const RefRule &Rule,
+                                                  uintptr_t Key) {
+  const RefCounts *Unusual = countsOf(Rule);
+  return Unusual ? Unusual->Read(Rule, Key) : readAs<intptr_t>(Key);
+}
+
+bool refs::isImmortal(const RefRule &Rule, intptr_t Count) {
+  const RefCounts *Unusual = countsOf(Rule);
+  return Unusual && Unusual->IsImmortal(Rule, Count);
+}
+
+} // namespace deadbyte

@@ -5,6 +5,7 @@
 // RUN: %board 23 %t wide > %t.log
 // RUN: %deadbyte report %t.log %t | FileCheck %s --check-prefix=WIDE
 // RUN: %board 23 %t field | grep 'over-release: release of an object whose count is already 0'
+// RUN: %board 23 %t biased | grep 'over-release: release of an object whose count is already 0'
 // RUN: %board 23 %t watched | grep 'over-release: release of an object whose count is already 0'
 // RUN: %board 23 %t unheld | grep 'over-release: release of an object whose count is already 0'
 // RUN: %board 23 %t mortal | grep 'over-release: release of the last reference to a static'
@@ -54,6 +55,18 @@ struct field {
 DEADBYTE_RELEASE(field, object = o, count = rc)
 static void dropField(struct field *o) { --o->rc; }
 
+struct biased {
+  int spare;
+};
+DEADBYTE_RELEASE(biased, object = o, count = spare, bias = 1)
+static void dropBiased(struct biased *o) { --o->spare; }
+
+struct pinned {
+  int rc;
+};
+DEADBYTE_RELEASE(pinned, object = o, count = rc, immortal = 1)
+static void dropPinned(struct pinned *o) {}
+
 struct watched {
   DEADBYTE_WATCH(watched) int8_t uses;
 };
@@ -102,4 +115,13 @@ int main(int Argc, char **Argv) {
     ++Fresh->uses;
   if (--Fresh->uses == 0)
     free(Fresh);
+
+  struct biased *Spare = malloc(sizeof *Spare);
+  Spare->spare = 1;
+  for (int I = 0; I < 2 + bug("biased"); ++I)
+    dropBiased(Spare);
+  free(Spare);
+
+  static struct pinned Pinned = {1};
+  dropPinned(&Pinned);
 }
