@@ -113,6 +113,10 @@ struct PoolRule {
   const char *function() const { return Function; }
 };
 #else
+namespace pool {
+struct Hook;
+} // namespace pool
+
 /// In firmware, a module's rules for one heap share these. They are constant.
 struct SharedByRules {
   const char *Heap;
@@ -126,13 +130,15 @@ struct SharedByRules {
 struct PoolRule {
   const SharedByRules *Shared;
   PoolReplay Replay;
-  /// __deadbyte_pool_hooks_ROLE. Firmware has one pair of entry points,
-  /// __deadbyte_pool_enter and _leave, which find the role's code here.
-  const struct PoolRoleHooks *Hooks;
+  /// Firmware has one pair of entry points, __deadbyte_pool_enter and _leave,
+  /// which find the role's code here: __deadbyte_pool_enterAlloc and the like.
+  bool (*Enter)(pool::Hook &This);
+  bool (*Leave)(pool::Hook &This);
   PoolRuleFacts Facts;
 
   const SharedByRules &shared() const { return *Shared; }
   const HeapTraits &traits() const { return Shared->Traits; }
+  /// Only a free and a realloc have their names, since only they can be wrong.
   const char *function() const {
     return reinterpret_cast<const char *>(this + 1);
   }
@@ -155,7 +161,7 @@ struct PoolCall {
   /// `parent` or `to`.
   uintptr_t Other;
   uintptr_t Result;
-  /// Whether an `if` that mentions the result holds.
+  /// Whether an `if` that mentions the result holds. The first hook sets it.
   uintptr_t Accepted;
   uintptr_t Saved[MaxSavedArguments];
 };

@@ -287,12 +287,21 @@ static Constant *bytesOf(LLVMContext &Context, const Plain &Object) {
       ArrayRef(reinterpret_cast<const uint8_t *>(&Object), sizeof(Object)));
 }
 
-/// The runtime's table of that name if it is needed, or else null.
+/// The runtime's table or function of that name if it is needed, or else null.
 static Constant *tableIf(bool IsNeeded, Module &M, const Twine &Name) {
   PointerType *Pointer = PointerType::getUnqual(M.getContext());
   if (!IsNeeded)
     return ConstantPointerNull::get(Pointer);
   return M.getOrInsertGlobal(("__deadbyte_pool_" + Name).str(), Pointer);
+}
+
+static Constant *roleHook(Module &M, StringRef When, PoolRole Role) {
+  constexpr const char *Names[] = {
+#define DEADBYTE_POOL_ROLE(Role, Name, Hooks) #Hooks,
+#include "abi/PoolRoles.def"
+#undef DEADBYTE_POOL_ROLE
+  };
+  return tableIf(true, M, When + Names[to_underlying(Role)]);
 }
 
 static Constant *textOf(Module &M, StringRef Text) {
@@ -348,12 +357,16 @@ static GlobalVariable &createRule(const PoolSite &Hooked, Function *Replay,
   const HeapSettings &Heap = Hooked.Heap;
   Constant *Null = ConstantPointerNull::get(PointerType::getUnqual(Context));
   Constant *Facts = bytesOf(Context, factsOf(Hooked, Replay));
-  if (!isHosted(M))
-    return addToFlash(
-        M, "deadbyte.pool_rule." + F.getName(),
-        {sharedByRules(M, Heap, All), Replay ? Replay : Null,
-         tableIf(true, M, "hooks_" + nameOf(Hooked.Facts.Role)), Facts,
-         ConstantDataArray::getString(Context, Hooked.Site.sourceName())});
+  if (!isHosted(M)) {
+    const PoolRole Role = Hooked.Facts.Role;
+    SmallVector<Constant *> Members{
+        sharedByRules(M, Heap, All), Replay ? Replay : Null,
+        roleHook(M, "enter", Role), roleHook(M, "leave", Role), Facts};
+    if (Role == PoolRole::Free || Role == PoolRole::Realloc)
+      Members.push_back(
+          ConstantDataArray::getString(Context, Hooked.Site.sourceName()));
+    return addToFlash(M, "deadbyte.pool_rule." + F.getName(), Members);
+  }
   Constant *Fields = ConstantStruct::getAnon(
       {Null, textOf(M, Heap.Name), textOf(M, Hooked.Site.sourceName()),
        Heap.Wrappers.empty() ? Null : textOf(M, join(Heap.Wrappers, ",")),

@@ -17,11 +17,6 @@ using namespace deadbyte::bare;
 __attribute__((visibility("default"))) uintptr_t __deadbyte_pool_stack_mark =
     UINTPTR_MAX;
 
-struct deadbyte::PoolRoleHooks {
-  pool::RoleHook Enter;
-  pool::RoleHook Leave;
-};
-
 namespace deadbyte::pool {
 
 /// A handler or a task may interrupt an allocator's body, and is no part of
@@ -150,19 +145,13 @@ DEADBYTE_EXPORT bool __deadbyte_pool_enter(Hook *This, PoolRule *Rule) {
   for (unsigned Unset = Rule->Facts.Unset; Unset; Unset /= 2, ++Word)
     if (Unset % 2)
       *Word = 0;
-  return !Entered || enterCall(*Rule, *This, {}, Rule->Hooks->Enter);
+  return !Entered || enterCall(*Rule, *This, {}, Rule->Enter);
 }
 
 DEADBYTE_EXPORT bool __deadbyte_pool_leave(Hook *This) {
   const InHook Entered;
-  return Entered && leaveCall(*This, This->Rule->Hooks->Leave);
+  return Entered && leaveCall(*This, This->Rule->Leave);
 }
-
-// The linker keeps only the roles that the firmware's rules have.
-#define DEADBYTE_POOL_ROLE(Role, Name, Hooks)                                  \
-  DEADBYTE_EXPORT constinit const PoolRoleHooks __deadbyte_pool_hooks_##Name = \
-      {enter##Hooks, leave##Hooks};
-#include "abi/PoolRoles.def"
 
 DEADBYTE_EXPORT uintptr_t __deadbyte_pool_enter_callback(uintptr_t Argument) {
   const InHook Entered;

@@ -29,7 +29,9 @@ DEADBYTE_INLINE_IF_BARE void Record::begin(Text Kind, Text Headline) {
   add(RawItem::Headline, Headline);
 }
 
-static void writeLetter(char Letter) { deadbyte_write(&Letter, 1); }
+static DEADBYTE_OUTLINE_IF_BARE void writeLetter(char Letter) {
+  deadbyte_write(&Letter, 1);
+}
 
 Record &Record::add(RawItem Item, const void *Bytes, size_t Size) {
   writeLetter(static_cast<char>(Item));
@@ -48,7 +50,8 @@ Record &Record::add(RawItem Item, Text Characters) {
   return add(Item, Characters.data(), Characters.size());
 }
 
-Record &Record::add(RawItem Item, const Interned &List, unsigned Number) {
+DEADBYTE_INLINE_IF_BARE Record &Record::add(RawItem Item, const Interned &List,
+                                            unsigned Number) {
   const Interned &Value = List[Number];
   return add(Item, Value.as<uintptr_t>() - 1, sizeof(uintptr_t) + Value.size());
 }

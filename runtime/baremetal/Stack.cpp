@@ -45,12 +45,13 @@ Site captureSite(const Caller &From) {
   constexpr size_t LateDepth = 2;
   const FullStack Seen(From);
   size_t Depth = min<size_t>(Seen.frames().Size, Settings.StackDepth);
-  auto Add = [&](size_t Kept, unsigned Limit) {
-    return bare::Sites.add(thisThread().Number, Seen.frames().Data,
-                     Kept * sizeof(Frame), Limit);
-  };
-  const Site Full = Add(Depth, FullSites);
-  return Full ? Full : Add(min(Depth, LateDepth), Interned::MostValues);
+  for (unsigned Limit = FullSites;; Limit = Interned::MostValues) {
+    const Site Found = bare::Sites.add(thisThread().Number, Seen.frames().Data,
+                                       Depth * sizeof(Frame), Limit);
+    if (Found || Limit != FullSites)
+      return Found;
+    Depth = min(Depth, LateDepth);
+  }
 }
 
 Frames framesOf(Site Where) {

@@ -2,8 +2,7 @@
 
 namespace deadbyte {
 
-DEADBYTE_OUTLINE_IF_BARE const char *nthText(const char *First,
-                                             unsigned Index) {
+DEADBYTE_INLINE_IF_BARE const char *nthText(const char *First, unsigned Index) {
   while (Index)
     Index -= !*First++;
   return First;

@@ -63,12 +63,12 @@ bool isAnyCallActive() {
   return false;
 }
 
-bool isInsideAllocator(const Heap &Of) {
+const ActiveCall *runningCallOf(const Heap &Of) {
   const ActiveCall *Found =
       findCall(activeCalls(), [&](const ActiveCall &Each) {
         return Each.Of == &Of || !Each.HidesAccesses;
       });
-  return Found && Found->HidesAccesses;
+  return Found && Found->HidesAccesses ? Found : nullptr;
 }
 
 bool isBeingClosed(const Pool &Doomed) {

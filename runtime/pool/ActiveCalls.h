@@ -134,8 +134,8 @@ const ActiveCall *enclosingCall(const PoolThread &Thread, const Heap &Of,
                                 uintptr_t Key, uintptr_t Frame);
 /// Whether any thread is inside any allocator.
 bool isAnyCallActive();
-/// Whether the code that is running is an allocator's own.
-bool isInsideAllocator(const Heap &Of);
+/// The innermost call of an allocator, if the code that is running is its own.
+const ActiveCall *runningCallOf(const Heap &Of);
 /// Whether one of this thread's calls is about to reset or end the pool.
 bool isBeingClosed(const Pool &Doomed);
 

@@ -139,8 +139,8 @@ DEADBYTE_COLD bool recover(Hook &This) {
     }
     if (Full && hasRoomSince(This, *Full))
       return true;
-    if (!Full || This.Next != Plan::Allocate || !Of.isArena() ||
-        Of.IsPrebuilt || !This.has(CanSetResult) || This.has(CanRefuse) ||
+    if (!Full || This.Next != Plan::Allocate || !Of.IsArena || Of.IsPrebuilt ||
+        !This.has(CanSetResult) || This.has(CanRefuse) ||
         !mayBorrow(*Full, This.Size))
       return false;
     nameServedAt(This.From, Of, Ending::Free);
@@ -162,7 +162,7 @@ void noteUntracked(Hook &This) {
   This.Call.Result += This.front();
   if (This.IsInner)
     return;
-  if (!This.Size && !Of.isArena())
+  if (!This.Size && !Of.IsArena)
     ++Of.EmptyBlocks[Address];
   if (Of.Families)
     Of.Families->NoteUntracked(This, Address);

@@ -30,7 +30,7 @@ DEADBYTE_APART void getFacts(const Entry &Subject, Block &Into) {
   };
 }
 
-Entry *findEntryAt(const Heap &Of, uintptr_t Address) {
+DEADBYTE_INLINE_IF_BARE Entry *findEntryAt(const Heap &Of, uintptr_t Address) {
   return searchEntries(Address, Address + 1, [&Of, Address](const Entry &Each) {
     return Each.Address == Address && Each.Owner->Of == &Of;
   });
@@ -137,7 +137,7 @@ void forgetMemory(uintptr_t Begin, uintptr_t End, const Block *Around) {
   endPoolsIn(Begin, End);
 }
 
-void distrust(Entry &Doubtful) {
+DEADBYTE_INLINE_IF_BARE void distrust(Entry &Doubtful) {
   if (Doubtful.State == Life::Live)
     Doubtful.flag(Untouchable);
   else
@@ -164,7 +164,7 @@ DEADBYTE_OUTLINE_IF_BARE void forgetFreed(uintptr_t Begin, uintptr_t End,
 }
 
 void makeHost(Entry &Around) {
-  if (Around.Flags & PoolMemory)
+  if (IsHosted && (Around.Flags & PoolMemory))
     return;
   Around.flag(PoolMemory);
 #ifdef __linux__
@@ -236,7 +236,7 @@ DEADBYTE_HOT void handBack(Entry &Freed) {
 static constexpr size_t LinkBytes = 2 * sizeof(uintptr_t);
 
 static bool poisonsAtReset(const Pool &Owner) {
-  return Owner.Mode == HeapMode::Wrap && Owner.Of->isArena() &&
+  return Owner.Mode == HeapMode::Wrap && Owner.Of->IsArena &&
          !Owner.Of->IsPrebuilt && isSingleThreaded();
 }
 

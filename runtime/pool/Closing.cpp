@@ -43,7 +43,7 @@ static void prepare(Hook &This, Pool &Closing) {
   release(Closing);
 }
 
-void beginClosing(Hook &This, Pool &Root) {
+DEADBYTE_INLINE_IF_BARE void beginClosing(Hook &This, Pool &Root) {
   retain(Root);
   if (!IsHosted)
     EntryObservers.IsBeingClosed = isBeingClosed;

@@ -11,7 +11,7 @@ namespace deadbyte::pool {
 
 DEADBYTE_HOT void restoreSize(Hook &This, const Entry &Old) {
   bool IsRight = This.OldSize == Old.Size ||
-                 (!This.IsInner && !This.Of->isArena() && Old.Tail);
+                 (!This.IsInner && !This.Of->IsArena && Old.Tail);
   const uintptr_t End = IsRight ? Old.extentEnd() : Old.Address + This.OldSize;
   This.Call.OldSize = End - This.Call.Ptr;
 }

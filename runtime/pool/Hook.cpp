@@ -38,7 +38,7 @@ static DEADBYTE_COLD Heap &startRule(const PoolRule &Rule, PoolThread &Thread,
 #ifdef __linux__
     addWrappers(*Of, Rule.Function);
     addWrappers(*Of, Rule.Wrappers);
-    if (!Of->isArena() || Of->Traits.BlocksArePools || Role == PoolRole::Move)
+    if (!Of->IsArena || Of->Traits.BlocksArePools || Role == PoolRole::Move)
       trackOwners(*Of);
 #endif
     nameServedAt(From, *Of, endingOf(Role));
@@ -85,12 +85,14 @@ DEADBYTE_HOT void beginCall(const Hook &This, PoolRole Role, uintptr_t Key,
   Calls.commit();
 }
 
-DEADBYTE_HOT bool startHook(PoolRule &Rule, Hook &This, const Caller &From) {
+DEADBYTE_OUTLINE_IF_BARE DEADBYTE_HOT bool startHook(PoolRule &Rule, Hook &This,
+                                                     const Caller &From) {
   PoolThread &Thread = poolThreadOf(thisThread());
   static_cast<Pending &>(This) = {};
   // A signal handler has interrupted a hook.
   if (holdsAny(Thread)) [[unlikely]]
     return false;
+  This.Call.Accepted = true;
   This.From = From;
   This.Rule = &Rule;
   This.RuleFlags = Rule.Facts.Flags;

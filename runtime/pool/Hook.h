@@ -69,7 +69,7 @@ struct Hook : Pending {
   PoolCall Call;
 
   bool has(PoolRuleFlag Flag) const { return RuleFlags & Flag; }
-  bool isAccepted() const { return !has(CanRefuse) || Call.Accepted; }
+  bool isAccepted() const { return Call.Accepted; }
   DEADBYTE_OUTLINE_IF_BARE size_t front() const {
     return bytesOfFront(FrontLog);
   }
@@ -112,9 +112,10 @@ bool isPoolOf(const Pool &Guess, const Hook &This);
 Pool *findPoolOfCall(const Hook &This);
 Pool &poolOfCall(const Hook &This);
 
+// Firmware's rules name these, so that the linker keeps only their roles.
 #define DEADBYTE_POOL_ROLE(Role, Name, Hooks)                                  \
-  bool enter##Hooks(Hook &This);                                               \
-  bool leave##Hooks(Hook &This);
+  bool enter##Hooks(Hook &This) asm("__deadbyte_pool_enter" #Hooks);           \
+  bool leave##Hooks(Hook &This) asm("__deadbyte_pool_leave" #Hooks);
 #include "abi/PoolRoles.def"
 #undef DEADBYTE_POOL_ROLE
 

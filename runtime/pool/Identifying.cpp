@@ -23,14 +23,15 @@ static bool canJudge(const Hook &This, const Pool *Owner) {
                                            Owner->Mode == HeapMode::Observe)));
 }
 
-static DEADBYTE_COLD void reportNotLive(const Hook &This, const Block &Near) {
+static DEADBYTE_OUTLINE_IF_BARE DEADBYTE_COLD void
+reportNotLive(const Hook &This, const Block &Near) {
   reportNotLive(This.Ptr, Near, This.Rule->function(), This.From);
 }
 
 /// An arena's realloc is told how much to copy, which can be less.
 static DEADBYTE_INLINE bool hasWrongSize(const Hook &This, size_t Size) {
   return This.has(HasOldSize) && This.Call.OldSize != Size &&
-         (This.Role == PoolRole::Free || !This.Of->isArena());
+         (This.Role == PoolRole::Free || !This.Of->IsArena);
 }
 
 static DEADBYTE_COLD void reportMeasure(const Hook &This, const Entry &Subject,
@@ -77,7 +78,7 @@ static bool takeEmptyBlock(const Hook &This) {
   uint32_t *Count = This.Of->EmptyBlocks.find(Ptr);
   if (Count && !--*Count)
     This.Of->EmptyBlocks.erase(Ptr);
-  return Count || (This.has(HasOldSize) && This.Of->isArena());
+  return Count || (This.has(HasOldSize) && This.Of->IsArena);
 }
 
 /// Reports a pointer that is not at one of the pool's own entries, if it is
@@ -108,7 +109,7 @@ static DEADBYTE_COLD bool reportStranger(const Hook &This) {
   }
   // A block that is not live may have been handed out again unseen, and one of
   // another pool may be where this pool's memory comes from.
-  if (!IsOwnHeap || This.Of->isArena() ||
+  if (!IsOwnHeap || This.Of->IsArena ||
       (Near.Live ? Found && isWrongPool(This, Found->Owner)
                  : Near.Address != Ptr || This.Of->IsPrebuilt))
     return false;

@@ -55,15 +55,14 @@ bool isValidInEntries(uintptr_t Address, size_t Size) {
     return true;
   // The usual case: an allocator follows or makes a link in its free list.
   if (First && First->State >= Life::Poisoned && First->Address <= Address &&
-      End <= First->extentEnd() && isInsideAllocator(*First->Owner->Of))
+      End <= First->extentEnd() && runningCallOf(*First->Owner->Of))
     return true;
   // Or it wipes a whole slot. A collector's write has to be noted.
   return !searchEntries(Address, End, [&](const Entry &Each) {
-    const Heap &Of = *Each.Owner->Of;
-    return isAtFault(Each, Address, End) &&
-           (!isInsideAllocator(Of) ||
-            (Each.State == Life::Live &&
-             innermostCallOf(Of)->Role == PoolRole::Walker));
+    if (!isAtFault(Each, Address, End))
+      return false;
+    const ActiveCall *Own = runningCallOf(*Each.Owner->Of);
+    return !Own || (Each.State == Life::Live && Own->Role == PoolRole::Walker);
   });
 }
 
@@ -100,12 +99,11 @@ static bool hasLostItsPad(const Entry &Live, const Access &Made) {
 
 /// Whether an access that is at fault is made by the entry's own allocator.
 static bool isAllocatorsOwn(Entry &Touched, bool IsWrite) {
-  const Heap &Of = *Touched.Owner->Of;
-  if (!isInsideAllocator(Of))
+  const ActiveCall *Own = runningCallOf(*Touched.Owner->Of);
+  if (!Own)
     return false;
   // A collector is sweeping it away.
-  if (IsWrite && Touched.State == Life::Live &&
-      innermostCallOf(Of)->Role == PoolRole::Walker)
+  if (IsWrite && Touched.State == Life::Live && Own->Role == PoolRole::Walker)
     distrust(Touched);
   return true;
 }

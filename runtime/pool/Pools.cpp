@@ -14,14 +14,8 @@ Heap *findHeap(Text Name) {
   return Each;
 }
 
-Heap &heapOf(const PoolRule &Rule) {
+static Heap &addHeap(const PoolRule &Rule) {
   Text Name = Rule.shared().Heap;
-  if (Heap *Known = findHeap(Name)) {
-    // A source file may have seen only some of the annotations.
-    Known->Traits.NeedsFrees |= Rule.traits().NeedsFrees;
-    Known->Traits.HasFree |= Rule.traits().HasFree;
-    return *Known;
-  }
   Heap *Added = allocateZeroed<Heap>();
   Added->Name = Rule.shared().Heap;
   // The module that has the rule can be unloaded.
@@ -34,6 +28,16 @@ Heap &heapOf(const PoolRule &Rule) {
   Added->Traits = Rule.traits();
   Added->Next = Heaps;
   return *(Heaps = Added);
+}
+
+DEADBYTE_OUTLINE_IF_BARE Heap &heapOf(const PoolRule &Rule) {
+  Heap *Known = findHeap(Rule.shared().Heap);
+  Heap &Of = Known ? *Known : addHeap(Rule);
+  // A source file may have seen only some of the annotations.
+  Of.Traits.NeedsFrees |= Rule.traits().NeedsFrees;
+  Of.Traits.HasFree |= Rule.traits().HasFree;
+  Of.IsArena = !(Of.Traits.NeedsFrees | Of.Traits.HasFree);
+  return Of;
 }
 
 /// A map takes no zero, and a key of all ones is nobody's address.
@@ -106,7 +110,7 @@ void forEachPool(FunctionRef<void(Pool &)> Visit) {
         Visit(*Each);
 }
 
-void setKey(Pool &Moved, uintptr_t Key) {
+DEADBYTE_INLINE_IF_BARE void setKey(Pool &Moved, uintptr_t Key) {
   retain(Moved);
   forgetKey(Moved);
   if (Pool *Old = findPool(*Moved.Of, Key))

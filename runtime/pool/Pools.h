@@ -19,6 +19,8 @@ struct Heap {
   bool HasRules;
   bool IsPrebuilt;
   bool HasAlloc;
+  /// No block is freed by itself.
+  bool IsArena;
   /// It splits and merges free memory.
   bool Recuts;
   bool MakesPoolsUnseen;
@@ -56,7 +58,6 @@ struct Heap {
                : Settings.PoolQuarantineKB * KiB;
   }
   bool hasOnlyRealloc() const { return !HasAlloc && !Traits.HasFree; }
-  bool isArena() const { return !Traits.NeedsFrees && !Traits.HasFree; }
 };
 
 struct ServedBlock {

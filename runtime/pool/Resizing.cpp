@@ -19,7 +19,7 @@ static void moveChildren(Hook &This) {
 
 static void reallocateServed(Hook &This, Pool *Owner) {
   if (!This.Size) {
-    This.Call.Result = This.Of->isArena() ? 0 : This.Ptr;
+    This.Call.Result = This.Of->IsArena ? 0 : This.Ptr;
     return;
   }
   serve(This);

@@ -17,7 +17,8 @@ struct TreeObserverTable {
 inline constinit TreeObserverTable TreeObservers{};
 
 /// Visits children before their parents. Visit may end the pool it is given.
-inline void forEachInTree(Pool &Root, FunctionRef<void(Pool &)> Visit) {
+DEADBYTE_OUTLINE_IF_BARE inline void
+forEachInTree(Pool &Root, FunctionRef<void(Pool &)> Visit) {
   if (Root.FirstChild)
     TreeObservers.ForEach(Root, Visit);
   else

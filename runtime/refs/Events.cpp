@@ -99,7 +99,7 @@ void noteDeath(uintptr_t Key, intptr_t Count, const Block *Owner) {
     closeHistory(Key, Ended);
   }
   if (isTracing() && Rule)
-    TraceObservers.Object('F', *Rule, Key, Count, Count, Owner, nullptr);
+    TraceObservers.Object('F', {*Rule, Key, Owner, nullptr}, Count, Count);
   if (Count > 0 && isInTeardownOf(*Rule))
     reportCountedAtTeardown(Key, Count, Owner);
 }
@@ -136,26 +136,24 @@ void observeHeaps() {
 static DEADBYTE_INLINE_IF_BARE void claimBlock(const Subject &Of) {
   const Block &Owner = Of.Storage;
   forEachEntry(Owner.Address, Owner.end(),
-               [Own = Of.Key](uintptr_t Key, Entry Found) {
-                 if (Found.IsDead && Key != Own)
-                   HeldEntry(Key).clear();
-               });
+               [Own = Of.Key](uintptr_t Key, Entry Found)
+                   DEADBYTE_INLINE_IF_BARE {
+                     if (Found.IsDead && Key != Own)
+                       HeldEntry(Key).clear();
+                   });
 }
 
-/// Starts a history. A block's first object is born where the block was
-/// allocated; another has a known birthplace only if Made is its birth.
+/// Starts a history. With no Where, the object is born where its block was
+/// allocated.
 static void beginLife(HeldEntry &Held, const Event &Made, const Subject &Of,
-                      intptr_t Count, bool IsSeen) {
+                      int32_t References, Site Where) {
   if (!IsHosted || !loadRelaxed(RefObservers.Freed)) [[unlikely]]
     observeHeaps();
-  Site Where = IsSeen && !Of.IsInNewBlock ? captureSite(Made.From) : 0;
   // Looking the block up for a report instead would take firmware more code.
   if (!IsHosted && !Where && Of.Owner)
     Where = Of.Owner->Allocated;
   if (Of.IsInNewBlock)
     flagBlock(Of.Storage, CountedBlock);
-  intptr_t References = IsSeen ? min<intptr_t>(Count, INT32_MAX)
-                               : firstReferences(Made.Rule, Count);
   if (Held.Now && !Held.Now.IsDead)
     strikeFromLedger(Of.Key);
   Held.clear();
@@ -163,7 +161,8 @@ static void beginLife(HeldEntry &Held, const Event &Made, const Subject &Of,
 }
 
 /// A hooked function may accept tagged values that are no pointers.
-static bool mayBeObject(const Event &Made, const Subject &Of) {
+static DEADBYTE_INLINE_IF_BARE bool mayBeObject(const Event &Made,
+                                                const Subject &Of) {
   if (Of.Owner || findEntry(Of.Key))
     return true;
   const unsigned Bytes = max<unsigned>(Made.Rule.CountBytes, 1);
@@ -176,11 +175,12 @@ static void noteBirth(const Event &Made, const Subject &Of, intptr_t Count) {
     if (Of.IsInNewBlock)
       claimBlock(Of);
     HeldEntry Held(Of.Key, Of.spacing());
-    beginLife(Held, Made, Of, Count, /*IsSeen=*/true);
+    beginLife(Held, Made, Of, min<intptr_t>(Count, INT32_MAX),
+              Of.IsInNewBlock ? 0 : captureSite(Made.From));
   }
   if (isTracing())
-    TraceObservers.Object('A', Made.Rule, Of.Key, Count, Count, Of.Owner,
-                          &Made.From);
+    TraceObservers.Object('A', {Made.Rule, Of.Key, Of.Owner, &Made.From}, Count,
+                          Count);
 }
 
 /// Whether zero means the end to this object: some schemes count from zero
@@ -258,21 +258,14 @@ static Verdict judge(const Event &Made, const Subject &Of, Entry Known,
   return Known.IsDrained ? judgeDrained(Made, Known, Count) : Verdict::Fine;
 }
 
-/// The real count before an event. After a release it may be gone.
-static intptr_t countBefore(const Event &Made) {
-  bool IsLate = Made.Rule.has(RefRule::IsLate);
-  if (!Made.Rule.CountBytes || (IsLate && Made.Change < 0))
-    return Step::UnknownCount;
-  return readCount(Made.Rule, Made.key()) - (IsLate ? Made.Change : 0);
-}
-
 void noteChange(const Event &Made) {
   if (isInterrupting() || !Made.Change)
     return;
   prepareLibrary(Made.Rule);
   const RefRule &Rule = Made.Rule;
   Subject Of(Made);
-  bool MayHaveFreed = Rule.has(RefRule::IsLate) && Made.Change < 0;
+  const bool IsLate = Rule.has(RefRule::IsLate);
+  const bool MayHaveFreed = IsLate && Made.Change < 0;
   if (Of.isFreed() && !MayHaveFreed) {
     reportAfterFree(Made, Of.Owner);
     return;
@@ -284,7 +277,9 @@ void noteChange(const Event &Made) {
     reportAfterFree(Made, nullptr);
     return;
   }
-  intptr_t Count = countBefore(Made);
+  intptr_t Count = Step::UnknownCount;
+  if (Rule.CountBytes && !MayHaveFreed)
+    Count = readCount(Rule, Of.Key) - (IsLate ? Made.Change : 0);
   bool IsKnown = Count != Step::UnknownCount;
   if (IsKnown && isImmortal(Rule, Count))
     return;
@@ -294,7 +289,6 @@ void noteChange(const Event &Made) {
                     isStaticallyCounted(Rule, Of.Key);
 
   Verdict Found = Verdict::Fine;
-  intptr_t FirstCount = IsKnown ? Count : Rule.Initial;
   {
     Busy Guard;
     OriginId From = originOfEvent(Made);
@@ -305,10 +299,11 @@ void noteChange(const Event &Made) {
     if (IsHosted && Of.IsInNewBlock && Held.Now && !Held.Now.IsDead)
       Of.find();
     Found = MayHaveFreed ? Verdict::Fine : judge(Made, Of, Held.Now, Count);
-    if (Found == Verdict::IsNew)
+    if (Found == Verdict::IsNew) {
+      intptr_t Presumed = Rule.Action == RefAction::Receive ? 0 : Rule.Initial;
       beginLife(Held, Made, Of,
-                !IsKnown && Rule.Action == RefAction::Receive ? 0 : FirstCount,
-                /*IsSeen=*/false);
+                firstReferences(Rule, IsKnown ? Count : Presumed), 0);
+    }
     // An object that was never retained would now never be freed.
     if (Found <= Verdict::IsNew && Count == 0 && Of.Owner &&
         Rule.has(RefRule::EndsAtZero))

@@ -24,7 +24,7 @@ struct Event {
   bool IsOptimised = false;
 #endif
 
-  DEADBYTE_OUTLINE_IF_BARE uintptr_t key() const { return keyOf(Rule, Object); }
+  uintptr_t key() const { return keyOf(Rule, Object); }
   /// A watched field's rule serves for changes both ways.
   RefAction action() const {
     return Rule.Action == RefAction::Retain && Change < 0 ? RefAction::Release

@@ -19,14 +19,14 @@ struct Step {
   static constexpr unsigned CountBits = IsHosted ? 22 : 32;
   static constexpr int UnknownCount = INT32_MIN >> (32 - CountBits);
 
-  uint64_t From : OriginBits;
+  uintptr_t From : OriginBits;
   /// Enough of a smart pointer's address to tell it from the others, or 0.
-  uint64_t Holder : 64 - OriginBits - CountBits;
+  uintptr_t Holder : 64 - OriginBits - CountBits;
   /// The low bits of the real count before the step.
-  int64_t Count : CountBits;
+  intptr_t Count : CountBits;
 };
 
-DEADBYTE_INLINE Step stepOf(OriginId From, int64_t Count,
+DEADBYTE_INLINE Step stepOf(OriginId From, intptr_t Count,
                             uintptr_t Holder = 0) {
   return {From, Holder / sizeof(void *), Count};
 }

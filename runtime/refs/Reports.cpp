@@ -7,8 +7,9 @@
 
 namespace deadbyte::refs {
 
-void addObject(Record &Into, uintptr_t Key, const Block *Owner,
-               const Judgement &Known) {
+DEADBYTE_INLINE_IF_BARE void addObject(Record &Into, uintptr_t Key,
+                                       const Block *Owner,
+                                       const Judgement &Known) {
   Entry Found = findEntry(Key);
   const RefRule *Rule = ruleOf(Found.history());
   Into.address(Rule ? objectOf(*Rule, Key) : Key);
@@ -75,8 +76,7 @@ void reportAfterFree(const Event &Made, const Block *Owner) {
   if (!isNewFault(Which, Refused))
     return;
   Headline Line;
-  Line.format("%s of a freed object (%s)",
-              Takes ? "retain" : "release",
+  Line.format("%s of a freed object (%s)", Takes ? "retain" : "release",
               lineOf(Made.Rule, RefRule::SchemeName));
   if (Owner)
     Line.format(" in a %u-byte block", Owner->Size);

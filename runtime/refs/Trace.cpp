@@ -61,9 +61,9 @@ static void print(const TraceLine &Line) {
   writeTrace((Out << '\n').text());
 }
 
-void traceObject(char Letter, const RefRule &Rule, uintptr_t Key,
-                 intptr_t Before, intptr_t After, const Block *Owner,
-                 const Caller *From) {
+void traceObject(char Letter, const Traced &Object, intptr_t Before,
+                 intptr_t After) {
+  const auto &[Rule, Key, Owner, From] = Object;
   Site Where = From ? captureSite(*From) : 0;
   if (Owner && Letter == 'F')
     Where = Owner->Freed;
@@ -81,18 +81,17 @@ void traceObject(char Letter, const RefRule &Rule, uintptr_t Key,
 
 void traceChange(const Event &Made, intptr_t Before, bool IsFirst,
                  const Block *Owner) {
-  uintptr_t Key = Made.key();
+  const Traced Object{Made.Rule, Made.key(), Owner, &Made.From};
   if (Before == Step::UnknownCount)
-    Before = netChange(findEntry(Key).history()) - Made.Change;
+    Before = netChange(findEntry(Object.Key).history()) - Made.Change;
   intptr_t After = Before + Made.realChange();
   bool IsBirth =
       IsFirst && Made.Rule.Action == RefAction::Receive && Before == 0;
   intptr_t First = IsBirth ? After : Before;
   if (IsFirst)
-    traceObject('A', Made.Rule, Key, First, First, Owner, &Made.From);
+    traceObject('A', Object, First, First);
   if (After != Before && !IsBirth)
-    traceObject(After > Before ? 'R' : 'r', Made.Rule, Key, Before, After,
-                Owner, &Made.From);
+    traceObject(After > Before ? 'R' : 'r', Object, Before, After);
 }
 
 static void traceBlock(char Letter, const Block &Subject) {

@@ -13,10 +13,15 @@ void startTrace();
 /// All that trace=refs takes on bare metal.
 void traceCounts();
 
-/// Owner and From may be null.
-void traceObject(char Letter, const RefRule &Rule, uintptr_t Key,
-                 intptr_t Before, intptr_t After, const Block *Owner,
-                 const Caller *From);
+struct Traced {
+  const RefRule &Rule;
+  uintptr_t Key;
+  /// These two may be null.
+  const Block *Owner;
+  const Caller *From;
+};
+void traceObject(char Letter, const Traced &Object, intptr_t Before,
+                 intptr_t After);
 /// An object is announced when it first proves to be counted.
 void traceChange(const Event &Made, intptr_t Before, bool IsFirst,
                  const Block *Owner);

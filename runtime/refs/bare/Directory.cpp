@@ -35,7 +35,7 @@ Entry findEntry(uintptr_t Key) {
 uintptr_t firstKeyIn(uintptr_t Begin, uintptr_t End) {
   uintptr_t Lowest = 0;
   for (const Log *Each = First; Each; Each = Each->Next)
-    if (Each->Key >= Begin && Each->Key < End)
+    if (Each->Key - Begin < End - Begin)
       End = Lowest = Each->Key;
   return Lowest;
 }

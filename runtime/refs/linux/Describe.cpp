@@ -49,21 +49,18 @@ static void addClean(Record &Into, const Origin &Of, const Vector<Tally> &Own,
   Into.add("]");
 }
 
-
 /// Allocated is where the object's block was, or 0.
 static void addSite(Record &Into, const Tally &Each, Site Allocated = 0) {
   const Origin &Of = Origins[Each.From];
   const bool IsBirth = Of.Action == RefAction::Create;
   Into.add("{op$each-times#order#stack@", nameOf(Of.Action), Of.Change,
            Each.Times, Each.From,
-           IsBirth && !Of.Where ? framesOf(Allocated)
-                                            : Of.frames());
+           IsBirth && !Of.Where ? framesOf(Allocated) : Of.frames());
   if (IsBirth)
     return;
   addPlaceOf(Into, Each.From);
   const Label Context = labelAt(Of.Labelled);
-  Into.add(Of.Labelled ? "function$context$context_number-"
-                                    : "function$",
+  Into.add(Of.Labelled ? "function$context$context_number-" : "function$",
            lineOf(*Of.Rule, RefRule::FunctionName), Context.Name,
            Context.Number);
 }
@@ -73,8 +70,7 @@ static void addSite(Record &Into, const Tally &Each, Site Allocated = 0) {
 static void addSteps(Record &Into, History Of, auto &Sites, intptr_t Near) {
   Into.add("latest[");
   forEachStep(Of, [&](Step Each) {
-    const bool IsBirth =
-        Origins[Each.From].Action == RefAction::Create;
+    const bool IsBirth = Origins[Each.From].Action == RefAction::Create;
     Into.add(Each.Count == Step::UnknownCount ? "[##]" : "[##-]",
              indexOf(Sites, Each.From), static_cast<uintptr_t>(Each.Holder),
              IsBirth ? 0 : Near + stepOf(0, Each.Count - Near).Count);
