@@ -12,7 +12,7 @@
 #include "Inputs/everything.h"
 #include <unistd.h>
 
-enum { Paint = 0x5A5AA5A5, PaintedWords = 1024, AllowedBytes = 1280 };
+enum { Paint = 0x5A5AA5A5, PaintedWords = 1024, AllowedBytes = 1024 };
 static volatile uint32_t *Top;
 
 /// Paints what lies under the caller's frame.
