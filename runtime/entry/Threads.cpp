@@ -6,6 +6,7 @@
 #include "runtime/platform/Linux.h"
 #include "runtime/platform/Thread.h"
 #include "runtime/stack/Modules.h"
+#include "runtime/stack/TracedStack.h"
 
 #include <errno.h>
 #include <gnu/libc-version.h>
@@ -61,6 +62,7 @@ static void *startThread(void *Passed) {
   const Launch Own = *static_cast<Launch *>(Passed);
   keepAlive(Own.Argument);
   PretendedMask = Own.Mask;
+  StartingFrame = addressOf(__builtin_frame_address(0));
   if (Own.Lent) {
     uint32_t &Lent = static_cast<Launch *>(Passed)->Lent;
     storeRelease(Lent, 0);

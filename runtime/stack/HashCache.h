@@ -35,7 +35,7 @@ public:
     uint64_t Word = loadAcquire(Slots[Home]);
 #pragma nounroll
     for (size_t Step = 1; (Word ^ Hash) >> ValueBits; ++Step) [[unlikely]] {
-      if (Step == GroupSlots)
+      if (!Word || Step == GroupSlots)
         return 0;
       Word = loadAcquire(Slots[Home ^ Step]);
     }

@@ -2,7 +2,7 @@
 #include "runtime/platform/Linux.h"
 #include "runtime/refs/linux/FastPath.h"
 #include "runtime/refs/linux/Places.h"
-#include "runtime/stack/Depot.h"
+#include "runtime/stack/TracedStack.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -10,20 +10,26 @@
 
 namespace deadbyte::refs {
 
-OriginId originOfEvent(const Event &Made) {
-  uint64_t Depth = depthOf(Made);
-  uint64_t Above = hashOfCallers(Made.From.FramePointer, Depth);
-  if (!Above)
-    Above = mixHash(0, withoutThread(captureSite(Made.From)));
-  if (!mayGoQuickly(Made.Rule))
-    Above = ~Above;
-  uint64_t Hash = hashOfEvent(Above, Made.From.ReturnAddress, Made.Change);
-  OriginId Id = KnownOrigins.find(Hash);
-  if (!Id) {
-    KnownOrigins.add(Hash, Id = internEvent(Made, Depth));
+static uint64_t hashOf(const Event &Made, uint64_t Callers) {
+  return hashOfEvent(mayGoQuickly(Made.Rule) ? Callers : ~Callers,
+                     Made.From.ReturnAddress, Made.Change);
+}
+
+static __attribute__((noinline)) OriginId traceOrigin(const Event &Made,
+                                                      uint64_t Quick) {
+  const TracedStack Stack(Made.From, depthOf(Made));
+  return Stack.number(hashOf(Made, Stack.hash()), KnownOrigins, Quick, [&] {
+    OriginId Id = internEvent(Made, Stack.depth());
     samplePlace(Id, Made);
-  }
-  return Id;
+    return Id;
+  });
+}
+
+OriginId originOfEvent(const Event &Made) {
+  uint64_t Above = hashOfCallers(Made.From.FramePointer, depthOf(Made));
+  uint64_t Quick = Above ? hashOf(Made, Above) : 0;
+  OriginId Id = Quick ? KnownOrigins.find(Quick) : 0;
+  return Id ? Id : traceOrigin(Made, Quick);
 }
 
 bool canRead(uintptr_t Address) {
