@@ -46,6 +46,16 @@ DEADBYTE_SPAWN(posix_spawn, originalSpawn)
 DEADBYTE_SPAWN(posix_spawnp, originalSearchingSpawn)
 
 DEADBYTE_REPLACEABLE int system(const char *Command) {
+  // This lasts too long for SIGSEGV to be really ignored, so the shell does it.
+  if (Command && programIgnoresFaults()) {
+    const Text Prefix = "trap '' SEGV; ";
+    GrowingOutput Script;
+    Script << Prefix << Command << '\0';
+    if (Script.size() > Prefix.size() + Text(Command).size()) {
+      const SignalsToInherit Passed(/*Except=*/signalBit(SIGSEGV));
+      return originalSystem()(Script.data());
+    }
+  }
   const SignalsToInherit Passed;
   return originalSystem()(Command);
 }

@@ -1,6 +1,7 @@
 #include "runtime/entry/Signals.h"
 #include "runtime/entry/Exit.h"
 #include "runtime/platform/Linux.h"
+#include "runtime/platform/Thread.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int __sigaction(int, const struct sigaction *, struct sigaction *);
@@ -28,6 +29,14 @@ static unsigned Yielded[NSIG];
 
 constinit thread_local uint64_t PretendedMask;
 static constexpr uint64_t Faults = signalBit(SIGSEGV);
+/// The signals by which masks are compared. An emulator keeps some of the
+/// real-time ones for itself.
+static constexpr uint64_t Telling =
+    INT32_MAX & ~(Faults | signalBit(SIGKILL) | signalBit(SIGSTOP));
+/// A signal that Linux never sends. It is blocked in the place of SIGSEGV while
+/// the program's handler runs, and so shows when a jump has left that handler.
+static constexpr uint64_t StandIn = signalBit(SIGSTKFLT);
+static constinit thread_local bool HoldsStandIn;
 
 static void enter(Claim &Held, siginfo_t *Info, void *Context) {
   Held.Ours(Held, *Info, *static_cast<ucontext_t *>(Context));
@@ -129,15 +138,56 @@ static Claim &claimOn(int Signal) {
   return *loadRelaxed(InForce[Signal]);
 }
 
-void claimFaults(ClaimHandler Ours) {
-  claimSignal(SIGSEGV, Ours, /*EvenIfIgnored=*/true);
-  BeforePagesFault = retakeFaults;
+static void unblockFaults() {
   if (const uint64_t Inherited = changeMask(SIG_UNBLOCK, Faults);
       Inherited & Faults)
     PretendedMask = Inherited;
 }
 
+bool programIgnoresFaults() {
+  return isClaimed(SIGSEGV) && programIgnores(claimOn(SIGSEGV));
+}
+
+void claimFaults(ClaimHandler Ours) {
+  claimSignal(SIGSEGV, Ours, /*EvenIfIgnored=*/true);
+  BeforePagesFault = retakeFaults;
+  // The C library starts some threads with all signals blocked.
+  AfterThreadIsAdopted = unblockFaults;
+  unblockFaults();
+}
+
+static bool interruptsFaultHandler(const ucontext_t &Context) {
+  const uint64_t Real = Context.uc_sigmask.__val[0];
+  return HoldsStandIn && (Real & StandIn) &&
+         !((Real ^ PretendedMask) & Telling);
+}
+
+/// Lets the program's handler of SIGSEGV fault on freed pages. Returning to the
+/// kernel restores the mask.
+static void exchangeFaultsForStandIn(const ucontext_t &Context) {
+  const uint64_t Real = changeMask(SIG_BLOCK, 0);
+  if (!(Real & Faults) || (Context.uc_sigmask.__val[0] & StandIn))
+    return;
+  PretendedMask = Real | StandIn;
+  HoldsStandIn = true;
+  changeMask(SIG_SETMASK, PretendedMask & ~Faults);
+}
+
+/// Makes Signal pending.
+static void sendAgain(int Signal) {
+  changeMask(SIG_BLOCK, signalBit(Signal));
+  systemCall(SYS_tgkill, processId(), threadId(), Signal);
+}
+
 bool runProgramsHandler(Claim &Held, siginfo_t &Info, ucontext_t &Context) {
+  if (Held.Signal == SIGSEGV && interruptsFaultHandler(Context)) {
+    // As in the kernel: a second fault is fatal, and a sent signal waits.
+    if (Info.si_code > 0)
+      return false;
+    sendAgain(SIGSEGV);
+    sigaddset(&Context.uc_sigmask, SIGSEGV);
+    return true;
+  }
   const struct sigaction Now = Held.Programs;
   if (!isHandler(Now.sa_handler))
     return false;
@@ -145,10 +195,16 @@ bool runProgramsHandler(Claim &Held, siginfo_t &Info, ucontext_t &Context) {
     Held.Programs.sa_handler = SIG_DFL;
     install(Held);
   }
+  const uint64_t OuterMask = PretendedMask;
+  const bool OuterHolds = HoldsStandIn;
+  if (Held.Signal == SIGSEGV)
+    exchangeFaultsForStandIn(Context);
   if (Now.sa_flags & SA_SIGINFO)
     Now.sa_sigaction(Held.Signal, &Info, &Context);
   else
     Now.sa_handler(Held.Signal);
+  PretendedMask = OuterMask;
+  HoldsStandIn = OuterHolds;
   return true;
 }
 
@@ -158,9 +214,8 @@ void dieOnReturn(int Signal, ucontext_t &Context) {
   const struct sigaction Default{};
   __sigaction(Signal, &Default, nullptr);
   // It arrives where the first one did, which is what a core dump should show.
-  changeMask(SIG_BLOCK, signalBit(Signal));
+  sendAgain(Signal);
   sigdelset(&Context.uc_sigmask, Signal);
-  systemCall(SYS_tgkill, processId(), threadId(), Signal);
 }
 
 /// A handler that blocks all signals may use freed memory too.
@@ -201,9 +256,6 @@ int setAction(int Signal, const struct sigaction *New, struct sigaction *Old) {
 /// Leaving a handler restores a mask out of our sight. That shows when the
 /// signals that were blocked along with SIGSEGV no longer are.
 static uint64_t programsMask(uint64_t Real) {
-  // An emulator keeps some of the real-time signals for itself.
-  constexpr uint64_t Telling =
-      INT32_MAX & ~(Faults | signalBit(SIGKILL) | signalBit(SIGSTOP));
   return PretendedMask & Telling & ~Real ? Real
                                          : Real | (PretendedMask & Faults);
 }
@@ -229,12 +281,16 @@ int setMask(int How, const uint64_t *New, uint64_t *Old) {
                          : How == SIG_BLOCK ? Kept | Asked
                                             : Kept & ~Asked;
   PretendedMask = After & Faults ? After : 0;
+  const bool IsInHandler = HoldsStandIn && (Real & StandIn);
+  HoldsStandIn = IsInHandler && (PretendedMask & StandIn);
+  if (IsInHandler && !PretendedMask && How == SIG_UNBLOCK)
+    changeMask(SIG_UNBLOCK, StandIn);
   return 0;
 }
 
-SignalsToInherit::SignalsToInherit() {
+SignalsToInherit::SignalsToInherit(uint64_t Except) {
   for (const Claim &First : Claims) {
-    if (!First.EvenIfIgnored)
+    if (!First.EvenIfIgnored || (Except & signalBit(First.Signal)))
       continue;
     const Claim &Held = claimOn(First.Signal);
     if (!programIgnores(Held))

@@ -21,7 +21,8 @@ bool isClaimed(int Signal);
 
 int signalOf(const Claim &Held);
 bool programIgnores(const Claim &Held);
-/// Runs the program's handler. False if it has none.
+bool programIgnoresFaults();
+/// Runs the program's handler. False if it has none that can take the signal.
 bool runProgramsHandler(Claim &Held, siginfo_t &Info, ucontext_t &Context);
 /// Sees to it that Signal ends the process when the running handler returns.
 void dieOnReturn(int Signal, ucontext_t &Context);
@@ -38,7 +39,8 @@ extern constinit thread_local uint64_t PretendedMask;
 /// blocked, so that another program which it starts inherits that.
 class SignalsToInherit {
 public:
-  SignalsToInherit();
+  /// The signals in Except are not ignored.
+  explicit SignalsToInherit(uint64_t Except = 0);
   ~SignalsToInherit();
   SignalsToInherit(const SignalsToInherit &) = delete;
   SignalsToInherit &operator=(const SignalsToInherit &) = delete;

@@ -29,7 +29,7 @@ static ThreadState *findEndedThread(int Process) {
   return nullptr;
 }
 
-ThreadState &adoptThread() {
+static void takeState() {
   static uint32_t LastNumber;
   int Process = processId();
   int Id = threadId();
@@ -57,7 +57,13 @@ ThreadState &adoptThread() {
   State->StackLow = State->StackHigh - ThreadState::FrameBytes;
   ThreadListLock.unlock();
   ThisThread = State;
-  return *State;
+}
+
+ThreadState &adoptThread() {
+  takeState();
+  if (AfterThreadIsAdopted)
+    AfterThreadIsAdopted();
+  return *ThisThread;
 }
 
 } // namespace deadbyte

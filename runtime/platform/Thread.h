@@ -36,6 +36,8 @@ struct ThreadState {
 #ifdef __linux__
 extern constinit thread_local ThreadState *ThisThread;
 ThreadState &adoptThread();
+/// Called by each thread when it first has a state.
+inline constinit void (*AfterThreadIsAdopted)() = nullptr;
 DEADBYTE_INLINE ThreadState &thisThread() {
   ThreadState *State = ThisThread;
   return __builtin_expect(State != nullptr, 1) ? *State : adoptThread();
