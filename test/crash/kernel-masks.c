@@ -28,13 +28,15 @@
 #include <time.h>
 #include <unistd.h>
 
-static volatile char *volatile Block, *volatile Null;
+// A volatile access would ask the metadata, and not fault.
+static char *volatile Block;
+static volatile char *volatile Null;
 static volatile int Calls;
 
 static void prepare(int Bug) {
   Block = malloc(5000000);
   if (Bug)
-    free((char *)Block);
+    free(Block);
 }
 static void use(int Signal) { Block[1000000] = ++Calls; }
 

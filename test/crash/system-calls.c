@@ -52,14 +52,15 @@ static struct Action actionFor(void (*Handler)(int, siginfo_t *, void *)) {
   return Made;
 }
 
-static volatile char *volatile Block;
+// A volatile access would ask the metadata, and not fault.
+static char *volatile Block;
 static void useLarge(int Freed) {
   Block = malloc(5000000);
   if (Freed)
-    free((char *)Block);
+    free(Block);
   Block[1000000] = 1;
   if (!Freed)
-    free((char *)Block);
+    free(Block);
 }
 
 static volatile int First, Second;
