@@ -1,5 +1,6 @@
 // The words that the program has left with the kernel, to get them back later:
-// the data of what an epoll watches, and the values of timers.
+// the data of what an epoll watches, the values of timers, and what is unread
+// in pipes and local sockets.
 #ifndef DEADBYTE_RUNTIME_LEAK_KERNELPOINTERS_H
 #define DEADBYTE_RUNTIME_LEAK_KERNELPOINTERS_H
 
@@ -7,7 +8,7 @@
 
 namespace deadbyte::leak {
 
-/// Takes a system call for each open descriptor.
+/// Takes a few system calls for each open descriptor.
 void listKernelPointers(Vector<uintptr_t> &Into);
 
 } // namespace deadbyte::leak

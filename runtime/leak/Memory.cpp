@@ -109,13 +109,14 @@ MapsLine::MapsLine(Text Line) {
   Line.takeUntil(' ');
   Line.takeUntil(' ').toNumber(File);
   const Text Name = skipBlanks(Line);
-  const bool IsPlain = Name.startsWith("/dev/zero") ||
-                       Name.startsWith("/dev/shm/") ||
-                       Name.startsWith("/dev/hugepages/");
+  const bool IsPlain =
+      Name.startsWith("/dev/zero") || Name.startsWith("/dev/shm/") ||
+      Name.startsWith("/dev/hugepages/") || Name == "anon_inode:[io_uring]";
   // Reading a device's memory can have effects.
-  const bool IsSpecial = Name.startsWith("[v") || Name.startsWith("/sys/") ||
-                         Name.startsWith("anon_inode:") ||
-                         (Name.startsWith("/dev/") && !IsPlain);
+  const bool IsSpecial =
+      Name.startsWith("[v") || Name.startsWith("/sys/") ||
+      ((Name.startsWith("anon_inode:") || Name.startsWith("/dev/")) &&
+       !IsPlain);
   Anonymous = !File && !IsSpecial;
   MayHoldPointers = !IsSpecial && (Anonymous || Writable || IsPlain);
 }

@@ -13,7 +13,9 @@ void **slot(void) { return &Slots[500]; }
 #else
 #define _GNU_SOURCE
 #include "Inputs/leaks.h"
+#include <deadbyte.h>
 #include <dlfcn.h>
+#include <linux/io_uring.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -21,6 +23,7 @@ void **slot(void) { return &Slots[500]; }
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <ucontext.h>
@@ -283,6 +286,53 @@ CASE(epoll_data) {
   epoll_ctl(Epoll, EPOLL_CTL_ADD, Watched, &(struct epoll_event){EPOLLIN, {malloc(Size)}});
   if (Bug)
     close(Watched);
+}
+
+APART static void sendFresh(int To, long Size) {
+  struct __attribute__((packed)) {
+    char Kind;
+    void *Block;
+  } Message = {1, malloc(Size)};
+  write(To, &Message, sizeof(Message));
+}
+// LOSE: unread_message 24 25 26
+CASE(unread_message) {
+  int Ends[2];
+  if (Size == 24)
+    pipe(Ends);
+  else
+    socketpair(AF_UNIX, Size == 25 ? SOCK_STREAM : SOCK_DGRAM, 0, Ends);
+  sendFresh(Ends[1], Size);
+  scrub();
+  if (Bug) {
+    close(Ends[0]);
+    return;
+  }
+  char Bytes[32];
+  if (deadbyte_check_leaks() || read(Ends[0], Bytes, sizeof(Bytes)) != 9)
+    abort();
+  write(Ends[1], Bytes, 9);
+  explicit_bzero(Bytes, sizeof(Bytes));
+}
+
+// LOSE: pending_request 24
+CASE(pending_request) {
+  struct io_uring_params Ring = {};
+  const int File = syscall(SYS_io_uring_setup, 4, &Ring);
+  if (File < 0) {
+    Global = fresh(Size, Bug);
+    return;
+  }
+  const int Rights = PROT_READ | PROT_WRITE;
+  char *Queue = mmap(NULL, 4096, Rights, MAP_SHARED, File, IORING_OFF_SQ_RING);
+  struct io_uring_sqe *Request = mmap(NULL, 256, Rights, MAP_SHARED, File, IORING_OFF_SQES);
+  *Request = (struct io_uring_sqe){.opcode = IORING_OP_POLL_ADD,
+                                   .fd = eventfd(0, 0),
+                                   .poll_events = EPOLLIN,
+                                   .user_data = (uintptr_t)fresh(Size, Bug)};
+  ++*(unsigned *)(Queue + Ring.sq_off.tail);
+  if (syscall(SYS_io_uring_enter, File, 1, 0, 0, NULL, 0) != 1)
+    abort();
 }
 
 // LOSE: timer_value 24
