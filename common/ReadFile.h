@@ -18,6 +18,11 @@ inline llvm::StringRef nameOfInput(llvm::StringRef Path) {
   return Path == "-" ? "<stdin>" : Path;
 }
 
+inline llvm::StringRef withoutByteOrderMark(llvm::StringRef Text) {
+  Text.consume_front("\xEF\xBB\xBF");
+  return Text;
+}
+
 } // namespace deadbyte
 
 #endif

@@ -4,7 +4,7 @@ using namespace llvm;
 
 namespace deadbyte {
 
-StringRef nearestSpelling(StringRef Given, ArrayRef<StringRef> Choices) {
+std::string didYouMean(StringRef Given, ArrayRef<StringRef> Choices) {
   constexpr size_t Longest = 128;
   Given = Given.take_front(Longest);
   // A part of a name is nearer to it than a short name that it is unlike.
@@ -16,7 +16,8 @@ StringRef nearestSpelling(StringRef Given, ArrayRef<StringRef> Choices) {
   const auto *Nearest = min_element(Choices, [&](StringRef A, StringRef B) {
     return Distance(A) < Distance(B);
   });
-  return Nearest == Choices.end() ? "" : *Nearest;
+  return Nearest == Choices.end() ? ""
+                                  : "; did you mean '" + Nearest->str() + "'?";
 }
 
 } // namespace deadbyte

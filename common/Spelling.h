@@ -7,9 +7,10 @@
 
 namespace deadbyte {
 
-/// The choice that is nearest to Given, or "" if there is no choice.
-llvm::StringRef nearestSpelling(llvm::StringRef Given,
-                                llvm::ArrayRef<llvm::StringRef> Choices);
+/// The end of a message, "; did you mean 'NEAREST'?", or "" if there is no
+/// choice.
+std::string didYouMean(llvm::StringRef Given,
+                       llvm::ArrayRef<llvm::StringRef> Choices);
 
 } // namespace deadbyte
 

@@ -1,4 +1,5 @@
 #include "common/StrictYaml.h"
+#include "common/ReadFile.h"
 #include "common/Spelling.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -8,14 +9,9 @@ using namespace llvm;
 
 namespace deadbyte {
 
-/// The scanner would count a byte order mark as indentation.
-static StringRef withoutMark(StringRef Text) {
-  Text.consume_front("\xEF\xBB\xBF");
-  return Text;
-}
-
+// The scanner would count a byte order mark as indentation.
 StrictYaml::StrictYaml(StringRef Whole, StringRef Path)
-    : Text(withoutMark(Whole)), Path(Path),
+    : Text(withoutByteOrderMark(Whole)), Path(Path),
       Stream(Text, Sources, /*ShowColors=*/false) {
   Sources.setDiagHandler(
       [](const SMDiagnostic &Problem, void *Self) {
@@ -109,8 +105,8 @@ void StrictYaml::mapping(Node &Value, ArrayRef<Key> Keys) {
     const StringRef Spelled = Name->getValue(Storage);
     const auto *Known = find(Names, Spelled);
     if (Known == Names.end())
-      return fail(*Name, "unknown key '" + Spelled + "'; did you mean '" +
-                             nearestSpelling(Spelled, Names) + "'?");
+      return fail(*Name,
+                  "unknown key '" + Spelled + "'" + didYouMean(Spelled, Names));
     if (!Seen.insert(Spelled).second)
       return fail(*Name, "'" + Spelled + "' is given twice");
     Node *const OuterKey = std::exchange(CurrentKey, Name);
@@ -154,9 +150,8 @@ std::string StrictYaml::text(Node &Value) {
 std::string StrictYaml::choice(Node &Value, ArrayRef<StringRef> Choices) {
   std::string Given = text(Value);
   if (!is_contained(Choices, Given))
-    fail(Value, "unknown value '" + Given + "' for '" + CurrentName +
-                    "'; did you mean '" + nearestSpelling(Given, Choices) +
-                    "'?");
+    fail(Value, "unknown value '" + Given + "' for '" + CurrentName + "'" +
+                    didYouMean(Given, Choices));
   return Given;
 }
 

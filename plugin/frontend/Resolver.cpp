@@ -9,12 +9,6 @@ using namespace clang;
 
 namespace deadbyte {
 
-static std::string suggestion(StringRef Given, ArrayRef<StringRef> Choices) {
-  if (Choices.empty())
-    return "";
-  return ("; did you mean '" + nearestSpelling(Given, Choices) + "'?").str();
-}
-
 /// The step that no load has ended yet.
 static Step &openStep(BoundTerm &Term) {
   if (Term.Steps.empty() || Term.Steps.back().Field.Bytes)
@@ -101,7 +95,7 @@ bool Resolver::field(StringRef Name, Cursor &At) {
     for (const Member &Each : membersOf(*Record))
       Names.push_back(Each.Field->getName());
     return fail(quoted(At.Type.getUnqualifiedType()) + " has no field '" +
-                Name + "'" + suggestion(Name, Names));
+                Name + "'" + didYouMean(Name, Names));
   }
   moveTo(*Found, At);
   return !At.Type->isReferenceType() || dereference(At);
@@ -200,7 +194,7 @@ bool Resolver::unknownName(const Term &Written, Cursor &At) {
   bool LooksGlobal = Written.SizeOf || Name.upper() == Name;
   if (!LooksGlobal && HasName.size() == 1 && HasName.none())
     return position(0, At);
-  std::string Advice = suggestion(Name, Names);
+  std::string Advice = didYouMean(Name, Names);
   if (!HasName.all())
     Advice = "; give an unnamed parameter's position, as in $0";
   else if (!Function->isDefined() && !Names.empty())

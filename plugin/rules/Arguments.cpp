@@ -19,9 +19,8 @@ constexpr StringLiteral DefaultCxxPreset = "shared_ptr";
 
 static Error unknown(StringRef What, StringRef Given,
                      ArrayRef<StringRef> Choices) {
-  return createStringError("unknown " + What + " '" + Given +
-                           "'; did you mean '" +
-                           nearestSpelling(Given, Choices) + "'?");
+  return createStringError("unknown " + What + " '" + Given + "'" +
+                           didYouMean(Given, Choices));
 }
 
 static Error readChecks(StringRef List, uint32_t &Checks) {
@@ -77,8 +76,7 @@ static Error addIgnoreList(StringRef Path, Request &Asked) {
   Expected<std::string> Whole = readFile(Path, MaxYamlBytes);
   if (!Whole)
     return Whole.takeError();
-  StringRef Text = *Whole;
-  Text.consume_front("\xEF\xBB\xBF");
+  const StringRef Text = withoutByteOrderMark(*Whole);
   std::string Problem;
   if (!SpecialCaseList::create(MemoryBuffer::getMemBuffer(Text).get(), Problem))
     return createStringError(Path + ": " + Problem);
