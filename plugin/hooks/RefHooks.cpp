@@ -4,6 +4,7 @@
 #include "plugin/hooks/RefPlaces.h"
 #include "plugin/hooks/RefReturns.h"
 #include "plugin/hooks/RefTable.h"
+#include "plugin/support/Target.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -86,7 +87,8 @@ namespace {
 class Lowering {
 public:
   Lowering(Module &M, const Bindings &Bound)
-      : Bound(Bound), Runtime(M), Builder(M.getContext()) {}
+      : Bound(Bound), IsHosted(isHosted(M)), Runtime(M),
+        Builder(M.getContext()) {}
 
   void hookFunctions(ArrayRef<HookSite> Sites,
                      const SmallPtrSetImpl<const Function *> &Lenders) {
@@ -129,23 +131,23 @@ public:
         hookPhase(Site, "enter", "leave");
         break;
       case Role::Collect:
-        if (Runtime.isHosted())
+        if (IsHosted)
           hookPhase(Site, "", "collected");
         break;
       case Role::Traverse:
-        if (Runtime.isHosted())
+        if (IsHosted)
           hookPhase(Site, "traverse", "traversed");
         break;
       case Role::Visit:
-        if (Runtime.isHosted())
+        if (IsHosted)
           hookVisit(Site);
         break;
       case Role::Sweep:
-        if (Runtime.isHosted())
+        if (IsHosted)
           hookPhase(Site, "", "swept");
         break;
       case Role::Audit:
-        if (Runtime.isHosted())
+        if (IsHosted)
           hookPhase(Site, "audit", "");
         break;
       default:
@@ -251,7 +253,7 @@ private:
       return;
     }
     bool Takes = Action == RefAction::Retain || Action == RefAction::Receive;
-    if (!Takes && Runtime.isHosted() &&
+    if (!Takes && IsHosted &&
         Bound.Schemes[Site.rule().Owner].Settings.Runtime == "cpython")
       hookStaticGifts(Runtime, Site, Rule);
     Runtime.change(Builder, Rule, Object,
@@ -282,6 +284,7 @@ private:
   }
 
   const Bindings &Bound;
+  const bool IsHosted;
   RefRuntime Runtime;
   IRBuilder<> Builder;
 };
@@ -295,7 +298,7 @@ void insertRefHooks(Module &M, const Bindings &Bound, ArrayRef<HookSite> Sites,
     qualifyMembers(M);
   for (const Argument *Object : make_first_range(Uses.Parameters))
     keepIndirectCallers(*Object->getParent(), M);
-  if (RefRuntime(M).isHosted())
+  if (isHosted(M))
     writeRefTable(M, Uses);
   Lowering Hooks(M, Bound);
   const auto Places = placesOfReferences(Writes);

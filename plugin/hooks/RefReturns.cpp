@@ -1,4 +1,5 @@
 #include "plugin/hooks/RefReturns.h"
+#include "plugin/support/Target.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/GlobalAlias.h"
 
@@ -132,15 +133,16 @@ void hookReturns(RefRuntime &Runtime, const HookSite &Site, Constant *HandOver,
     return;
   SmallVector<Use *> Statements = returnStatements(
       *cast<ReturnInst>(Builder.GetInsertBlock()->getTerminator()));
+  const bool IsHosted = isHosted(*F.getParent());
   // The hook looks at the return address, to see where the reference goes.
-  bool MayLeaveSight = Runtime.isHosted() &&
+  bool MayLeaveSight = IsHosted &&
                        (F.hasAddressTaken() || !F.isDiscardableIfUnused()) &&
                        !F.hasFnAttribute(Attribute::AlwaysInline);
   if (MayLeaveSight)
     F.addFnAttr(Attribute::NoInline);
   Site.atEntry(Builder);
   Value *Entered = nullptr;
-  if (Runtime.isHosted())
+  if (IsHosted)
     Entered = Runtime.call(Builder, "clock", {}, Builder.getInt32Ty());
 
   Provenance Origins(Lenders);

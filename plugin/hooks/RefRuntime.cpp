@@ -191,15 +191,13 @@ Constant *RefRuntime::describe(const RefSubject &Subject, RefAction Action,
   Constant *&Known = Descriptors[Bytes];
   if (!Known)
     Known =
-        isHosted()
+        isHosted(M)
             ? addConstant(
                   M, ConstantDataArray::getString(M.getContext(), Bytes, false),
                   Align::Of<RefRule>())
             : shareByContents(describeForFirmware(M, Rule, Text), Bytes);
   return Known;
 }
-
-bool RefRuntime::isHosted() const { return deadbyte::isHosted(M); }
 
 CallInst *RefRuntime::call(IRBuilderBase &Builder, StringRef Suffix,
                            ArrayRef<Value *> Arguments, Type *Result) {
@@ -235,7 +233,7 @@ void RefRuntime::change(IRBuilderBase &Builder, Constant *Rule, Value *Object,
   Change = Builder.CreateSExtOrTrunc(
       Change, M.getDataLayout().getIntPtrType(M.getContext()));
   SmallVector<Value *> Arguments{Rule, Object, Change, Holder ? Holder : Null};
-  if (isHosted())
+  if (isHosted(M))
     Arguments.push_back(Null);
   CallInst *Call = call(Builder, "change", Arguments);
   limitEffects(*Call->getCalledFunction(), HolderArgument);

@@ -30,9 +30,6 @@ public:
   llvm::Constant *describe(const RefSubject &Subject, RefAction Action,
                            bool IsLate = false);
 
-  /// Whether the target has the hooks that need an operating system.
-  bool isHosted() const;
-
   void change(llvm::IRBuilderBase &Builder, llvm::Constant *Rule,
               llvm::Value *Object, llvm::Value *Change,
               llvm::Value *Holder = nullptr);
