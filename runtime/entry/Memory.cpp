@@ -7,27 +7,26 @@
 using namespace deadbyte;
 using namespace deadbyte::libc;
 
+#define DEADBYTE_CHECKED(Function, Name, Source, Words)                        \
+  void Function(char *To, Source From, size_t Bytes) {                         \
+    DEADBYTE_QUICK_CHECK(#Name, false).Words;                                  \
+    DEADBYTE_NEXT(Name)(To, From, Bytes);                                      \
+  }
+
 #ifdef DEADBYTE_REPLACES_LIBC
 /// The rest takes the entry point's place, so the short cut needs no frame.
 #define DEADBYTE_INTRINSIC(Name, Source, ShortCut, Words)                      \
-  static __attribute__((noinline)) void fully_##Name(char *To, Source From,    \
-                                                     size_t Bytes) {           \
-    DEADBYTE_QUICK_CHECK(#Name, false).Words;                                  \
-    DEADBYTE_NEXT(Name)(To, From, Bytes);                                      \
-  }                                                                            \
+  static __attribute__((noinline)) void fully_##Name(char *, Source, size_t);  \
   DEADBYTE_EXPORT void __deadbyte_##Name(char *To, Source From,                \
                                          size_t Bytes) {                       \
     if (char *Unused = nullptr; !ShortCut(Unused, To, From, Bytes))            \
         [[unlikely]]                                                           \
       [[clang::musttail]] return fully_##Name(To, From, Bytes);                \
-  }
+  }                                                                            \
+  DEADBYTE_CHECKED(fully_##Name, Name, Source, Words)
 #else
 #define DEADBYTE_INTRINSIC(Name, Source, ShortCut, Words)                      \
-  DEADBYTE_EXPORT void __deadbyte_##Name(char *To, Source From,                \
-                                         size_t Bytes) {                       \
-    DEADBYTE_QUICK_CHECK(#Name, false).Words;                                  \
-    Name(To, From, Bytes);                                                     \
-  }
+  DEADBYTE_EXPORT DEADBYTE_CHECKED(__deadbyte_##Name, Name, Source, Words)
 #endif
 DEADBYTE_INTRINSIC(memcpy, const char *, tryToMove,
                    copiesBytes(To, From, Bytes))

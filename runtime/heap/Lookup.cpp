@@ -8,30 +8,30 @@ namespace deadbyte {
 /// How far a search for a neighbour goes. It covers any run of pad bytes.
 static constexpr size_t SearchReach = 4 * MiB;
 
-bool findBlockBefore(uintptr_t Address, Block &Found) {
-  for (uintptr_t At = Address; Address - At < SearchReach;) {
+static bool findBlockBeside(uintptr_t Address, bool After, Block &Found) {
+  for (uintptr_t At = Address;
+       max(At, Address) - min(At, Address) < SearchReach;) {
     Span *Owner = spanAt(At);
     if (!Owner)
       return false;
     Slot Where = slotIn(*Owner, At);
-    if (Where && blockIn(Where, Found) && Found.end() <= Address)
+    if (Where && blockIn(Where, Found) &&
+        (After ? Found.Address >= Address : Found.end() <= Address))
       return true;
-    At = (Where ? Where.begin() : roundDown(At, BlockAlignment)) - 1;
+    if (After)
+      At = Where ? Where.end() : roundUp(At + 1, BlockAlignment);
+    else
+      At = (Where ? Where.begin() : roundDown(At, BlockAlignment)) - 1;
   }
   return false;
 }
 
+bool findBlockBefore(uintptr_t Address, Block &Found) {
+  return findBlockBeside(Address, /*After=*/false, Found);
+}
+
 bool findBlockAfter(uintptr_t Address, Block &Found) {
-  for (uintptr_t At = Address; At - Address < SearchReach;) {
-    Span *Owner = spanAt(At);
-    if (!Owner)
-      return false;
-    Slot Where = slotIn(*Owner, At);
-    if (Where && blockIn(Where, Found) && Found.Address >= Address)
-      return true;
-    At = Where ? Where.end() : roundUp(At + 1, BlockAlignment);
-  }
-  return false;
+  return findBlockBeside(Address, /*After=*/true, Found);
 }
 
 static bool findInHeap(uintptr_t Address, Block &Found) {

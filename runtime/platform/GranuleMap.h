@@ -15,17 +15,20 @@ constexpr uintptr_t AddressLimit = uintptr_t{1} << 48;
 
 /// Gives Place a zeroed table unless it has one, which threads may race to do.
 /// Null when there is no memory.
-template <typename Element> Element *tableAt(Element *&Place, size_t Count) {
+template <typename Element>
+Element *tableAt(Element *&Place, size_t Count,
+                 void *(*Allocate)(size_t) = tryAllocateInternal,
+                 void (*Free)(void *, size_t) = freeInternal) {
   Element *Known = loadAcquire(Place);
   if (Known)
     return Known;
   // NOLINTNEXTLINE(bugprone-sizeof-expression)
   size_t Bytes = Count * sizeof(Element);
-  void *Made = tryAllocateInternal(Bytes);
-  if (__atomic_compare_exchange_n(&Place, &Known, static_cast<Element *>(Made),
-                                  false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-    return static_cast<Element *>(Made);
-  freeInternal(Made, Bytes);
+  auto *Made = static_cast<Element *>(Allocate(Bytes));
+  if (!Made || __atomic_compare_exchange_n(&Place, &Known, Made, false,
+                                           __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    return Made;
+  Free(static_cast<void *>(Made), Bytes);
   return Known;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/record/Sink.h"
 #include "runtime/base/Options.h"
 #include "runtime/census/Census.h"
+#include "runtime/platform/GranuleMap.h"
 #include "runtime/platform/Linux.h"
 #include "runtime/record/Renderer.h"
 #include "runtime/record/Turn.h"
@@ -141,23 +142,15 @@ uint64_t findingCount() {
   return loadRelaxed(Findings);
 }
 
-static uint64_t *seenFaults() {
-  uint64_t *Known = loadAcquire(SeenFaults);
-  if (Known)
-    return Known;
-  auto *Made = pointerTo<uint64_t>(mapPages(SeenBytes));
-  if (!Made || __atomic_compare_exchange_n(&SeenFaults, &Known, Made, false,
-                                           __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-    return Made;
-  unmapPages(addressOf(Made), SeenBytes);
-  return Known;
-}
-
 bool isNewFault(Kind Which, uint64_t Place) {
   // A second thread at the same place must stop there as well.
   if (endsProcess(Which))
     return true;
-  uint64_t *Rows = seenFaults();
+  // A signal handler may have interrupted the holder of any lock.
+  uint64_t *Rows = tableAt(
+      SeenFaults, SeenRows,
+      [](size_t Bytes) { return pointerTo<void>(mapPages(Bytes)); },
+      [](void *Pages, size_t Bytes) { unmapPages(addressOf(Pages), Bytes); });
   const uint64_t Key =
       ((Place << 5) + static_cast<unsigned>(Which) + 1) * GoldenRatio;
   for (size_t Probe = 0; Rows && Probe < SeenRows; ++Probe) {
