@@ -96,7 +96,7 @@ static void verifyGap(uintptr_t Begin, uintptr_t End, const Block *Before,
   if (!Before && findBlockBefore(Begin, Earlier)) {
     Before = &Earlier;
     // An overflow that ran all the way here is seen from where it started.
-    if (Begin - Earlier.end() <= LargestSlot / 4)
+    if (Begin - Earlier.end() <= LargestSlotted / 4)
       Begin = max(Earlier.end(), spanAt(Begin)->Base);
   }
   if (!After && findBlockAfter(End, Later))

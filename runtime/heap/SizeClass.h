@@ -31,6 +31,10 @@ constexpr size_t capacityOf(size_t Slot) {
   return Slot - Pad;
 }
 
+/// Blocks up to this size take the fastest paths.
+constexpr size_t LargestTinySlot = 2 * KiB;
+constexpr size_t LargestTiny = capacityOf(LargestTinySlot);
+
 /// Slots grow by 16 bytes up to here, then in four steps to each doubling.
 constexpr size_t LargestEvenSlot = 256;
 constexpr unsigned EvenClasses = (LargestEvenSlot / BlockAlignment) - 1;
@@ -41,23 +45,26 @@ constexpr unsigned classOfSlot(size_t Slot) {
              ? ((max<size_t>(Slot, 32) - 1) / BlockAlignment) - 1
              : EvenClasses + stepOfSize(Slot) - FirstStep;
 }
-constexpr size_t slotOfClass(unsigned Class) {
-  return Class < EvenClasses ? (Class + 2) * BlockAlignment
-                             : sizeOfStep(Class - EvenClasses + FirstStep);
-}
+constexpr unsigned LastTinyClass = classOfSlot(LargestTinySlot);
+
+/// Beyond the tiny ones, the steps are those of the block without its pad. So a
+/// buffer of a round size leaves no slack to be filled and verified.
 constexpr unsigned classOfSize(size_t Size) {
-  return classOfSlot(Size + padFor(Size));
+  return Size <= LargestTiny ? classOfSlot(Size + padFor(Size))
+                             : classOfSlot(Size) + 1;
+}
+constexpr size_t slotOfClass(unsigned Class) {
+  if (Class < EvenClasses)
+    return (Class + 2) * BlockAlignment;
+  if (Class <= LastTinyClass)
+    return sizeOfStep(Class - EvenClasses + FirstStep);
+  size_t Capacity = sizeOfStep(Class - 1 - EvenClasses + FirstStep);
+  return Capacity + padFor(Capacity);
 }
 
 /// Anything larger gets a mapping of its own.
-constexpr size_t LargestSlot = 1280 * KiB;
-constexpr size_t LargestSlotted = LargestSlot - WidestPad;
-constexpr unsigned ClassCount = classOfSlot(LargestSlot) + 1;
-
-/// Blocks up to this size take the fastest paths.
-constexpr size_t LargestTinySlot = 2 * KiB;
-constexpr size_t LargestTiny = 1920;
-static_assert(slotOfClass(classOfSize(LargestTiny)) == LargestTinySlot);
+constexpr size_t LargestSlotted = 1280 * KiB;
+constexpr unsigned ClassCount = classOfSize(LargestSlotted) + 1;
 
 } // namespace deadbyte
 
