@@ -238,15 +238,24 @@ static bool cutSpan(Chunk &Home, unsigned Class, size_t Front, size_t Bytes) {
   return true;
 }
 
+/// The most that a span's slots take together, unless one is larger. The rest of
+/// its last granule is lost, and a span in a small chunk is committed at once.
+static size_t spanGoal(const Chunk &Home, size_t SlotSize) {
+  if (SlotSize <= LargestSmallSlot)
+    return 0;
+  return Home.Huge && SlotSize > Granule / 2 ? (ChunkBytes / 4) - WidestPad
+                                             : 160 * KiB;
+}
+
 bool growClass(unsigned Class) {
   size_t SlotSize = slotOfClass(Class);
   bool Big = SlotSize > LargestSmallSlot;
-  size_t Front = max<size_t>(padFor(SlotSize), 64);
-  size_t Slots = Big ? max<size_t>(160 * KiB / SlotSize, 1) : 1;
-  size_t Bytes = roundUp(Front + (Slots * SlotSize), Granule);
   Chunk *Home = OpenChunks[Big].front();
   if (!Home)
     return openChunk(Big);
+  size_t Front = max<size_t>(padFor(SlotSize), 64);
+  size_t Slots = max<size_t>(spanGoal(*Home, SlotSize) / SlotSize, 1);
+  size_t Bytes = roundUp(Front + (Slots * SlotSize), Granule);
   if (Home->Cut + Bytes <= ChunkBytes)
     return cutSpan(*Home, Class, Front, Bytes);
   OpenChunks[Big].remove(*Home);
