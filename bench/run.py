@@ -24,6 +24,7 @@ RATES = {
 SCALING = {
     "poison-lookalike": [20_000_000, 200_000_000],
     "grow-by-one": [10_000, 100_000],
+    "idle-buffers": [100_000, 1_000_000],
     "large-blocks": [20_000, 200_000],
     "short-threads": [10_000, 100_000],
     "fork-from-heap": [200, 2000],

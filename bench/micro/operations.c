@@ -98,6 +98,13 @@ static void growByOne(void) {
   free(Escaped);
 }
 
+/// Buffers of 8 to 64 KiB that the program hardly touches.
+static void idleBuffers(void) {
+  uint64_t Seed = 1;
+  for (long I = 0; I < Count; ++I)
+    free(Escaped = malloc((8 << 10) << (nextRandom(&Seed) % 4)));
+}
+
 /// A list of blocks that stays reachable until the process ends.
 static void keepBlocks(long Blocks, size_t Size, size_t Touched) {
   for (long I = 0; I < Blocks; ++I) {
@@ -140,7 +147,7 @@ int main(int Argc, char **Argv) {
       {"start-and-exit", startAndExit}, {"poison-lookalike", poisonLookalike},
       {"grow-by-one", growByOne},       {"large-blocks", largeBlocks},
       {"short-threads", shortThreads},  {"fork-from-heap", forkFromHeap},
-      {"live-blocks", liveBlocks}};
+      {"live-blocks", liveBlocks},      {"idle-buffers", idleBuffers}};
   for (size_t I = 0; Argc == 3 && I < sizeof Cases / sizeof *Cases; ++I) {
     if (strcmp(Argv[1], Cases[I].Name) == 0) {
       Count = strtol(Argv[2], NULL, 10);
