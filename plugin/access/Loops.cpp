@@ -103,22 +103,26 @@ std::optional<Sweep> LoopSurvey::shapeOf(const MemoryAccess &Made) {
   const SCEV *Table = Evolution.getPointerBase(Address);
   if (!Evolution.isLoopInvariant(Table, &L))
     return std::nullopt;
-  // This also takes a 32-bit index, on condition that it does not wrap.
-  if (const SCEVAddRecExpr *Walk = Assuming.getAsAddRec(Made.Address);
-      Walk && Walk->getLoop() == &L && Walk->isAffine() &&
-      isAvailable(Walk->getOperand(1)))
-    return Sweep{Walk->getStart(), Walk->getOperand(1), 0, Size};
+  auto AsWalk = [&](const SCEVAddRecExpr *Walk) -> std::optional<Sweep> {
+    if (Walk && Walk->getLoop() == &L && Walk->isAffine() &&
+        isAvailable(Walk->getOperand(1)))
+      return Sweep{Walk->getStart(), Walk->getOperand(1), 0, Size};
+    return std::nullopt;
+  };
+  if (std::optional<Sweep> Plain = AsWalk(dyn_cast<SCEVAddRecExpr>(Address)))
+    return Plain;
 
   // A look-up whose index is a byte, or is masked to few bits.
   constexpr int64_t WidestTable = 256 * 16;
   ConstantRange Reach =
       Evolution.getSignedRange(Evolution.removePointerBase(Address));
-  if (Reach.getSignedMin().isNegative() ||
-      Reach.getSignedMax().sgt(Reach.getSignedMin() + WidestTable) ||
-      !Reach.getSignedMax().isSignedIntN(32))
-    return std::nullopt;
-  return Sweep{Table, Still, Reach.getSignedMin().getSExtValue(),
-               Reach.getSignedMax().getSExtValue() + Size};
+  if (Reach.getSignedMin().isNonNegative() &&
+      Reach.getSignedMax().sle(Reach.getSignedMin() + WidestTable) &&
+      Reach.getSignedMax().isSignedIntN(32))
+    return Sweep{Table, Still, Reach.getSignedMin().getSExtValue(),
+                 Reach.getSignedMax().getSExtValue() + Size};
+  // A wider index that is counted up, on condition that it does not wrap.
+  return AsWalk(Assuming.getAsAddRec(Made.Address));
 }
 
 std::optional<Sweep> LoopSurvey::sweepOf(const MemoryAccess &Made) {

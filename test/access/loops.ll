@@ -99,3 +99,24 @@ onward:
 done:
   ret void
 }
+
+; An index that wraps after 256 passes is checked as a look-up in a table.
+; CHECK-LABEL: define void @ring(
+; CHECK:         [[SIZE:%.*]] = add i64 %{{.*}}, 256
+; CHECK:         @__deadbyte_is_valid(ptr %{{.*}}, i64 [[SIZE]])
+define void @ring(ptr %p, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %byte = phi i8 [ 0, %entry ], [ %onward, %loop ]
+  %index = zext i8 %byte to i64
+  %at = getelementptr i8, ptr %p, i64 %index
+  store i8 0, ptr %at
+  %onward = add i8 %byte, 1
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
