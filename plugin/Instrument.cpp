@@ -16,6 +16,8 @@
 #include "plugin/support/Target.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
+#include "llvm/Transforms/Scalar/LICM.h"
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
 
 using namespace llvm;
 
@@ -91,6 +93,17 @@ bool instrumentEarly(Module &M) {
     ruleOutExceptions(M);
   registerModule(M, Bound, Checks);
   return true;
+}
+
+PreservedAnalyses prepareForVectorising(Function &F,
+                                        FunctionAnalysisManager &Analyses) {
+  forgetSizesOfBlocks(F);
+  if (!tellBlocksApart(F))
+    return PreservedAnalyses::all();
+  Analyses.invalidate(F, PreservedAnalyses::none());
+  return createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()),
+                                         /*UseMemorySSA=*/true)
+      .run(F, Analyses);
 }
 
 bool instrumentLate(Module &M, ModuleAnalysisManager &Analyses) {

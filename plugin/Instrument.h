@@ -9,7 +9,11 @@ namespace deadbyte {
 
 /// Before the optimiser can delete or merge calls.
 bool instrumentEarly(llvm::Module &M);
-/// After it, so that only the accesses that survive pay for a check.
+/// Between the passes that delete stores and those that vectorise.
+llvm::PreservedAnalyses
+prepareForVectorising(llvm::Function &F,
+                      llvm::FunctionAnalysisManager &Analyses);
+/// After them all, so that only the accesses that survive pay for a check.
 bool instrumentLate(llvm::Module &M, llvm::ModuleAnalysisManager &Analyses);
 
 } // namespace deadbyte

@@ -20,6 +20,12 @@ struct EarlyPass : PassInfoMixin<EarlyPass> {
   }
 };
 
+struct MiddlePass : PassInfoMixin<MiddlePass> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    return prepareForVectorising(F, Analyses);
+  }
+};
+
 struct LatePass : PassInfoMixin<LatePass> {
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
@@ -40,6 +46,10 @@ struct ShrinkPass : PassInfoMixin<ShrinkPass> {
 void registerPasses(PassBuilder &Builder) {
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, auto...) { Passes.addPass(EarlyPass()); });
+  Builder.registerVectorizerStartEPCallback(
+      [](FunctionPassManager &Passes, auto...) {
+        Passes.addPass(MiddlePass());
+      });
   Builder.registerOptimizerLastEPCallback(
       [](ModulePassManager &Passes, auto...) { Passes.addPass(LatePass()); });
   Builder.registerPipelineParsingCallback(

@@ -11,6 +11,8 @@
 #define DEADBYTE_CLANG_OPTIONS_HEADER "clang/Options/Options.h"
 #define DEADBYTE_EXPANDER_OF(Evolution) Evolution
 #define DEADBYTE_POSITION_OF(Instruction) (Instruction)->getIterator()
+#define DEADBYTE_NOT_CAPTURED(Context)                                         \
+  llvm::Attribute::getWithCaptureInfo(Context, llvm::CaptureInfo::none())
 #define DEADBYTE_SPECULATES_DEREFERENCEABLE false
 
 #else
@@ -19,6 +21,7 @@
 #define DEADBYTE_CLANG_OPTIONS_HEADER "clang/Driver/Options.h"
 #define DEADBYTE_EXPANDER_OF(Evolution) Evolution, (Evolution).getDataLayout()
 #define DEADBYTE_POSITION_OF(Instruction) Instruction
+#define DEADBYTE_NOT_CAPTURED(Context) llvm::Attribute::NoCapture
 // InstCombine loads both sides of `c ? *p : *q`, even under a sanitizer.
 #define DEADBYTE_SPECULATES_DEREFERENCEABLE true
 

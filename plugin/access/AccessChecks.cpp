@@ -37,12 +37,26 @@ static void forgetDereferenceable(FunctionOrCall &Of) {
   Of.removeRetAttrs(Claims.addAttribute(Attribute::NonNull));
 }
 
-static void forgetDereferenceablePointers(Module &M) {
-  for (Function &F : M) {
-    forgetDereferenceable(F);
-    for (Instruction &I : instructions(F))
-      if (auto *Call = dyn_cast<CallBase>(&I))
-        forgetDereferenceable(*Call);
+static void forgetDereferenceablePointers(Function &F) {
+  forgetDereferenceable(F);
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      forgetDereferenceable(*Call);
+}
+
+void forgetSizesOfBlocks(Function &F) {
+  if (!F.hasFnAttribute(Chosen))
+    return;
+  forgetDereferenceablePointers(F);
+  for (Instruction &I : instructions(F)) {
+    I.setMetadata(LLVMContext::MD_dereferenceable, nullptr);
+    auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call)
+      continue;
+    Call->removeFnAttr(Attribute::AllocSize);
+    // The calls in other functions keep their own copies.
+    if (Function *Callee = Call->getCalledFunction())
+      Callee->removeFnAttr(Attribute::AllocSize);
   }
 }
 
@@ -52,9 +66,9 @@ void selectForAccessChecks(Module &M,
   CheckForm Form = ByAddress ? CheckForm::PoisonAndAddress : CheckForm::Poison;
   if (!isHosted(M))
     Form = CheckForm::Call;
-  if (DEADBYTE_SPECULATES_DEREFERENCEABLE)
-    forgetDereferenceablePointers(M);
   for (Function &F : M) {
+    if (DEADBYTE_SPECULATES_DEREFERENCEABLE)
+      forgetDereferenceablePointers(F);
     if (F.isDeclaration() || F.hasFnAttribute(Attribute::Naked))
       continue;
     if (isResolver(F) || IsExempt(F)) {

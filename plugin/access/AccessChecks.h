@@ -22,6 +22,10 @@ void selectForAccessChecks(
     llvm::Module &M, llvm::function_ref<bool(const llvm::Function &)> IsExempt,
     bool ByAddress);
 
+/// A masked load becomes a whole one wherever a pointer's size is known, even
+/// if its block has been freed. Comes once _FORTIFY_SOURCE has had the sizes.
+void forgetSizesOfBlocks(llvm::Function &F);
+
 /// Comes before the first insertAccessChecks.
 void surveyForAccessChecks(llvm::Module &M);
 /// Instruments F if it was chosen, once. Returns whether it did.

@@ -1,4 +1,5 @@
 #include "plugin/heap/AllocatorCalls.h"
+#include "compat/LLVM.h"
 #include "plugin/heap/FrameHash.h"
 #include "plugin/support/Target.h"
 #include "llvm/IR/Constants.h"
@@ -9,6 +10,8 @@
 using namespace llvm;
 
 namespace deadbyte {
+
+static constexpr StringLiteral WasNoAlias = "deadbyte-was-noalias";
 
 /// Shape spells the result and then the parameters: p is a pointer, s a size, i
 /// an int and v nothing.
@@ -36,6 +39,13 @@ static AttributeList withoutAssumptions(AttributeList Old,
       Old.getRetAttrs().removeAttribute(Context, Attribute::NoAlias), {});
 }
 
+/// The name of the allocator whose entry point is called, or an empty one.
+static StringRef allocatorOf(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  StringRef Name = Callee ? Callee->getName() : "";
+  return Name.consume_front("__deadbyte_") ? Name : "";
+}
+
 /// Last is the pointer that Entry takes beyond Old's arguments, if it is
 /// another function.
 static void redirect(CallBase &Old, FunctionCallee Entry, Value *Last) {
@@ -54,6 +64,8 @@ static void redirect(CallBase &Old, FunctionCallee Entry, Value *Last) {
     cast<CallInst>(New)->setTailCallKind(CallInst::TCK_NoTail);
   }
   New->setAttributes(withoutAssumptions(Old.getAttributes(), Old.getContext()));
+  if (Old.returnDoesNotAlias() && allocatorOf(Old).empty())
+    New->addFnAttr(Attribute::get(Old.getContext(), WasNoAlias));
   // Two calls made into one would have no line.
   New->addFnAttr(Attribute::NoMerge);
   New->setDebugLoc(Old.getDebugLoc());
@@ -139,11 +151,21 @@ void rewriteAllocatorCalls(Module &M) {
   }
 }
 
-/// The name of the allocator whose entry point is called, or an empty one.
-static StringRef allocatorOf(const CallBase &Call) {
-  const Function *Callee = Call.getCalledFunction();
-  StringRef Name = Callee ? Callee->getName() : "";
-  return Name.consume_front("__deadbyte_") ? Name : "";
+bool tellBlocksApart(Function &F) {
+  bool Allocates = false;
+  for (Instruction &Next : instructions(F)) {
+    auto *Call = dyn_cast<CallBase>(&Next);
+    if (!Call)
+      continue;
+    if (Call->hasFnAttr(WasNoAlias)) {
+      Call->addRetAttr(Attribute::NoAlias);
+      Allocates = true;
+    }
+    if (StringRef Name = allocatorOf(*Call);
+        Name == "free" || Name == "realloc" || Name.starts_with("_Zd"))
+      Call->addParamAttr(0, DEADBYTE_NOT_CAPTURED(F.getContext()));
+  }
+  return Allocates;
 }
 
 bool useQuickAllocators(Function &F) {

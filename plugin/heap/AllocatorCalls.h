@@ -17,6 +17,11 @@ namespace deadbyte {
 
 void rewriteAllocatorCalls(llvm::Module &M);
 
+/// Lets the optimiser know again that a new block is apart from all else, and
+/// that freeing one keeps no pointer to it. Earlier it would have deleted a
+/// store that nobody can read. Returns whether F allocates.
+bool tellBlocksApart(llvm::Function &F);
+
 /// Runs last. Moves the commonest of those calls on to entry points that share
 /// one walk of the stack. Returns whether it changed F.
 bool useQuickAllocators(llvm::Function &F);
