@@ -2,6 +2,7 @@
 #include "compat/LLVM.h"
 #include "plugin/access/Callees.h"
 #include "plugin/access/Emit.h"
+#include "plugin/access/Extents.h"
 #include "plugin/access/LibcCalls.h"
 #include "plugin/access/Loops.h"
 #include "plugin/access/Magnitudes.h"
@@ -146,6 +147,8 @@ bool insertAccessChecks(Function &F, FunctionAnalysisManager &FAM) {
         !Call->hasMetadata(LLVMContext::MD_nosanitize))
       Calls.push_back(Call);
 
+  if (!F.hasOptNone() && !F.hasOptSize() && Form == CheckForm::Poison)
+    compareWithExtents(F, Checks, FAM);
   emitChecks(Checks, Form);
   bool Changed = !Checks.empty();
   for (CallBase *Call : Calls)

@@ -45,7 +45,25 @@ static CallInst *callRuntime(IRBuilderBase &Builder, const Twine &Name,
 }
 
 Value *emitIsValid(IRBuilderBase &Builder, Value *Begin, Value *Size) {
-  return callRuntime(Builder, "is_valid", Builder.getInt1Ty(), {Begin, Size});
+  CallInst *Call =
+      callRuntime(Builder, "is_valid", Builder.getInt1Ty(), {Begin, Size});
+  Call->addFnAttr(Attribute::get(Builder.getContext(), NeverFrees));
+  return Call;
+}
+
+CallInst *asIsValid(Instruction &I) {
+  auto *Call = dyn_cast<CallInst>(&I);
+  return Call && Call->getCalledOperand()->getName() == "__deadbyte_is_valid"
+             ? Call
+             : nullptr;
+}
+
+std::pair<Value *, Value *> emitExtent(IRBuilderBase &Builder, Value *Pointer) {
+  Type *Word = sizeType(Builder);
+  Value *Both =
+      callRuntime(Builder, "extent", StructType::get(Word, Word), Pointer);
+  return {Builder.CreateExtractValue(Both, 0),
+          Builder.CreateExtractValue(Both, 1)};
 }
 
 /// An access that the optimiser has moved or merged has lost its line. That of
@@ -208,8 +226,7 @@ static Value *holdsPoison(IRBuilderBase &Builder, LoadInst &Load,
                   PadOnly);
 }
 
-/// Whether a test that is cheaper than the exact one would seldom hit.
-static bool hasRoughTest(const PlannedCheck &Check, const Probe &Byte) {
+bool hasRoughTest(const PlannedCheck &Check, const Probe &Byte) {
   const MemoryAccess &First = Check.Members.front();
   if (Check.ProbesResult)
     return isSeldomHigh(*First.At) && First.Type->isIntegerTy(8 * First.Size) &&

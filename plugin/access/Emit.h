@@ -14,6 +14,15 @@ void emitChecks(llvm::ArrayRef<PlannedCheck> Checks, CheckForm Form);
 llvm::Value *emitIsValid(llvm::IRBuilderBase &Builder, llvm::Value *Begin,
                          llvm::Value *Size);
 
+llvm::CallInst *asIsValid(llvm::Instruction &I);
+
+/// The start and size of some valid memory around a pointer, as integers.
+std::pair<llvm::Value *, llvm::Value *> emitExtent(llvm::IRBuilderBase &Builder,
+                                                   llvm::Value *Pointer);
+
+/// Whether a test that is cheaper than the exact one would seldom hit.
+bool hasRoughTest(const PlannedCheck &Check, const Probe &Byte);
+
 } // namespace deadbyte
 
 #endif

@@ -60,7 +60,7 @@ private:
   const LoopInfo &Loops;
   /// The most bytes between two valid ones that must be valid too.
   int64_t Gap;
-  SmallPtrSet<const Loop *, 8> Freeing;
+  LoopSet Freeing;
   DenseMap<BasicBlock *, Known> OnExit;
   Known Now;
   std::vector<PlannedCheck> Checks;
@@ -242,11 +242,17 @@ void Planner::planBlock(BasicBlock &Block) {
   OnExit[&Block] = std::move(Now);
 }
 
-std::vector<PlannedCheck> Planner::run(Function &F) {
-  for (BasicBlock &Block : F)
+LoopSet loopsThatMayFree(const Function &F, const LoopInfo &Loops) {
+  LoopSet Freeing;
+  for (const BasicBlock &Block : F)
     if (const Loop *L = Loops.getLoopFor(&Block); L && any_of(Block, mayFree))
       for (; L; L = L->getParentLoop())
         Freeing.insert(L);
+  return Freeing;
+}
+
+std::vector<PlannedCheck> Planner::run(Function &F) {
+  Freeing = loopsThatMayFree(F, Loops);
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
     planBlock(*Block);
   return std::move(Checks);

@@ -8,8 +8,10 @@
 #define DEADBYTE_PLUGIN_ACCESS_PLAN_H
 
 #include "plugin/access/Accesses.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 namespace llvm {
+class Loop;
 class LoopInfo;
 } // namespace llvm
 
@@ -31,6 +33,9 @@ struct PlannedCheck {
   /// The only member is a load, whose own result is probed after it is made.
   bool ProbesResult = false;
 };
+
+using LoopSet = llvm::SmallPtrSet<const llvm::Loop *, 8>;
+LoopSet loopsThatMayFree(const llvm::Function &F, const llvm::LoopInfo &Loops);
 
 /// The checks of one basic block come in their order there.
 std::vector<PlannedCheck> planChecks(llvm::Function &F, AccessFinder &Finder,

@@ -51,15 +51,39 @@ isValidSlowly(uintptr_t Address, size_t Size) {
   }
 #include "abi/AccessChecks.def"
 
-/// A loop that runs wild can cross the heap with neither end in it.
-static DEADBYTE_INLINE bool staysOutsideHeap(uintptr_t Address, size_t Size) {
-  constexpr size_t LongestWalk = 256 * Granule;
-  if (Size > LongestWalk)
-    return false;
-  for (size_t Left = Size; Left; Left -= min(Left, Granule))
-    if (spanAt(Address + Left - 1))
-      return false;
-  return true;
+/// How many bytes from an address outside the heap are outside it too. It stops
+/// counting once they are Enough.
+static DEADBYTE_INLINE size_t bytesOutsideHeap(uintptr_t Address,
+                                               size_t Enough) {
+  uintptr_t End = SpanMap.nextAfter(Address);
+  while (End - Address < Enough && !spanAt(End))
+    End = SpanMap.nextAfter(End);
+  return End - Address;
+}
+
+namespace {
+struct Extent {
+  uintptr_t Begin;
+  size_t Size;
+};
+} // namespace
+
+/// Valid addresses around this one: its whole block, if that is quick to tell,
+/// or else none.
+DEADBYTE_EXPORT DEADBYTE_KEEPS_REGISTERS Extent
+__deadbyte_extent(uintptr_t Pointer) {
+  const uintptr_t Address = untagged(Pointer);
+  Extent Found{};
+  if (Span *Owner = spanAt(Address)) [[likely]] {
+    if (Slot Where = slotIn(*Owner, Address))
+      if (Status Now = Where.meta().load();
+          Now.State == LiveSlot && !(Now.Flags & PoolMemory))
+        Found = {Where.blockBegin(Now), Where.blockSize(Now)};
+  } else if (poolNeed() == PoolNeed::Nothing) {
+    const uintptr_t Begin = roundDown(Address, Granule);
+    Found = {Begin, bytesOutsideHeap(Begin, 32 * Granule)};
+  }
+  return {Found.Begin + (Pointer - Address), Found.Size};
 }
 
 /// Lets a loop run unchecked if all that it can touch is valid. Never reports.
@@ -67,7 +91,8 @@ DEADBYTE_EXPORT DEADBYTE_KEEPS_REGISTERS bool
 __deadbyte_is_valid(uintptr_t Address, size_t Size) {
   Address = untagged(Address);
   Span *Owner = spanAt(Address);
-  if (!Owner && !staysOutsideHeap(Address, Size))
+  // A loop that runs wild can cross the heap with neither end in it.
+  if (!Owner && bytesOutsideHeap(Address, min(Size, 256 * Granule)) < Size)
     return false;
   if (isPlainlyValid(Owner, Address, Size)) [[likely]]
     return true;

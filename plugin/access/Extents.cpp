@@ -1,0 +1,250 @@
+#include "plugin/access/Extents.h"
+#include "plugin/access/Emit.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+#include <deque>
+#include <map>
+
+using namespace llvm;
+
+namespace deadbyte {
+namespace {
+
+/// The bytes that a check covers start at Root + Index * Stride + Offset. With
+/// no Index, they start at Offset from the first access's address.
+struct Reach {
+  Value *Index = nullptr;
+  uint64_t Stride = 1;
+  int64_t Offset = 0;
+  uint64_t Size = 0;
+};
+
+/// The checks in one loop whose addresses come from one pointer.
+struct Group {
+  SmallVector<std::pair<PlannedCheck *, Reach>> Checks;
+  SmallVector<CallInst *> Ranges;
+  /// The instructions that comparing would save, as far as can be guessed.
+  uint64_t Saving = 0;
+};
+
+class Extent {
+public:
+  Extent(Value *Root, BasicBlock &Preheader)
+      : Ahead(Preheader.getTerminator()), Root(Root) {
+    std::tie(Begin, Size) = emitExtent(Ahead, Root);
+  }
+  void guard(PlannedCheck &Check, const Reach &Bytes);
+  void guard(CallInst &IsValid);
+
+private:
+  Value *offsetOf(IRBuilderBase &Builder, Value *Address) const {
+    return Builder.CreateSub(Builder.CreatePtrToInt(Address, Begin->getType()),
+                             Begin);
+  }
+  Value *limitFor(const Reach &Bytes);
+
+  IRBuilder<> Ahead;
+  Value *Root;
+  Value *Begin = nullptr;
+  Value *Size = nullptr;
+  /// By the stride, or 0 with no index, and the bytes that must fit.
+  std::map<std::pair<uint64_t, uint64_t>, Value *> Limits;
+};
+
+} // namespace
+
+/// The pointer that an address steps from, or null if the way only leads back
+/// to one that was seen. It is a guess: with a wrong one, comparisons fail.
+static Value *rootOf(Value *Address, SmallPtrSetImpl<Value *> &Seen) {
+  constexpr unsigned MostMerges = 24;
+  while (isa<GEPOperator, FreezeInst>(Address))
+    Address = cast<User>(Address)->getOperand(0);
+  if (!isa<PHINode, SelectInst>(Address) || Seen.size() == MostMerges)
+    return Address;
+  if (!Seen.insert(Address).second)
+    return nullptr;
+  Value *Common = nullptr;
+  for (Value *From : cast<User>(Address)->operands()) {
+    Value *Root = From->getType()->isPointerTy() ? rootOf(From, Seen) : nullptr;
+    if (Root && Common && Root != Common) {
+      Seen.erase(Address);
+      return Address;
+    }
+    Common = Root ? Root : Common;
+  }
+  return Common;
+}
+
+static Reach reachOf(const PlannedCheck &Check, const Value *Root) {
+  const MemoryAccess &First = Check.Members.front();
+  int64_t Low = First.Start.Offset;
+  int64_t High = First.end();
+  for (const MemoryAccess &Made : Check.Members) {
+    Low = std::min(Low, Made.Start.Offset);
+    High = std::max(High, Made.end());
+  }
+  Reach Bytes{.Offset = Low - First.Start.Offset,
+              .Size = static_cast<uint64_t>(High - Low)};
+
+  const DataLayout &Layout = First.At->getDataLayout();
+  APInt Outer(64, 0);
+  const auto *Step = dyn_cast<GEPOperator>(
+      First.Address->stripAndAccumulateConstantOffsets(Layout, Outer, true));
+  SmallMapVector<Value *, APInt, 4> Terms;
+  if (!Step ||
+      Step->getPointerOperand()->stripAndAccumulateConstantOffsets(
+          Layout, Outer, true) != Root ||
+      !Step->collectOffset(Layout, 64, Terms, Outer) || Terms.size() != 1)
+    return Bytes;
+  auto [Index, Stride] = Terms.front();
+  if (Index->getType()->isIntegerTy(64) && Stride.isStrictlyPositive() &&
+      (Outer + Bytes.Offset).isIntN(31))
+    return {Index, Stride.getZExtValue(), Outer.getSExtValue() + Bytes.Offset,
+            Bytes.Size};
+  return Bytes;
+}
+
+static uint64_t savingOf(const PlannedCheck &Check, const Reach &Bytes) {
+  constexpr uint64_t Call = 32;
+  uint64_t Cost = Check.Probes.empty() ? Call : 0;
+  for (const Probe &Byte : Check.Probes) {
+    if (hasRoughTest(Check, Byte) || Byte.PadOnly)
+      Cost += Check.ProbesResult ? 1 : 2;
+    else
+      Cost += 4;
+  }
+  return Cost - std::min<uint64_t>(Cost, Bytes.Index ? 1 : 3);
+}
+
+/// The first index or offset at which the bytes do not fit.
+Value *Extent::limitFor(const Reach &Bytes) {
+  const uint64_t Needed = Bytes.Size + (Bytes.Index ? Bytes.Offset : 0);
+  Value *&Limit = Limits[{Bytes.Index ? Bytes.Stride : 0, Needed}];
+  if (Limit)
+    return Limit;
+  auto Less = [&](Value *From, Value *Taken) {
+    return Ahead.CreateBinaryIntrinsic(Intrinsic::usub_sat, From, Taken);
+  };
+  Value *Room = Bytes.Index ? Less(Size, offsetOf(Ahead, Root)) : Size;
+  Value *Starts = Less(Room, Ahead.getInt64(Needed - 1));
+  return Limit = Ahead.CreateUDiv(
+             Ahead.CreateAdd(Starts, Ahead.getInt64(Bytes.Stride - 1)),
+             Ahead.getInt64(Bytes.Stride));
+}
+
+static Instruction *unless(Value *Fits, Instruction *Before) {
+  return SplitBlockAndInsertIfElse(
+      Fits, Before, false,
+      MDBuilder(Before->getContext()).createLikelyBranchWeights());
+}
+
+void Extent::guard(PlannedCheck &Check, const Reach &Bytes) {
+  IRBuilder<> Builder(Check.Before);
+  Value *At =
+      Bytes.Index
+          ? Bytes.Index
+          : offsetOf(Builder,
+                     Builder.CreatePtrAdd(Check.Members.front().Address,
+                                          Builder.getInt64(Bytes.Offset)));
+  Check.Before =
+      unless(Builder.CreateICmpULT(At, limitFor(Bytes)), Check.Before);
+  Check.ProbesResult = false;
+}
+
+void Extent::guard(CallInst &IsValid) {
+  IRBuilder<> Builder(&IsValid);
+  Value *Room = Builder.CreateBinaryIntrinsic(
+      Intrinsic::usub_sat, Size, offsetOf(Builder, IsValid.getArgOperand(0)));
+  BasicBlock *Head = IsValid.getParent();
+  Instruction *Otherwise =
+      unless(Builder.CreateICmpULE(IsValid.getArgOperand(1), Room), &IsValid);
+  Builder.SetInsertPoint(&IsValid);
+  PHINode *Answer = Builder.CreatePHI(IsValid.getType(), 2);
+  IsValid.replaceAllUsesWith(Answer);
+  IsValid.moveBefore(*Otherwise->getParent(), Otherwise->getIterator());
+  Answer->addIncoming(Builder.getTrue(), Head);
+  Answer->addIncoming(&IsValid, IsValid.getParent());
+}
+
+/// An atomic load's result is probed, since it cannot be read beforehand.
+static bool canGuard(const PlannedCheck &Check) {
+  const MemoryAccess &First = Check.Members.front();
+  return First.CanProbe || (isa<LoadInst, StoreInst>(First.At) && First.Size &&
+                            !Check.ProbesResult);
+}
+
+void compareWithExtents(Function &F, MutableArrayRef<PlannedCheck> Checks,
+                        FunctionAnalysisManager &FAM) {
+  // The passes that a loop is taken to make, and the price of a look-up.
+  constexpr uint64_t Passes = 8;
+  constexpr uint64_t WorthIt = 200;
+  auto &Loops = FAM.getResult<LoopAnalysis>(F);
+  if (Loops.empty())
+    return;
+  auto &Dominators = FAM.getResult<DominatorTreeAnalysis>(F);
+  const LoopSet Freeing = loopsThatMayFree(F, Loops);
+  MapVector<std::pair<Loop *, Value *>, Group> Groups;
+  auto Join = [&](Instruction &At, Value *Address, auto Add) {
+    Loop *Around = Loops.getLoopFor(At.getParent());
+    SmallPtrSet<Value *, 8> Seen;
+    Value *Root = Around ? rootOf(Address, Seen) : nullptr;
+    Loop *Outermost = nullptr;
+    uint64_t Times = 1;
+    for (;
+         Root && Around && !Freeing.contains(Around) &&
+         Around->isLoopInvariant(Root) &&
+         Dominators.dominates(Root, &*Around->getHeader()->getFirstNonPHIIt());
+         Around = Around->getParentLoop()) {
+      Outermost = Around;
+      Times = std::min(Times * Passes, WorthIt);
+    }
+    if (Outermost)
+      Add(Groups[{Outermost, Root}], Root, Times);
+  };
+  for (PlannedCheck &Check : Checks)
+    if (canGuard(Check))
+      Join(*Check.Before, Check.Members.front().Address,
+           [&](Group &Into, Value *Root, uint64_t Times) {
+             const Reach Bytes = reachOf(Check, Root);
+             if (uint64_t Saving = savingOf(Check, Bytes)) {
+               Into.Checks.emplace_back(&Check, Bytes);
+               Into.Saving += Saving * Times;
+             }
+           });
+  for (Instruction &I : instructions(F))
+    // One in an innermost loop is made once, when that has proved to be long.
+    if (CallInst *Call = asIsValid(I);
+        Call && Loops.getLoopFor(I.getParent()) &&
+        !Loops.getLoopFor(I.getParent())->isInnermost())
+      Join(I, Call->getArgOperand(0),
+           [&](Group &Into, Value *, uint64_t Times) {
+             Into.Ranges.push_back(Call);
+             Into.Saving += 32 * Times;
+           });
+
+  Groups.remove_if([&](const auto &Each) {
+    Loop *L = Each.first.first;
+    return Each.second.Saving < WorthIt ||
+           !(L->getLoopPreheader() ||
+             InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false));
+  });
+  // Splitting blocks spoils the loops, so every look-up is placed before that.
+  std::deque<Extent> Extents;
+  for (auto [L, Root] : make_first_range(Groups))
+    Extents.emplace_back(Root, *L->getLoopPreheader());
+  for (auto [Known, Members] : zip(Extents, make_second_range(Groups))) {
+    for (auto [Check, Bytes] : Members.Checks)
+      Known.guard(*Check, Bytes);
+    for (CallInst *Call : Members.Ranges)
+      Known.guard(*Call);
+  }
+}
+
+} // namespace deadbyte
