@@ -21,9 +21,9 @@ static constexpr bool LibraryIsReady = true;
 
 static __attribute__((noinline)) Site traceSite(uint64_t Quick,
                                                 const Caller &From) {
-  TracedStack Stack(From, Settings.StackDepth);
+  TracedStack Stack(From, Settings.StackDepth, Quick);
   return Stack.number(hashOfSite(thisThread(), Stack.hash(), 0), KnownSites,
-                      Quick, [&] { return Stack.intern(); });
+                      [&] { return Stack.intern(); });
 }
 
 static DEADBYTE_INLINE Site siteOfHash(uint64_t Hash, const Caller &From) {

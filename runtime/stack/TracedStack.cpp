@@ -1,4 +1,5 @@
 #include "runtime/stack/TracedStack.h"
+#include "runtime/base/RecentCounts.h"
 #include "runtime/stack/Depot.h"
 #include "runtime/stack/QuickSite.h"
 #include "runtime/stack/Walker.h"
@@ -54,7 +55,15 @@ __attribute__((noinline)) bool TracedStack::followLinks(Walker &Shared) {
   return false;
 }
 
-TracedStack::TracedStack(const Caller &From, unsigned Wanted) : Depth(Wanted) {
+/// A whole program may run under a prebuilt test runner or event loop, and a
+/// walk through that takes several times as long as the rest of a malloc.
+static bool isTooFrequent(uint64_t Quick) {
+  static constinit RecentCounts Crossings;
+  return Quick && Crossings.add(Quick) >= 1000;
+}
+
+TracedStack::TracedStack(const Caller &From, unsigned Wanted, uint64_t Quick)
+    : Quick(Quick), Depth(Wanted) {
   ThreadState &Thread = thisThread();
   Walker Stack = walkerFrom(From, Thread);
   keep(Stack.pc());
@@ -69,6 +78,10 @@ TracedStack::TracedStack(const Caller &From, unsigned Wanted) : Depth(Wanted) {
                                     Stack.framePointer() - Thread.StackLow <
                                         Thread.StackHigh - Thread.StackLow))
         Links = Chain::RunsOn;
+      return;
+    }
+    if (Links == Chain::Whole && isTooFrequent(Quick)) {
+      Depth = Size;
       return;
     }
     Links = Chain::Broken;

@@ -21,7 +21,8 @@ inline constinit thread_local uintptr_t StartingFrame = 0;
 class TracedStack {
 public:
   /// Those two frames do not count towards Wanted, up to Settings.StackDepth.
-  TracedStack(const Caller &From, unsigned Wanted);
+  /// Quick is the quick hash, or 0.
+  TracedStack(const Caller &From, unsigned Wanted, uint64_t Quick = 0);
 
   /// Wanted, and the frames that do not count.
   unsigned depth() const { return Depth; }
@@ -30,10 +31,9 @@ public:
   Site intern();
 
   /// The number that Make gives this stack. Exact is made from hash(). Puts it
-  /// in Known under Quick, the quick hash or 0, if that is safe.
+  /// in Known under the quick hash, if that is safe.
   template <typename Maker>
-  uint32_t number(uint64_t Exact, HashCache &Known, uint64_t Quick,
-                  Maker Make) const {
+  uint32_t number(uint64_t Exact, HashCache &Known, Maker Make) const {
     const bool NeedsExact = !Quick || Links != Chain::Whole;
     uint32_t Number = NeedsExact ? ByExactHash.find(Exact) : 0;
     if (!Number) {
@@ -66,6 +66,7 @@ private:
 
   /// Return addresses, as bare addresses.
   Frame Storage[MaxStackDepth];
+  uint64_t Quick;
   uint64_t Hash = 1;
   unsigned Size = 0;
   unsigned Depth;

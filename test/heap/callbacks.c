@@ -59,6 +59,18 @@ APART CASE(block) {
     *Block = 0;
 }
 
+// After that many, the stack is cut short, and never given another's callers.
+// CASE: frequent 0 1 2 4
+// frequent: freed by churn
+// frequent-NOT: frequent callbacks.c:[[#@LINE+3]]
+APART CASE(frequent) {
+  for (volatile int Round = 0; Round < 3000; ++Round)
+    Ways[Size](churn);
+  Ways[Size](churn);
+  if (Bug)
+    *Block = 0;
+}
+
 struct obj {
   int rc;
 };

@@ -17,8 +17,8 @@ static uint64_t hashOf(const Event &Made, uint64_t Callers) {
 
 static __attribute__((noinline)) OriginId traceOrigin(const Event &Made,
                                                       uint64_t Quick) {
-  const TracedStack Stack(Made.From, depthOf(Made));
-  return Stack.number(hashOf(Made, Stack.hash()), KnownOrigins, Quick, [&] {
+  const TracedStack Stack(Made.From, depthOf(Made), Quick);
+  return Stack.number(hashOf(Made, Stack.hash()), KnownOrigins, [&] {
     OriginId Id = internEvent(Made, Stack.depth());
     samplePlace(Id, Made);
     return Id;

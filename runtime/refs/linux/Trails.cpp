@@ -1,4 +1,5 @@
 #include "runtime/refs/Trails.h"
+#include "runtime/base/RecentCounts.h"
 
 namespace deadbyte::refs {
 
@@ -13,18 +14,11 @@ struct Node {
 static constexpr unsigned LongestTrail = 128;
 static constinit Table<Node, TrailBits> Nodes;
 
-/// Counts a request in a small table, from which rare ones soon fall out. The
-/// fuller the tree, the more it takes, so there is always room for a trail that
-/// very many objects share.
+/// The fuller the tree, the more requests it takes, so there is always room for
+/// a trail that very many objects share.
 static bool isPopular(uint64_t Hash) {
-  static uint32_t Requests[1U << 12];
-  uint32_t &Slot = Requests[Hash >> 52];
-  auto Tag = static_cast<uint32_t>(Hash >> 32 << 12);
-  uint32_t Before = loadRelaxed(Slot) ^ Tag;
-  if (Before >> 12)
-    Before = 0;
-  storeRelaxed(Slot, Tag | min(Before + 1, 0xFFFU));
-  return Before >= 8 + (Nodes.end() / 8);
+  static constinit RecentCounts Requests;
+  return Requests.add(Hash) >= 8 + (Nodes.end() / 8);
 }
 
 static DEADBYTE_COLD uint32_t addTrail(uint32_t Trail, Step Made,
