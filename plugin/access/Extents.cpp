@@ -182,9 +182,10 @@ static bool canGuard(const PlannedCheck &Check) {
 
 void compareWithExtents(Function &F, MutableArrayRef<PlannedCheck> Checks,
                         FunctionAnalysisManager &FAM) {
-  // The passes that a loop is taken to make, and the price of a look-up.
+  // The passes that a loop is taken to make, and the saving that is thrice the
+  // price of a look-up: many a loop is shorter.
   constexpr uint64_t Passes = 8;
-  constexpr uint64_t WorthIt = 200;
+  constexpr uint64_t WorthIt = 192;
   auto &Loops = FAM.getResult<LoopAnalysis>(F);
   if (Loops.empty())
     return;

@@ -238,8 +238,8 @@ static bool cutSpan(Chunk &Home, unsigned Class, size_t Front, size_t Bytes) {
   return true;
 }
 
-/// The most that a span's slots take together, unless one is larger. The rest of
-/// its last granule is lost, and a span in a small chunk is committed at once.
+/// The most that a span's slots take together, unless one is larger. A short
+/// one loses more to rounding, but outside a huge chunk each is filled at once.
 static size_t spanGoal(const Chunk &Home, size_t SlotSize) {
   if (SlotSize <= LargestSmallSlot)
     return 0;
