@@ -13,6 +13,8 @@
 #define DEADBYTE_POSITION_OF(Instruction) (Instruction)->getIterator()
 #define DEADBYTE_NOT_CAPTURED(Context)                                         \
   llvm::Attribute::getWithCaptureInfo(Context, llvm::CaptureInfo::none())
+#define DEADBYTE_OFFSET_TERMS                                                  \
+  llvm::SmallMapVector<llvm::Value *, llvm::APInt, 4>
 #define DEADBYTE_SPECULATES_DEREFERENCEABLE false
 
 #else
@@ -22,6 +24,7 @@
 #define DEADBYTE_EXPANDER_OF(Evolution) Evolution, (Evolution).getDataLayout()
 #define DEADBYTE_POSITION_OF(Instruction) Instruction
 #define DEADBYTE_NOT_CAPTURED(Context) llvm::Attribute::NoCapture
+#define DEADBYTE_OFFSET_TERMS llvm::MapVector<llvm::Value *, llvm::APInt>
 // InstCombine loads both sides of `c ? *p : *q`, even under a sanitizer.
 #define DEADBYTE_SPECULATES_DEREFERENCEABLE true
 

@@ -1,4 +1,5 @@
 #include "plugin/access/Extents.h"
+#include "compat/LLVM.h"
 #include "plugin/access/Emit.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -9,7 +10,6 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
-#include <deque>
 #include <map>
 
 using namespace llvm;
@@ -33,11 +33,21 @@ struct Group {
   /// The instructions that comparing would save, as far as can be guessed.
   uint64_t Saving = 0;
 };
+using Groups = MapVector<std::pair<Loop *, Value *>, Group>;
+
+/// The outermost loop around an access in which a look-up of Root holds.
+struct Scope {
+  Loop *L = nullptr;
+  Value *Root = nullptr;
+  /// How often the access is taken to run for each look-up.
+  uint64_t Times = 1;
+};
 
 class Extent {
 public:
   Extent(Value *Root, BasicBlock &Preheader)
-      : Ahead(Preheader.getTerminator()), Root(Root) {
+      : Entry(Preheader.getTerminator()), Root(Root) {
+    IRBuilder<> Ahead(Entry);
     std::tie(Begin, Size) = emitExtent(Ahead, Root);
   }
   void guard(PlannedCheck &Check, const Reach &Bytes);
@@ -50,13 +60,18 @@ private:
   }
   Value *limitFor(const Reach &Bytes);
 
-  IRBuilder<> Ahead;
+  Instruction *Entry;
   Value *Root;
   Value *Begin = nullptr;
   Value *Size = nullptr;
   /// By the stride, or 0 with no index, and the bytes that must fit.
   std::map<std::pair<uint64_t, uint64_t>, Value *> Limits;
 };
+
+/// The instructions in a call to the runtime.
+constexpr uint64_t CallCost = 32;
+/// Several times the price of a look-up, since many a loop is short.
+constexpr uint64_t WorthIt = 6 * CallCost;
 
 } // namespace
 
@@ -97,7 +112,7 @@ static Reach reachOf(const PlannedCheck &Check, const Value *Root) {
   APInt Outer(64, 0);
   const auto *Step = dyn_cast<GEPOperator>(
       First.Address->stripAndAccumulateConstantOffsets(Layout, Outer, true));
-  SmallMapVector<Value *, APInt, 4> Terms;
+  DEADBYTE_OFFSET_TERMS Terms;
   if (!Step ||
       Step->getPointerOperand()->stripAndAccumulateConstantOffsets(
           Layout, Outer, true) != Root ||
@@ -112,8 +127,7 @@ static Reach reachOf(const PlannedCheck &Check, const Value *Root) {
 }
 
 static uint64_t savingOf(const PlannedCheck &Check, const Reach &Bytes) {
-  constexpr uint64_t Call = 32;
-  uint64_t Cost = Check.Probes.empty() ? Call : 0;
+  uint64_t Cost = Check.Probes.empty() ? CallCost : 0;
   for (const Probe &Byte : Check.Probes) {
     if (hasRoughTest(Check, Byte) || Byte.PadOnly)
       Cost += Check.ProbesResult ? 1 : 2;
@@ -129,6 +143,7 @@ Value *Extent::limitFor(const Reach &Bytes) {
   Value *&Limit = Limits[{Bytes.Index ? Bytes.Stride : 0, Needed}];
   if (Limit)
     return Limit;
+  IRBuilder<> Ahead(Entry);
   auto Less = [&](Value *From, Value *Taken) {
     return Ahead.CreateBinaryIntrinsic(Intrinsic::usub_sat, From, Taken);
   };
@@ -180,67 +195,76 @@ static bool canGuard(const PlannedCheck &Check) {
                             !Check.ProbesResult);
 }
 
+static Scope scopeOf(Value *Address, Loop *Around, const LoopSet &Freeing,
+                     const DominatorTree &Dominators) {
+  constexpr uint64_t UsualPasses = 8;
+  SmallPtrSet<Value *, 8> Seen;
+  Scope Found{.Root = Around ? rootOf(Address, Seen) : nullptr};
+  auto Holds = [&](const Loop &L) {
+    return !Freeing.contains(&L) && L.isLoopInvariant(Found.Root) &&
+           Dominators.dominates(Found.Root, L.getHeader()->getTerminator());
+  };
+  for (; Found.Root && Around && Holds(*Around);
+       Around = Around->getParentLoop()) {
+    Found.L = Around;
+    Found.Times = std::min(Found.Times * UsualPasses, WorthIt);
+  }
+  return Found;
+}
+
+static Groups groupChecks(Function &F, MutableArrayRef<PlannedCheck> Checks,
+                          const LoopInfo &Loops,
+                          const DominatorTree &Dominators) {
+  const LoopSet Freeing = loopsThatMayFree(F, Loops);
+  Groups Found;
+  for (PlannedCheck &Check : make_filter_range(Checks, canGuard)) {
+    auto [L, Root, Times] = scopeOf(Check.Members.front().Address,
+                                    Loops.getLoopFor(Check.Before->getParent()),
+                                    Freeing, Dominators);
+    if (!L)
+      continue;
+    const Reach Bytes = reachOf(Check, Root);
+    if (uint64_t Saving = savingOf(Check, Bytes)) {
+      Group &Into = Found[{L, Root}];
+      Into.Checks.emplace_back(&Check, Bytes);
+      Into.Saving += Saving * Times;
+    }
+  }
+  for (Instruction &I : instructions(F)) {
+    CallInst *Call = asIsValid(I);
+    Loop *Around = Call ? Loops.getLoopFor(I.getParent()) : nullptr;
+    // One in an innermost loop is made once, when that has proved to be long.
+    if (!Around || Around->isInnermost())
+      continue;
+    if (auto [L, Root, Times] =
+            scopeOf(Call->getArgOperand(0), Around, Freeing, Dominators);
+        L) {
+      Group &Into = Found[{L, Root}];
+      Into.Ranges.push_back(Call);
+      Into.Saving += CallCost * Times;
+    }
+  }
+  return Found;
+}
+
 void compareWithExtents(Function &F, MutableArrayRef<PlannedCheck> Checks,
                         FunctionAnalysisManager &FAM) {
-  // The passes that a loop is taken to make, and the saving that is thrice the
-  // price of a look-up: many a loop is shorter.
-  constexpr uint64_t Passes = 8;
-  constexpr uint64_t WorthIt = 192;
   auto &Loops = FAM.getResult<LoopAnalysis>(F);
-  if (Loops.empty())
+  if (Loops.empty() || F.getDataLayout().getPointerSizeInBits() != 64)
     return;
   auto &Dominators = FAM.getResult<DominatorTreeAnalysis>(F);
-  const LoopSet Freeing = loopsThatMayFree(F, Loops);
-  MapVector<std::pair<Loop *, Value *>, Group> Groups;
-  auto Join = [&](Instruction &At, Value *Address, auto Add) {
-    Loop *Around = Loops.getLoopFor(At.getParent());
-    SmallPtrSet<Value *, 8> Seen;
-    Value *Root = Around ? rootOf(Address, Seen) : nullptr;
-    Loop *Outermost = nullptr;
-    uint64_t Times = 1;
-    for (;
-         Root && Around && !Freeing.contains(Around) &&
-         Around->isLoopInvariant(Root) &&
-         Dominators.dominates(Root, &*Around->getHeader()->getFirstNonPHIIt());
-         Around = Around->getParentLoop()) {
-      Outermost = Around;
-      Times = std::min(Times * Passes, WorthIt);
-    }
-    if (Outermost)
-      Add(Groups[{Outermost, Root}], Root, Times);
-  };
-  for (PlannedCheck &Check : Checks)
-    if (canGuard(Check))
-      Join(*Check.Before, Check.Members.front().Address,
-           [&](Group &Into, Value *Root, uint64_t Times) {
-             const Reach Bytes = reachOf(Check, Root);
-             if (uint64_t Saving = savingOf(Check, Bytes)) {
-               Into.Checks.emplace_back(&Check, Bytes);
-               Into.Saving += Saving * Times;
-             }
-           });
-  for (Instruction &I : instructions(F))
-    // One in an innermost loop is made once, when that has proved to be long.
-    if (CallInst *Call = asIsValid(I);
-        Call && Loops.getLoopFor(I.getParent()) &&
-        !Loops.getLoopFor(I.getParent())->isInnermost())
-      Join(I, Call->getArgOperand(0),
-           [&](Group &Into, Value *, uint64_t Times) {
-             Into.Ranges.push_back(Call);
-             Into.Saving += 32 * Times;
-           });
-
-  Groups.remove_if([&](const auto &Each) {
+  Groups Chosen = groupChecks(F, Checks, Loops, Dominators);
+  Chosen.remove_if([&](const auto &Each) {
     Loop *L = Each.first.first;
     return Each.second.Saving < WorthIt ||
            !(L->getLoopPreheader() ||
              InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false));
   });
   // Splitting blocks spoils the loops, so every look-up is placed before that.
-  std::deque<Extent> Extents;
-  for (auto [L, Root] : make_first_range(Groups))
+  SmallVector<Extent, 0> Extents;
+  for (auto [L, Root] : make_first_range(Chosen))
     Extents.emplace_back(Root, *L->getLoopPreheader());
-  for (auto [Known, Members] : zip(Extents, make_second_range(Groups))) {
+  for (auto [Known, Members] : zip(Extents, make_second_range(Chosen))) {
     for (auto [Check, Bytes] : Members.Checks)
       Known.guard(*Check, Bytes);
     for (CallInst *Call : Members.Ranges)
