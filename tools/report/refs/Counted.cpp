@@ -176,6 +176,8 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
   if (Raw.Times < 0 || Raw.Times > MaxTimes || !isCount(Raw.Each) ||
       std::abs(Raw.Each) > MaxTimes / std::max<int64_t>(Raw.Times, 1))
     return From.error("a tally in refs is out of range");
+  if (*Op == Counted::Operation::Destroy && Raw.Each != 0)
+    return From.error("a 'destroy' in refs changes the count");
   Expected<Stack> Frames = Symbols.stack(From, Raw.Frames);
   if (!Frames)
     return Frames.takeError();
