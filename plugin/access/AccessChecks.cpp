@@ -138,8 +138,9 @@ bool insertAccessChecks(Function &F, FunctionAnalysisManager &FAM) {
   gatherVariables(F.getEntryBlock());
   if (!F.hasOptNone() && Form != CheckForm::Call)
     hoistLoopChecks(F, Finder, FAM);
-  std::vector<PlannedCheck> Checks =
-      planChecks(F, Finder, FAM.getResult<LoopAnalysis>(F));
+  const LoopInfo &Loops = FAM.getResult<LoopAnalysis>(F);
+  const LoopSet Freeing = loopsThatMayFree(F, Loops);
+  std::vector<PlannedCheck> Checks = planChecks(F, Finder, Loops, Freeing);
   SmallVector<CallBase *> Calls;
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&I);
@@ -148,7 +149,7 @@ bool insertAccessChecks(Function &F, FunctionAnalysisManager &FAM) {
       Calls.push_back(Call);
 
   if (!F.hasOptNone() && !F.hasOptSize() && Form == CheckForm::Poison)
-    compareWithExtents(F, Checks, FAM);
+    compareWithExtents(F, Checks, Freeing, FAM);
   emitChecks(Checks, Form);
   bool Changed = !Checks.empty();
   for (CallBase *Call : Calls)

@@ -1,6 +1,7 @@
 #include "plugin/access/Extents.h"
 #include "compat/LLVM.h"
 #include "plugin/access/Emit.h"
+#include "plugin/access/Loops.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -8,7 +9,6 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
 
 #include <map>
 
@@ -213,9 +213,8 @@ static Scope scopeOf(Value *Address, Loop *Around, const LoopSet &Freeing,
 }
 
 static Groups groupChecks(Function &F, MutableArrayRef<PlannedCheck> Checks,
-                          const LoopInfo &Loops,
+                          const LoopInfo &Loops, const LoopSet &Freeing,
                           const DominatorTree &Dominators) {
-  const LoopSet Freeing = loopsThatMayFree(F, Loops);
   Groups Found;
   for (PlannedCheck &Check : make_filter_range(Checks, canGuard)) {
     auto [L, Root, Times] = scopeOf(Check.Members.front().Address,
@@ -248,17 +247,15 @@ static Groups groupChecks(Function &F, MutableArrayRef<PlannedCheck> Checks,
 }
 
 void compareWithExtents(Function &F, MutableArrayRef<PlannedCheck> Checks,
-                        FunctionAnalysisManager &FAM) {
+                        const LoopSet &Freeing, FunctionAnalysisManager &FAM) {
   auto &Loops = FAM.getResult<LoopAnalysis>(F);
   if (Loops.empty() || F.getDataLayout().getPointerSizeInBits() != 64)
     return;
   auto &Dominators = FAM.getResult<DominatorTreeAnalysis>(F);
-  Groups Chosen = groupChecks(F, Checks, Loops, Dominators);
+  Groups Chosen = groupChecks(F, Checks, Loops, Freeing, Dominators);
   Chosen.remove_if([&](const auto &Each) {
-    Loop *L = Each.first.first;
     return Each.second.Saving < WorthIt ||
-           !(L->getLoopPreheader() ||
-             InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false));
+           !ensurePreheader(*Each.first.first, Dominators, Loops);
   });
   // Splitting blocks spoils the loops, so every look-up is placed before that.
   SmallVector<Extent, 0> Extents;

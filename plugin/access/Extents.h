@@ -14,6 +14,7 @@ namespace deadbyte {
 /// range checks of inner loops. Splits basic blocks.
 void compareWithExtents(llvm::Function &F,
                         llvm::MutableArrayRef<PlannedCheck> Checks,
+                        const LoopSet &Freeing,
                         llvm::FunctionAnalysisManager &FAM);
 
 } // namespace deadbyte

@@ -335,6 +335,11 @@ static void addCheckedCopy(const Hoisting &Plan) {
   sink(*Guard, *Stop, *Entry);
 }
 
+bool ensurePreheader(Loop &L, DominatorTree &Dominators, LoopInfo &Loops) {
+  return L.getLoopPreheader() ||
+         InsertPreheaderForLoop(&L, &Dominators, &Loops, nullptr, false);
+}
+
 void hoistLoopChecks(Function &F, AccessFinder &Finder,
                      FunctionAnalysisManager &FAM) {
   auto &Loops = FAM.getResult<LoopAnalysis>(F);
@@ -342,8 +347,7 @@ void hoistLoopChecks(Function &F, AccessFinder &Finder,
   SmallVector<Loop *> Candidates;
   for (Loop *L : Loops.getLoopsInPreorder())
     if (L->isInnermost() && canCopy(*L) &&
-        (L->getLoopPreheader() ||
-         InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false)))
+        ensurePreheader(*L, Dominators, Loops))
       Candidates.push_back(L);
   FAM.invalidate(F, [] {
     PreservedAnalyses Kept;

@@ -7,7 +7,17 @@
 #include "plugin/access/Accesses.h"
 #include "llvm/IR/PassManager.h"
 
+namespace llvm {
+class DominatorTree;
+class Loop;
+class LoopInfo;
+} // namespace llvm
+
 namespace deadbyte {
+
+/// Fails for a loop that a computed goto enters.
+bool ensurePreheader(llvm::Loop &L, llvm::DominatorTree &Dominators,
+                     llvm::LoopInfo &Loops);
 
 /// Leaves the function's analyses invalidated.
 void hoistLoopChecks(llvm::Function &F, AccessFinder &Finder,

@@ -36,8 +36,8 @@ using Known = SmallVector<Stretch, 0>;
 
 class Planner {
 public:
-  Planner(AccessFinder &Finder, const LoopInfo &Loops)
-      : Finder(Finder), Loops(Loops),
+  Planner(AccessFinder &Finder, const LoopInfo &Loops, const LoopSet &Freeing)
+      : Finder(Finder), Loops(Loops), Freeing(Freeing),
         Gap(Finder.form() == CheckForm::Poison ? MinPadBytes - 1 : 0) {}
 
   std::vector<PlannedCheck> run(Function &F);
@@ -58,9 +58,9 @@ private:
 
   AccessFinder &Finder;
   const LoopInfo &Loops;
+  const LoopSet &Freeing;
   /// The most bytes between two valid ones that must be valid too.
   int64_t Gap;
-  LoopSet Freeing;
   DenseMap<BasicBlock *, Known> OnExit;
   Known Now;
   std::vector<PlannedCheck> Checks;
@@ -252,15 +252,15 @@ LoopSet loopsThatMayFree(const Function &F, const LoopInfo &Loops) {
 }
 
 std::vector<PlannedCheck> Planner::run(Function &F) {
-  Freeing = loopsThatMayFree(F, Loops);
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
     planBlock(*Block);
   return std::move(Checks);
 }
 
 std::vector<PlannedCheck> planChecks(Function &F, AccessFinder &Finder,
-                                     const LoopInfo &Loops) {
-  return Planner(Finder, Loops).run(F);
+                                     const LoopInfo &Loops,
+                                     const LoopSet &Freeing) {
+  return Planner(Finder, Loops, Freeing).run(F);
 }
 
 } // namespace deadbyte

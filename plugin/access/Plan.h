@@ -39,7 +39,8 @@ LoopSet loopsThatMayFree(const llvm::Function &F, const llvm::LoopInfo &Loops);
 
 /// The checks of one basic block come in their order there.
 std::vector<PlannedCheck> planChecks(llvm::Function &F, AccessFinder &Finder,
-                                     const llvm::LoopInfo &Loops);
+                                     const llvm::LoopInfo &Loops,
+                                     const LoopSet &Freeing);
 
 } // namespace deadbyte
 
