@@ -14,13 +14,13 @@ heaps:
       - {function: talloc_named, pool: $0, size: $1}
       - {function: talloc_named_const, pool: $0, size: $1}
       - {function: _talloc_memdup, pool: $0, size: $2}
-      - {function: _talloc_array, pool: $0, size: $2 * $1}
-      - {function: _talloc_zero_array, pool: $0, size: $2 * $1}
+      - {function: "_talloc_array*", pool: $0, size: $2 * $1}
+      - {function: "_talloc_zero_array*", pool: $0, size: $2 * $1}
       - {function: _talloc_pooled_object, pool: $0, size: $1}
     realloc:
       - {function: _talloc_realloc, pool: $0, ptr: $1, size: $2}
       - {function: talloc_realloc_fn, pool: $0, ptr: $1, size: $2}
-      - {function: _talloc_realloc_array, pool: $0, ptr: $1, size: $3 * $2}
+      - {function: "_talloc_realloc_array*", pool: $0, ptr: $1, size: $3 * $2}
     free:
       - {function: _talloc_free, ptr: $0, if: result == 0}
       - {function: talloc_unlink, ptr: $1, if: result == 0}

@@ -37,6 +37,25 @@ static void after_children(void) {
   talloc_free(pool);
 }
 
+// The functions behind these macros differ between versions.
+// EXPECT(any) array: use-after-free: read of 1 byte, 0 bytes into a freed 12-byte block of talloc
+static void array(void) {
+  void *pool = talloc_pool(NULL, 4096);
+  char *p = (char *)talloc_array(pool, int, 3);
+  talloc_free(bug ? p : NULL);
+  sink = *p;
+  talloc_free(pool);
+}
+
+// EXPECT(any) grown_array: use-after-free: read of 1 byte, 0 bytes into a freed 80-byte block of talloc
+static void grown_array(void) {
+  void *pool = talloc_pool(NULL, 4096), *small = talloc_zero_size(pool, 8);
+  char *p = (char *)talloc_realloc(pool, small, int, 20);
+  talloc_free(bug ? p : NULL);
+  sink = *p;
+  talloc_free(pool);
+}
+
 // EXPECT(any) double_free: double-free
 static void double_free(void) {
   void *pool = talloc_pool(NULL, 4096), *p = talloc_size(pool, 8);
@@ -74,4 +93,5 @@ static void reused_unseen(void) {
 }
 
 RUN_CASES(CASE(in_pool), CASE(after_parent), CASE(after_children),
-          CASE(double_free), CASE(survivors), CASE(reused_unseen))
+          CASE(array), CASE(grown_array), CASE(double_free), CASE(survivors),
+          CASE(reused_unseen))
