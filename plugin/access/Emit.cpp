@@ -2,7 +2,8 @@
 #include "abi/Abi.h"
 #include "compat/LLVM.h"
 #include "plugin/access/Magnitudes.h"
-#include "llvm/IR/DebugInfoMetadata.h"
+#include "plugin/support/Calls.h"
+#include "plugin/support/Runtime.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
@@ -17,29 +18,19 @@ static Module &moduleOf(IRBuilderBase &Builder) {
 }
 
 static IntegerType *sizeType(IRBuilderBase &Builder) {
-  return Builder.getIntPtrTy(moduleOf(Builder).getDataLayout());
+  return wordOf(moduleOf(Builder));
 }
 
 static CallInst *callRuntime(IRBuilderBase &Builder, const Twine &Name,
                              Type *Result, ArrayRef<Value *> Arguments,
                              bool KeepsRegisters = true) {
-  Module &M = moduleOf(Builder);
-  SmallVector<Type *, 3> Types;
-  for (Value *Argument : Arguments)
-    Types.push_back(Argument->getType());
-  FunctionCallee Entry = M.getOrInsertFunction(
-      ("__deadbyte_" + Name).str(), FunctionType::get(Result, Types, false));
-  auto &Declared = *cast<Function>(Entry.getCallee());
-  if (!Declared.doesNotThrow()) {
-    Declared.setDoesNotThrow();
-    // The loader's lazy binding would not keep the registers.
-    Declared.addFnAttr(Attribute::NonLazyBind);
-    if (KeepsRegisters && M.getDataLayout().getPointerSize() == 8)
-      Declared.setCallingConv(CallingConv::PreserveAll);
+  CallInst *Call = callEntry(Builder, Name, Result, Arguments);
+  auto &Declared = *cast<Function>(Call->getCalledOperand());
+  Declared.setDoesNotThrow();
+  if (KeepsRegisters && sizeType(Builder)->getBitWidth() == 64) {
+    Declared.setCallingConv(CallingConv::PreserveAll);
+    Call->setCallingConv(CallingConv::PreserveAll);
   }
-  CallInst *Call = Builder.CreateCall(Entry, Arguments);
-  Call->setCallingConv(Declared.getCallingConv());
-  Call->setTailCallKind(CallInst::TCK_NoTail);
   Call->addFnAttr(Attribute::NoMerge);
   return Call;
 }
@@ -52,10 +43,7 @@ Value *emitIsValid(IRBuilderBase &Builder, Value *Begin, Value *Size) {
 }
 
 CallInst *asIsValid(Instruction &I) {
-  auto *Call = dyn_cast<CallInst>(&I);
-  return Call && Call->getCalledOperand()->getName() == "__deadbyte_is_valid"
-             ? Call
-             : nullptr;
+  return entryCalledBy(I) == "is_valid" ? cast<CallInst>(&I) : nullptr;
 }
 
 std::pair<Value *, Value *> emitExtent(IRBuilderBase &Builder, Value *Pointer) {
@@ -84,9 +72,7 @@ static DebugLoc locationOf(const Instruction &I) {
   for (const Instruction *Next = &I; Next; Next = Next->getNextNode())
     if (HasLine(*Next))
       return Next->getDebugLoc();
-  DISubprogram *Scope = I.getFunction()->getSubprogram();
-  return Scope ? DILocation::get(I.getContext(), Scope->getLine(), 0, Scope)
-               : nullptr;
+  return startOf(*I.getFunction());
 }
 
 /// The address with that offset from the access's Place::Base.
@@ -262,8 +248,9 @@ static void confirm(IRBuilderBase &Builder, BranchInst &Rough,
 }
 
 static Value *isInFilter(IRBuilderBase &Builder, Value *Address) {
-  Value *Filter = moduleOf(Builder).getOrInsertGlobal(
-      "__deadbyte_filter", ArrayType::get(Builder.getInt8Ty(), FilterSize));
+  Value *Filter =
+      runtimeVariable(moduleOf(Builder), "filter",
+                      ArrayType::get(Builder.getInt8Ty(), FilterSize));
   Value *Granule = Builder.CreateLShr(
       Builder.CreatePtrToInt(Address, sizeType(Builder)), FilterShift);
   return Builder.CreateIsNotNull(loadByte(

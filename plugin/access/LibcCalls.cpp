@@ -1,6 +1,7 @@
 #include "plugin/access/LibcCalls.h"
+#include "plugin/support/Calls.h"
+#include "plugin/support/Runtime.h"
 #include "plugin/support/Target.h"
-
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
@@ -69,8 +70,8 @@ static bool matches(const CallBase &Call, const Row &Wanted) {
          });
 }
 
-/// Makes a call, not yet in a block, with Extra after the fixed arguments of
-/// Model. It is an invoke if MayThrow and Model is one.
+/// Makes a call of an entry point that is like Model, but has Extra after the
+/// fixed arguments.
 static CallBase *callWith(CallBase &Model, Value *Extra, const Twine &Name,
                           Type *Result, bool MayThrow) {
   FunctionType &Old = *Model.getFunctionType();
@@ -83,22 +84,11 @@ static CallBase *callWith(CallBase &Model, Value *Extra, const Twine &Name,
   for (unsigned I = Old.getNumParams(); I < Model.arg_size(); ++I)
     Attributes.push_back(Model.getAttributes().getParamAttrs(I));
 
-  FunctionCallee Entry = Model.getModule()->getOrInsertFunction(
-      Name.str(), FunctionType::get(Result, Types, Old.isVarArg()));
-  if (auto *Declared = dyn_cast<Function>(Entry.getCallee()))
-    Declared->addFnAttr(Attribute::NonLazyBind);
-  SmallVector<OperandBundleDef, 1> Bundles;
-  Model.getOperandBundlesAsDefs(Bundles);
-  CallBase *Made = nullptr;
-  if (auto *Invoke = dyn_cast<InvokeInst>(&Model); Invoke && MayThrow) {
-    Made = InvokeInst::Create(Entry, Invoke->getNormalDest(),
-                              Invoke->getUnwindDest(), Arguments, Bundles);
-  } else {
-    auto *Plain = CallInst::Create(Entry, Arguments, Bundles);
-    // A report names the line by the return address.
-    Plain->setTailCallKind(CallInst::TCK_NoTail);
-    Made = Plain;
-  }
+  CallBase *Made =
+      createLike(Model,
+                 declareEntry(*Model.getModule(), Name,
+                              FunctionType::get(Result, Types, Old.isVarArg())),
+                 Arguments, MayThrow);
   Made->setAttributes(
       AttributeList::get(Model.getContext(), {}, {}, Attributes));
   Made->addFnAttr(Attribute::NoMerge);
@@ -106,21 +96,19 @@ static CallBase *callWith(CallBase &Model, Value *Extra, const Twine &Name,
     Made->setDoesNotThrow();
   if (Model.hasFnAttr(Attribute::NoFree))
     Made->addFnAttr(Attribute::NoFree);
-  Made->setDebugLoc(Model.getDebugLoc());
   return Made;
 }
 
 static void replaceCall(CallBase &Call, Function &Named) {
   CallBase *Made =
-      callWith(Call, &Named, "__deadbyte_libc_" + Named.getName(),
-               Call.getType(), isa<InvokeInst>(Call) || !Call.doesNotThrow());
+      callWith(Call, &Named, "libc_" + Named.getName(), Call.getType(),
+               isa<InvokeInst>(Call) || !Call.doesNotThrow());
   ReplaceInstWithInst(&Call, Made);
 }
 
 static void surroundCall(CallBase &Call, Function &Named, const Row &Found) {
-  CallBase *Before =
-      callWith(Call, &Named, "__deadbyte_before_" + Named.getName(),
-               Named.getType(), false);
+  CallBase *Before = callWith(Call, &Named, "before_" + Named.getName(),
+                              Named.getType(), false);
   Before->insertBefore(Call.getIterator());
   // The call is about to lose sight of its callee's attributes.
   if (Call.doesNotThrow())
@@ -133,7 +121,7 @@ static void surroundCall(CallBase &Call, Function &Named, const Row &Found) {
     SplitCriticalEdge(Invoke, 0);
     Next = Invoke->getNormalDest()->getFirstInsertionPt();
   }
-  callWith(Call, &Call, "__deadbyte_after_" + Named.getName(),
+  callWith(Call, &Call, "after_" + Named.getName(),
            Type::getVoidTy(Call.getContext()), false)
       ->insertBefore(Next);
 }

@@ -1,6 +1,8 @@
 #include "plugin/heap/AllocatorCalls.h"
 #include "compat/LLVM.h"
 #include "plugin/heap/FrameHash.h"
+#include "plugin/support/Calls.h"
+#include "plugin/support/Runtime.h"
 #include "plugin/support/Target.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
@@ -20,7 +22,7 @@ static FunctionType *typeOf(StringRef Shape, const Module &M) {
   SmallVector<Type *> Types;
   for (char Letter : Shape)
     Types.push_back(Letter == 'p'   ? PointerType::getUnqual(Context)
-                    : Letter == 's' ? M.getDataLayout().getIntPtrType(Context)
+                    : Letter == 's' ? wordOf(M)
                     : Letter == 'i' ? Type::getInt32Ty(Context)
                                     : Type::getVoidTy(Context));
   return FunctionType::get(Types.front(), ArrayRef(Types).drop_front(), false);
@@ -39,50 +41,32 @@ static AttributeList withoutAssumptions(AttributeList Old,
       Old.getRetAttrs().removeAttribute(Context, Attribute::NoAlias), {});
 }
 
-/// The name of the allocator whose entry point is called, or an empty one.
-static StringRef allocatorOf(const CallBase &Call) {
-  const Function *Callee = Call.getCalledFunction();
-  StringRef Name = Callee ? Callee->getName() : "";
-  return Name.consume_front("__deadbyte_") ? Name : "";
-}
-
 /// Last is the pointer that Entry takes beyond Old's arguments, if it is
 /// another function.
 static void redirect(CallBase &Old, FunctionCallee Entry, Value *Last) {
   SmallVector<Value *> Arguments(Old.args());
   if (Entry.getCallee() != Old.getCalledOperand())
     Arguments.push_back(Last);
-  SmallVector<OperandBundleDef> Bundles;
-  Old.getOperandBundlesAsDefs(Bundles);
-  CallBase *New = nullptr;
-  if (auto *Invoke = dyn_cast<InvokeInst>(&Old)) {
-    New = InvokeInst::Create(Entry, Invoke->getNormalDest(),
-                             Invoke->getUnwindDest(), Arguments, Bundles, "",
-                             Old.getIterator());
-  } else {
-    New = CallInst::Create(Entry, Arguments, Bundles, "", Old.getIterator());
-    cast<CallInst>(New)->setTailCallKind(CallInst::TCK_NoTail);
-  }
+  CallBase *New = createLike(Old, Entry, Arguments);
+  New->insertBefore(Old.getIterator());
   New->setAttributes(withoutAssumptions(Old.getAttributes(), Old.getContext()));
-  if (Old.returnDoesNotAlias() && allocatorOf(Old).empty())
+  if (Old.returnDoesNotAlias() && entryCalledBy(Old).empty())
     New->addFnAttr(Attribute::get(Old.getContext(), WasNoAlias));
   // Two calls made into one would have no line.
   New->addFnAttr(Attribute::NoMerge);
-  New->setDebugLoc(Old.getDebugLoc());
   New->takeName(&Old);
   Old.replaceAllUsesWith(New);
   Old.eraseFromParent();
 }
 
-/// Declares a function that takes one pointer more than Model.
+/// Declares an entry point that takes one pointer more than Model.
 static FunctionCallee declareLike(Function &Model, const Twine &Name) {
   SmallVector<Type *> Parameters(Model.getFunctionType()->params());
   Parameters.push_back(Model.getType());
-  LLVMContext &Context = Model.getContext();
-  return Model.getParent()->getOrInsertFunction(
-      Name.str(), FunctionType::get(Model.getReturnType(), Parameters, false),
-      withoutAssumptions(Model.getAttributes(), Context)
-          .addFnAttribute(Context, Attribute::NonLazyBind));
+  return declareEntry(
+      *Model.getParent(), Name,
+      FunctionType::get(Model.getReturnType(), Parameters, false),
+      withoutAssumptions(Model.getAttributes(), Model.getContext()));
 }
 
 static FunctionCallee entryPointFor(Function &Named) {
@@ -93,7 +77,7 @@ static FunctionCallee entryPointFor(Function &Named) {
     Named.addFnAttr(Attribute::NoBuiltin);
     return &Named;
   }
-  return declareLike(Named, "__deadbyte_" + Named.getName());
+  return declareLike(Named, Named.getName());
 }
 
 static void rewriteCallsTo(Module &M, const Twine &Name, const Twine &Shape) {
@@ -103,12 +87,7 @@ static void rewriteCallsTo(Module &M, const Twine &Name, const Twine &Shape) {
     return;
   // This covers the calls that stay, and those that become direct only later.
   Named->addFnAttr(Attribute::NoBuiltin);
-  SmallVector<CallBase *> Calls;
-  for (Use &U : Named->uses())
-    if (auto *Call = dyn_cast<CallBase>(U.getUser());
-        Call && Call->isCallee(&U))
-      Calls.push_back(Call);
-  for (CallBase *Call : Calls) {
+  for (CallBase *Call : callsTo(*Named)) {
     Call->removeFnAttr(Attribute::Builtin);
     if (!Named->isDeclarationForLinker() || Call->isMustTailCall() ||
         Call->getFunctionType() != Named->getFunctionType())
@@ -161,7 +140,7 @@ bool tellBlocksApart(Function &F) {
       Call->addRetAttr(Attribute::NoAlias);
       Allocates = true;
     }
-    if (StringRef Name = allocatorOf(*Call);
+    if (StringRef Name = entryCalledBy(*Call);
         Name == "free" || Name == "realloc" || Name.starts_with("_Zd"))
       Call->addParamAttr(0, DEADBYTE_NOT_CAPTURED(F.getContext()));
   }
@@ -175,19 +154,19 @@ bool useQuickAllocators(Function &F) {
   SmallVector<CallBase *> Calls;
   for (Instruction &Next : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&Next);
-        Call && is_contained(Quick, allocatorOf(*Call)))
+        Call && is_contained(Quick, entryCalledBy(*Call)))
       Calls.push_back(Call);
   FrameHash Callers;
   for (CallBase *Call : Calls)
     redirect(*Call,
              declareLike(*Call->getCalledFunction(),
-                         "__deadbyte_quick_" + allocatorOf(*Call)),
+                         "quick_" + entryCalledBy(*Call)),
              Callers.variableFor(*Call));
   return !Calls.empty();
 }
 
 std::optional<uint64_t> sizeAllocatedBy(const CallBase &Call) {
-  StringRef Name = allocatorOf(Call);
+  StringRef Name = entryCalledBy(Call);
   if (Name != "malloc" && !Name.starts_with("_Zn"))
     return std::nullopt;
   auto *Size = dyn_cast<ConstantInt>(Call.getArgOperand(0));

@@ -1,4 +1,5 @@
 #include "plugin/heap/DistinctCalls.h"
+#include "plugin/support/Runtime.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -28,9 +29,9 @@ void keepCallsDistinct(Module &M) {
       continue;
     SmallMapVector<Function *, SmallVector<CallInst *, 2>, 4> Calls;
     for (Instruction &Next : instructions(F))
-      if (auto *Call = dyn_cast<CallInst>(&Next);
-          Call && Call->cannotMerge() && !Call->isMustTailCall() &&
-          Call->getCalledOperand()->getName().starts_with("__deadbyte_"))
+      if (auto *Call = dyn_cast<CallInst>(&Next); Call && Call->cannotMerge() &&
+                                                  !Call->isMustTailCall() &&
+                                                  !entryCalledBy(*Call).empty())
         Calls[Call->getCalledFunction()].push_back(Call);
     for (const auto &Alike : make_second_range(Calls))
       if (Alike.size() > 1)

@@ -1,13 +1,13 @@
 #include "plugin/hooks/HookSite.h"
 #include "plugin/access/Accesses.h"
-#include "llvm/IR/DebugInfoMetadata.h"
+#include "plugin/support/Calls.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
 
 namespace deadbyte {
 
-static Value *asPointer(IRBuilderBase &Builder, Value *Address) {
+Value *asPointer(IRBuilderBase &Builder, Value *Address) {
   return Address->getType()->isPointerTy()
              ? Address
              : Builder.CreateIntToPtr(Address, Builder.getPtrTy());
@@ -64,12 +64,6 @@ Value *follow(IRBuilderBase &Builder, Value *Address, ArrayRef<Step> Steps) {
       Address = bitsOf(Builder, Address, Field);
   }
   return Address;
-}
-
-static DebugLoc startOf(const Function &F) {
-  DISubprogram *Source = F.getSubprogram();
-  return Source ? DILocation::get(F.getContext(), Source->getLine(), 0, Source)
-                : nullptr;
 }
 
 void HookSite::atEntry(IRBuilderBase &Builder) const {

@@ -57,6 +57,8 @@ private:
   bool IsThunk;
 };
 
+llvm::Value *asPointer(llvm::IRBuilderBase &Builder, llvm::Value *Address);
+
 /// Follows Steps from Address, as HookSite::evaluate does.
 llvm::Value *follow(llvm::IRBuilderBase &Builder, llvm::Value *Address,
                     llvm::ArrayRef<Step> Steps);

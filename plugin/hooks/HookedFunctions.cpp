@@ -1,19 +1,11 @@
 #include "plugin/hooks/HookedFunctions.h"
+#include "plugin/support/Calls.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
 
 namespace deadbyte {
-
-static SmallVector<CallBase *> callsTo(Value &F) {
-  SmallVector<CallBase *> Calls;
-  for (Use &Callee : F.uses())
-    if (auto *Call = dyn_cast<CallBase>(Callee.getUser());
-        Call && Call->isCallee(&Callee))
-      Calls.push_back(Call);
-  return Calls;
-}
 
 static void unifyReturns(Function &F) {
   SmallVector<ReturnInst *> Returns;

@@ -3,6 +3,7 @@
 #include "plugin/access/Accesses.h"
 #include "plugin/hooks/HookedFunctions.h"
 #include "plugin/hooks/PoolSite.h"
+#include "plugin/support/Runtime.h"
 #include "plugin/support/Target.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -132,11 +133,10 @@ void Wrapper::callHook(StringRef Name, ArrayRef<Value *> Arguments,
     Builder.CreateCondBr(Counts, Counted, IfNotCounted);
     Builder.SetInsertPoint(Counted);
   }
-  std::string Entry = Name.str();
+  std::string Entry = "pool_" + Name.str();
   if (isHosted(*F.getParent()))
     Entry += "_" + nameOf(Hooked.Facts.Role);
-  CallInst *Hook =
-      callPoolRuntime(Builder, Entry, Builder.getInt1Ty(), Arguments);
+  CallInst *Hook = callEntry(Builder, Entry, Builder.getInt1Ty(), Arguments);
   Hook->addRetAttr(Attribute::ZExt);
   // The runtime knows a rule by the address of this call.
   Hook->setCannotDuplicate();
@@ -292,7 +292,7 @@ static Constant *tableIf(bool IsNeeded, Module &M, const Twine &Name) {
   PointerType *Pointer = PointerType::getUnqual(M.getContext());
   if (!IsNeeded)
     return ConstantPointerNull::get(Pointer);
-  return M.getOrInsertGlobal(("__deadbyte_pool_" + Name).str(), Pointer);
+  return runtimeVariable(M, "pool_" + Name, Pointer);
 }
 
 static Constant *roleHook(Module &M, StringRef When, PoolRole Role) {
@@ -407,14 +407,14 @@ static void markCallback(CallBase &Call) {
   Value *First = ConstantInt::get(Word, 1);
   if (!Call.arg_empty() && Call.getArgOperand(0)->getType()->isPointerTy())
     First = toWord(Builder, Call.getArgOperand(0));
-  Value *Token = callPoolRuntime(Builder, "enter_callback", Word, First);
+  Value *Token = callEntry(Builder, "pool_enter_callback", Word, First);
   auto *Invoke = dyn_cast<InvokeInst>(&Call);
   Builder.SetInsertPoint(
       Invoke ? SplitEdge(Call.getParent(), Invoke->getNormalDest())
                    ->getFirstInsertionPt()
              : std::next(Call.getIterator()));
   Builder.SetCurrentDebugLocation(Call.getDebugLoc());
-  callPoolRuntime(Builder, "leave_callback", Builder.getVoidTy(), Token);
+  callEntry(Builder, "pool_leave_callback", Builder.getVoidTy(), Token);
 }
 
 /// A free that is still delayed when its module is unloaded is never made.
@@ -426,7 +426,7 @@ static void forgetAtUnload(Module &M, ArrayRef<Function *> Replays) {
       "deadbyte.unload_pools", &M);
   Builder.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Destructor));
   for (Function *Each : Replays)
-    callPoolRuntime(Builder, "unload", Builder.getVoidTy(), Each);
+    callEntry(Builder, "pool_unload", Builder.getVoidTy(), Each);
   Builder.CreateRetVoid();
   appendToGlobalDtors(M, Destructor, /*Priority=*/1);
 }

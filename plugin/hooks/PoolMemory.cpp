@@ -2,6 +2,7 @@
 #include "plugin/access/AccessChecks.h"
 #include "plugin/access/Accesses.h"
 #include "plugin/hooks/PoolSite.h"
+#include "plugin/support/Runtime.h"
 #include "plugin/support/Target.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -22,10 +23,9 @@ static void redirect(Module &M, const Twine &From, const Twine &To) {
   Function *Named = M.getFunction(From.str());
   if (!Named || !Named->isDeclaration())
     return;
-  Named->replaceAllUsesWith(M.getOrInsertFunction(("__deadbyte_" + To).str(),
-                                                  Named->getFunctionType(),
-                                                  Named->getAttributes())
-                                .getCallee());
+  Named->replaceAllUsesWith(
+      declareEntry(M, To, Named->getFunctionType(), Named->getAttributes())
+          .getCallee());
 }
 
 bool redirectPoolCalls(Module &M, const Bindings &Bound) {
@@ -62,9 +62,8 @@ bool redirectPoolCalls(Module &M, const Bindings &Bound) {
 /// So an access that names a variable is made by the allocator, or by code that
 /// has another use for the memory: a write ends the records that it meets.
 static void excuseIfNamed(CallInst &Check, bool KeepsReads) {
-  const Function *Callee = Check.getCalledFunction();
-  StringRef Name = Callee ? Callee->getName() : "";
-  if (!Name.consume_front("__deadbyte_") || Check.arg_empty() ||
+  StringRef Name = entryCalledBy(Check);
+  if (Name.empty() || Check.arg_empty() ||
       !Check.getArgOperand(0)->getType()->isPointerTy())
     return;
   SmallVector<const Value *, 4> Objects;
@@ -85,8 +84,8 @@ static void excuseIfNamed(CallInst &Check, bool KeepsReads) {
   IRBuilder<> Builder(&Check);
   Value *Size = Bytes ? ConstantInt::get(wordOf(*Check.getModule()), Bytes)
                       : Check.getArgOperand(Check.arg_size() - 1);
-  callPoolRuntime(Builder, "overwrite", Builder.getVoidTy(),
-                  {Check.getArgOperand(0), Size})
+  callEntry(Builder, "pool_overwrite", Builder.getVoidTy(),
+            {Check.getArgOperand(0), Size})
       ->setDoesNotThrow();
   // Firmware's checks ask only the records, which now have no objection.
   if (IsScalar && !isHosted(*Check.getModule()))
@@ -137,17 +136,16 @@ private:
 
   void leave(Value *Begin, Value *End) {
     Type *Pointer = Builder.getPtrTy();
-    LoadInst *Mark =
-        Builder.CreateLoad(Pointer, F.getParent()->getOrInsertGlobal(
-                                        "__deadbyte_pool_stack_mark", Pointer));
+    LoadInst *Mark = Builder.CreateLoad(
+        Pointer, runtimeVariable(*F.getParent(), "pool_stack_mark", Pointer));
     Mark->setAtomic(AtomicOrdering::Monotonic);
     DebugLoc Where = Builder.getCurrentDebugLocation();
     Builder.SetInsertPoint(SplitBlockAndInsertIfThen(
         Builder.CreateICmpUGT(End, Mark), Builder.GetInsertPoint(), false,
         MDBuilder(F.getContext()).createUnlikelyBranchWeights()));
     Builder.SetCurrentDebugLocation(Where);
-    callPoolRuntime(Builder, "leave_stack", Builder.getVoidTy(),
-                    {Begin ? Begin : Constant::getNullValue(Pointer), End})
+    callEntry(Builder, "pool_leave_stack", Builder.getVoidTy(),
+              {Begin ? Begin : Constant::getNullValue(Pointer), End})
         ->setDoesNotThrow();
   }
 

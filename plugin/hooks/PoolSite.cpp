@@ -1,6 +1,7 @@
 #include "plugin/hooks/PoolSite.h"
 #include "plugin/access/Accesses.h"
 #include "plugin/hooks/PoolBody.h"
+#include "plugin/support/Runtime.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -8,10 +9,6 @@
 using namespace llvm;
 
 namespace deadbyte {
-
-IntegerType *wordOf(const Module &M) {
-  return M.getDataLayout().getIntPtrType(M.getContext());
-}
 
 static bool fitsWord(const Type *Scalar, const Module &M) {
   return Scalar->isPointerTy() ||
@@ -33,19 +30,6 @@ Value *toWord(IRBuilderBase &Builder, Value *Scalar) {
 Value *fromWord(IRBuilderBase &Builder, Value *Word, Type *Wanted) {
   return Wanted->isPointerTy() ? Builder.CreateIntToPtr(Word, Wanted)
                                : Builder.CreateZExtOrTrunc(Word, Wanted);
-}
-
-CallInst *callPoolRuntime(IRBuilderBase &Builder, StringRef Name, Type *Result,
-                          ArrayRef<Value *> Arguments) {
-  auto Types = to_vector(map_range(Arguments, std::mem_fn(&Value::getType)));
-  FunctionCallee Entry =
-      Builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-          ("__deadbyte_pool_" + Name).str(),
-          FunctionType::get(Result, Types, false));
-  cast<Function>(Entry.getCallee())->addFnAttr(Attribute::NonLazyBind);
-  CallInst *Call = Builder.CreateCall(Entry, Arguments);
-  Call->setTailCallKind(CallInst::TCK_NoTail);
-  return Call;
 }
 
 static PoolRole roleOf(Role Plays) {

@@ -54,15 +54,10 @@ struct PoolSite {
 /// PoolReplay.
 llvm::Function *createReplay(const PoolSite &Free);
 
-/// The runtime's integer for sizes and addresses.
-llvm::IntegerType *wordOf(const llvm::Module &M);
 /// An integer that is too large becomes all ones.
 llvm::Value *toWord(llvm::IRBuilderBase &Builder, llvm::Value *Scalar);
 llvm::Value *fromWord(llvm::IRBuilderBase &Builder, llvm::Value *Word,
                       llvm::Type *Wanted);
-llvm::CallInst *callPoolRuntime(llvm::IRBuilderBase &Builder,
-                                llvm::StringRef Name, llvm::Type *Result,
-                                llvm::ArrayRef<llvm::Value *> Arguments);
 
 } // namespace deadbyte
 

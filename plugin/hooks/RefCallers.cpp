@@ -1,6 +1,6 @@
 #include "plugin/hooks/RefCallers.h"
+#include "common/Text.h"
 #include "plugin/hooks/RefHolders.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -17,15 +17,9 @@ void qualifyMembers(Module &M) {
     if (!Source || !Source->getLinkageName().empty() ||
         !Symbol.consume_front("_ZN") || Symbol.ltrim('K').starts_with("St"))
       continue;
-    std::string Mangled = F.getName().str();
-    ItaniumPartialDemangler Demangler;
-    if (Demangler.partialDemangle(Mangled.c_str()))
-      continue;
-    std::unique_ptr<char, decltype(&std::free)> Name(
-        Demangler.getFunctionName(nullptr, nullptr), std::free);
-    if (Name)
+    if (std::string Name = qualifiedNameOf(F.getName()); !Name.empty())
       Source->replaceOperandWith(NameOperand,
-                                 MDString::get(M.getContext(), Name.get()));
+                                 MDString::get(M.getContext(), Name));
   }
 }
 

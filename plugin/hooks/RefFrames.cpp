@@ -1,9 +1,9 @@
 #include "plugin/hooks/RefFrames.h"
 #include "plugin/heap/FrameHash.h"
 #include "plugin/hooks/RefRuntime.h"
+#include "plugin/support/Calls.h"
 #include "plugin/support/Target.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/InlineCost.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -46,12 +46,10 @@ static SetVector<Function *>
 inlineIntoHolders(Function &F, function_ref<bool(CallBase &)> IsWanted) {
   constexpr unsigned LargestInlined = 200;
   SetVector<Function *> Callers;
-  if (F.isInterposable() || F.getInstructionCount() > LargestInlined ||
-      !isInlineViable(F).isSuccess())
+  if (!canInline(F, LargestInlined))
     return Callers;
-  for (User *Use : to_vector(F.users())) {
-    auto *Call = dyn_cast<CallBase>(Use);
-    if (!Call || Call->getCalledFunction() != &F || !IsWanted(*Call))
+  for (CallBase *Call : exactCallsTo(F)) {
+    if (!IsWanted(*Call))
       continue;
     Function *Caller = Call->getFunction();
     Value *OwnObject = Call->getArgOperand(0);

@@ -13,16 +13,6 @@ using namespace llvm;
 
 namespace deadbyte {
 
-static Value *asPointer(IRBuilderBase &Builder, Value *Operand) {
-  return Builder.CreateBitOrPointerCast(
-      Operand->getType()->isPointerTy()
-          ? Operand
-          : Builder.CreateZExtOrTrunc(
-                Operand,
-                Builder.getIntPtrTy(Builder.GetInsertBlock()->getDataLayout())),
-      Builder.getPtrTy());
-}
-
 /// The runtime ignores a null object, so a condition needs no branch.
 static Value *nullUnless(IRBuilderBase &Builder, Value *Holds, Value *Object) {
   if (Holds == Builder.getTrue())

@@ -1,4 +1,5 @@
 #include "plugin/hooks/RefReturns.h"
+#include "plugin/support/Calls.h"
 #include "plugin/support/Target.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/GlobalAlias.h"
@@ -116,15 +117,6 @@ static SmallVector<Use *> returnStatements(ReturnInst &Return) {
   return Stored;
 }
 
-static SmallVector<CallBase *> directCalls(Function &F) {
-  SmallVector<CallBase *> Calls;
-  for (User *Other : F.users())
-    if (auto *Call = dyn_cast<CallBase>(Other);
-        Call && Call->getCalledFunction() == &F)
-      Calls.push_back(Call);
-  return Calls;
-}
-
 void hookReturns(RefRuntime &Runtime, const HookSite &Site, Constant *HandOver,
                  const SmallPtrSetImpl<const Function *> &Lenders) {
   Function &F = Site.function();
@@ -168,7 +160,7 @@ void hookStaticGifts(RefRuntime &Runtime, const HookSite &Site,
                      Constant *Rule) {
   Argument *Object =
       Site.argumentOf(Site.rule().Operands.at(Key::Object).front());
-  for (CallBase *Call : directCalls(Site.function()))
+  for (CallBase *Call : exactCallsTo(Site.function()))
     if (Object &&
         isa<GlobalVariable>(Call->getArgOperand(Object->getArgNo()))) {
       IRBuilder<> Builder(Call);

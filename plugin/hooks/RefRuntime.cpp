@@ -1,5 +1,6 @@
 #include "plugin/hooks/RefRuntime.h"
 #include "plugin/access/Accesses.h"
+#include "plugin/support/Runtime.h"
 #include "plugin/support/Target.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -105,17 +106,16 @@ static GlobalVariable *describeForFirmware(Module &M, RefRule Rule,
   };
   Constant *TypeOf = Null;
   if (Rule.TypeStepCount)
-    TypeOf =
-        cast<Constant>(M.getOrInsertFunction("__deadbyte_ref_type",
-                                             Type::getInt32Ty(M.getContext()),
-                                             Pointer, Pointer)
-                           .getCallee());
+    TypeOf = cast<Constant>(
+        declareEntry(M, "ref_type",
+                     FunctionType::get(Type::getInt32Ty(M.getContext()),
+                                       {Pointer, Pointer}, false))
+            .getCallee());
   const bool IsPlain =
       !Rule.ImmortalCount &&
       (!Rule.CountBytes || (Rule.CountBytes == 4 && !Rule.BitOffset &&
                             !Rule.BitWidth && !Rule.Bias));
-  Constant *Counts =
-      IsPlain ? Null : M.getOrInsertGlobal("__deadbyte_ref_counts", Pointer);
+  Constant *Counts = IsPlain ? Null : runtimeVariable(M, "ref_counts", Pointer);
   std::ranges::replace(Text, '\n', '\0');
   return addConstant(
       M,
@@ -201,18 +201,12 @@ Constant *RefRuntime::describe(const RefSubject &Subject, RefAction Action,
 
 CallInst *RefRuntime::call(IRBuilderBase &Builder, StringRef Suffix,
                            ArrayRef<Value *> Arguments, Type *Result) {
-  auto Types = to_vector(map_range(Arguments, std::mem_fn(&Value::getType)));
-  FunctionCallee Hook = M.getOrInsertFunction(
-      ("__deadbyte_ref_" + Suffix).str(),
-      FunctionType::get(Result ? Result : Builder.getVoidTy(), Types, false));
-  auto *Declared = cast<Function>(Hook.getCallee());
-  Declared->addFnAttr(Attribute::NoUnwind);
-  Declared->addFnAttr(Attribute::NoFree);
-  Declared->addFnAttr(Attribute::NonLazyBind);
-  CallInst *Call = Builder.CreateCall(Hook, Arguments);
-  // Its return address is what names the line.
+  CallInst *Call = callEntry(Builder, "ref_" + Suffix,
+                             Result ? Result : Builder.getVoidTy(), Arguments);
+  auto &Declared = *cast<Function>(Call->getCalledOperand());
+  Declared.setDoesNotThrow();
+  Declared.setDoesNotFreeMemory();
   Call->setCannotMerge();
-  Call->setTailCallKind(CallInst::TCK_NoTail);
   // What is inlined without hooks is inlined with them.
   Call->addFnAttr(Attribute::get(M.getContext(), "call-inline-cost", "0"));
   return Call;
@@ -230,8 +224,7 @@ static void limitEffects(Function &Hook, unsigned HolderIndex) {
 void RefRuntime::change(IRBuilderBase &Builder, Constant *Rule, Value *Object,
                         Value *Change, Value *Holder) {
   Value *Null = ConstantPointerNull::get(Builder.getPtrTy());
-  Change = Builder.CreateSExtOrTrunc(
-      Change, M.getDataLayout().getIntPtrType(M.getContext()));
+  Change = Builder.CreateSExtOrTrunc(Change, wordOf(M));
   SmallVector<Value *> Arguments{Rule, Object, Change, Holder ? Holder : Null};
   if (isHosted(M))
     Arguments.push_back(Null);

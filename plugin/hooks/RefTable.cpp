@@ -1,5 +1,6 @@
 #include "plugin/hooks/RefTable.h"
 #include "abi/RefTable.h"
+#include "common/Text.h"
 #include "plugin/hooks/RefHolders.h"
 #include "plugin/hooks/RefKeepings.h"
 #include "plugin/hooks/RefWrappers.h"
@@ -314,10 +315,6 @@ void Tabulator::addOuterSizes() {
       OuterSizes[Inner].insert(Layout.getTypeAllocSize(Outer).getFixedValue());
 }
 
-static std::string textOf(StringRef Bytes) {
-  return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes);
-}
-
 template <typename Range> static json::Array linesOf(const Range &Lines) {
   json::Array Pairs;
   for (Line At : Lines)
@@ -329,8 +326,8 @@ void Tabulator::write(json::OStream &Out, Holder Kept,
                       const HolderRow &Row) const {
   if (auto *Type = dyn_cast<StructType *>(Kept.first)) {
     // Clang names it like struct.job.12.
-    Out.attribute("name",
-                  textOf(Type->getName().split('.').second.split('.').first));
+    Out.attribute(
+        "name", validUtf8(Type->getName().split('.').second.split('.').first));
     Out.attribute("size", Layout.getTypeAllocSize(Type).getFixedValue());
     if (auto Outer = OuterSizes.find(Type); Outer != OuterSizes.end())
       Out.attribute("outer_sizes", json::Array(Outer->second));
@@ -341,7 +338,7 @@ void Tabulator::write(json::OStream &Out, Holder Kept,
         Layout.getTypeAllocSize(Type->getElementType(Index)).getFixedValue());
   } else if (const auto *Global =
                  dyn_cast<GlobalValue>(cast<const Value *>(Kept.first))) {
-    Out.attribute("name", textOf(Global->getName()));
+    Out.attribute("name", validUtf8(Global->getName()));
   }
   if (Kept.second != 0)
     Out.attribute("offset", Kept.second);
@@ -365,8 +362,8 @@ void Tabulator::write(json::OStream &Out) const {
         Path = File->getDirectory();
       sys::path::append(Path, File->getFilename());
       StringRef Symbol = Source->getLinkageName();
-      Out.value(
-          {textOf(Symbol.empty() ? Source->getName() : Symbol), textOf(Path)});
+      Out.value({validUtf8(Symbol.empty() ? Source->getName() : Symbol),
+                 validUtf8(Path)});
     }
   });
   Out.attributeArray("holders", [&] {
@@ -376,19 +373,19 @@ void Tabulator::write(json::OStream &Out) const {
   Out.attributeArray("changes", [&] {
     for (const auto &[Change, Row] : Changes)
       Out.object([&] {
-        Out.attribute("scheme", textOf(Row.Scheme));
+        Out.attribute("scheme", validUtf8(Row.Scheme));
         Out.attribute("takes", Change.first);
         Out.attribute("stack", linesOf(Change.second));
         Out.attribute("holders", json::Array(Row.Holders));
         if (!Row.Lender.empty())
-          Out.attribute("lender", textOf(Row.Lender));
+          Out.attribute("lender", validUtf8(Row.Lender));
         if (!Row.Stealer.empty())
-          Out.attribute("stealer", textOf(Row.Stealer));
+          Out.attribute("stealer", validUtf8(Row.Stealer));
       });
   });
   Out.attribute("wrappers", json::Array(Wrappers));
   Out.attribute("pointer_members",
-                json::Array(map_range(PointerMembers, textOf)));
+                json::Array(map_range(PointerMembers, validUtf8)));
 }
 
 std::string Tabulator::run() {

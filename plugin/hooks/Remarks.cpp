@@ -1,4 +1,6 @@
 #include "plugin/hooks/Remarks.h"
+#include "plugin/support/Calls.h"
+#include "plugin/support/Runtime.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -20,12 +22,9 @@ template <typename Remark>
 static void remarkOn(Function &F, bool IsDefinedHere, const Twine &Text) {
   if (IsDefinedHere)
     remark<Remark>(F, Text);
-  // The latest use comes first.
-  SmallVector<User *> Users(F.users());
-  for (User *Other : reverse(Users))
-    if (auto *Call = dyn_cast<CallBase>(Other);
-        Call && Call->getCalledOperand() == &F)
-      remark<Remark>(*static_cast<Instruction *>(Call), "call to " + Text);
+  const SmallVector<CallBase *> Calls = callsTo(F);
+  for (Instruction *Call : reverse(Calls))
+    remark<Remark>(*Call, "call to " + Text);
 }
 
 void remarkOnHooks(const Bindings &Bound, ArrayRef<HookSite> Sites,
@@ -55,8 +54,7 @@ void remarkOnHooks(const Bindings &Bound, ArrayRef<HookSite> Sites,
 
 void remarkOnAllocatorCalls(Module &M) {
   for (Function &Entry : M)
-    if (StringRef Name = Entry.getName();
-        Name.consume_front("__deadbyte_") && M.getFunction(Name))
+    if (StringRef Name = entryNameOf(Entry); M.getFunction(Name))
       remarkOn<OptimizationRemark>(
           Entry, false, "'" + demangle(Name) + "' sent to the debug heap");
 }

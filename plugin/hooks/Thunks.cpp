@@ -1,6 +1,8 @@
 #include "plugin/hooks/Thunks.h"
 #include "abi/Abi.h"
 #include "plugin/access/Accesses.h"
+#include "plugin/support/Calls.h"
+#include "plugin/support/Runtime.h"
 #include "plugin/support/Target.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/IRBuilder.h"
@@ -17,7 +19,7 @@ constexpr unsigned SanitizersBytes = 8;
 /// One word of the target's.
 static ConstantInt *stampOf(const Module &M) {
   constexpr uint64_t Stamp = 0x9e6b6f6f68626400;
-  IntegerType *Word = M.getDataLayout().getIntPtrType(M.getContext());
+  IntegerType *Word = wordOf(M);
   return ConstantInt::get(Word, Stamp >> (64 - Word->getBitWidth()));
 }
 
@@ -91,9 +93,7 @@ static void callAndReturn(BasicBlock &Block, const Thunk &Made) {
   Function &StandIn = *Made.StandIn;
   LLVMContext &Context = StandIn.getContext();
   IRBuilder<> Builder(&Block);
-  if (DISubprogram *Source = StandIn.getSubprogram())
-    Builder.SetCurrentDebugLocation(
-        DILocation::get(Context, Source->getLine(), 0, Source));
+  Builder.SetCurrentDebugLocation(startOf(StandIn));
   SmallVector<Value *> Arguments(make_pointer_range(StandIn.args()));
   erase(Arguments, Made.Real);
   CallInst *Call = Builder.CreateCall(Made.RealType, Made.Real, Arguments);
@@ -129,22 +129,14 @@ static Function *createStandIn(FunctionType *Type, AttributeList Passing,
   return StandIn;
 }
 
-/// A type without `...`, since nothing could pass such arguments on.
-static FunctionType *exactType(Type *Result, ArrayRef<Value *> Arguments) {
-  return FunctionType::get(
-      Result, to_vector(map_range(Arguments, std::mem_fn(&Value::getType))),
-      false);
-}
-
 static void redirectCalls(Function &Real, const BoundFunction &Bound,
                           SmallVectorImpl<Thunk> &Thunks) {
-  // A variadic function gets one for each way in which it is called.
+  // Nothing could pass variable arguments on, so a variadic function gets one
+  // for each way in which it is called.
   DenseMap<std::tuple<Type *, Type *, AttributeList, unsigned>, Function *>
       StandIns;
-  for (Use &Callee : make_early_inc_range(Real.uses())) {
-    auto *Call = dyn_cast<CallBase>(Callee.getUser());
-    if (!Call || !Call->isCallee(&Callee) ||
-        (Call->isMustTailCall() && Real.isVarArg()))
+  for (CallBase *Call : callsTo(Real)) {
+    if (Call->isMustTailCall() && Real.isVarArg())
       continue;
     FunctionType *Called = Call->getFunctionType();
     FunctionType *Exact =

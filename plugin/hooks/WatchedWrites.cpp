@@ -1,7 +1,7 @@
 #include "plugin/hooks/WatchedWrites.h"
 #include "plugin/access/Accesses.h"
+#include "plugin/support/Calls.h"
 #include "llvm/ADT/MapVector.h"
-#include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -58,14 +58,6 @@ static void trace(Value &Address, int64_t Distance, Flow &Found) {
   }
 }
 
-static bool canInline(CallBase &Call) {
-  Function *Callee = Call.getCalledFunction();
-  return Callee && Callee != Call.getFunction() && !Callee->isDeclaration() &&
-         !Callee->isInterposable() && !Callee->isPresplitCoroutine() &&
-         Callee->getInstructionCount() <= LargestInlined &&
-         isInlineViable(*Callee).isSuccess();
-}
-
 using Marked = SmallVector<std::pair<Instruction *, const BoundWatch *>>;
 
 /// Brings the writes that helpers make to the marked fields into F itself.
@@ -81,9 +73,10 @@ static void expose(Function &F, const Marked &Fields,
       PromoteMemToReg(Found.Locals.getArrayRef(), Dominators);
     }
     for (CallBase *Call : Found.Calls) {
+      Function *Callee = Call->getCalledFunction();
       InlineFunctionInfo Inlined;
-      Changed |= canInline(*Call) &&
-                 !HaveRules.contains(Call->getCalledFunction()) &&
+      Changed |= Callee && Callee != &F && !HaveRules.contains(Callee) &&
+                 canInline(*Callee, LargestInlined) &&
                  InlineFunction(*Call, Inlined).isSuccess();
     }
     if (!Changed)

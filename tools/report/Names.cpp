@@ -1,5 +1,6 @@
 #include "tools/report/Names.h"
 
+#include "common/Text.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
@@ -13,15 +14,9 @@ namespace deadbyte {
 static std::string qualifiedName(StringRef Symbol) {
   // ".cold", ".llvm.123" and the like mark copies that the optimiser made.
   std::string Plain = Symbol.substr(0, Symbol.find('.', 1)).str();
-  ItaniumPartialDemangler Demangler;
-  if (!Symbol.starts_with("_Z") || Demangler.partialDemangle(Plain.c_str()))
-    return Plain;
-  char *Name = Demangler.getFunctionName(nullptr, nullptr);
-  if (!Name)
-    return demangle(Plain);
-  std::string Result = Name;
-  std::free(Name);
-  return Result;
+  if (std::string Name = qualifiedNameOf(Plain); !Name.empty())
+    return Name;
+  return Symbol.starts_with("_Z") ? demangle(Plain) : Plain;
 }
 
 std::string shortFunctionName(StringRef Symbol) {

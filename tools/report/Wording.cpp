@@ -8,10 +8,6 @@ using namespace llvm;
 
 namespace deadbyte {
 
-std::string validUtf8(StringRef Text) {
-  return json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text);
-}
-
 std::string printable(StringRef Text, bool KeepLines) {
   std::string Valid = validUtf8(Text);
   std::string Result;

@@ -2,12 +2,11 @@
 #ifndef DEADBYTE_TOOLS_REPORT_WORDING_H
 #define DEADBYTE_TOOLS_REPORT_WORDING_H
 
+#include "common/Text.h"
 #include "tools/report/Run.h"
 
 namespace deadbyte {
 
-/// Text with any bytes that are not UTF-8 replaced.
-std::string validUtf8(llvm::StringRef Text);
 /// Valid UTF-8 with no control characters, so that a program's text can neither
 /// steer a terminal nor break XML. Newlines stay only if KeepLines is set.
 std::string printable(llvm::StringRef Text, bool KeepLines = false);
