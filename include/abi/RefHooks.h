@@ -16,6 +16,9 @@ enum class RefAction : uint8_t {
   /// The rule of a teardown, a collector, a visit or an audit.
   None,
 };
+/// As a record spells those that are events.
+constexpr const char *RefActionNames[] = {"create",  "retain",    "release",
+                                          "receive", "hand-over", "destroy"};
 
 /// The libraries that the runtime knows something about.
 enum class RefLibrary : uint8_t {

@@ -17,8 +17,6 @@ constexpr uint32_t Architecture = AUDIT_ARCH_X86_64;
 constexpr uint32_t Architecture = AUDIT_ARCH_AARCH64;
 #endif
 
-constexpr uint32_t LoaderFailure = 127;
-
 static int installFilter() {
   sock_filter Steps[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, arch)),

@@ -14,6 +14,8 @@
 
 namespace deadbyte {
 
+constexpr unsigned LoaderFailure = 127;
+
 /// Puts the calling process and its descendants under watch. Returns the
 /// listener, or -1 where the kernel refuses, as it does under another watch.
 int watchExecs();

@@ -1,6 +1,7 @@
 #include "tools/census/Ledger.h"
 #include "abi/Preload.h"
 #include "common/CheckNames.h"
+#include "tools/census/ExecWatch.h"
 #include "tools/report/Fields.h"
 #include "tools/report/Wording.h"
 #include "tools/support/ShellWords.h"
@@ -200,7 +201,7 @@ void Bookkeeper::onLaunch(Fields &In) {
   Added.Awaited = In.flag("instrumented").value_or(false) || Added.Preloaded;
   Added.BeyondPreload = Named && Preloadable == false;
   if (Exiting)
-    Added.End.Status = 127;
+    Added.End.Status = LoaderFailure;
   Added.Demoted = In.flag("demoted").value_or(false);
 }
 

@@ -110,8 +110,6 @@ json::Object Items::block() {
 
 /// From the origin at Index, whose number on the board is Origin.
 json::Object Items::site(size_t Index, uint32_t Origin, uint32_t Times) {
-  constexpr const char *Operations[] = {"create",  "retain",    "release",
-                                        "receive", "hand-over", "destroy"};
   Bytes Facts = get(RawItem::Origin, Index);
   json::Object Site = get(RawItem::Site, Index).event();
   Site["each"] = Facts.signedWord();
@@ -119,11 +117,11 @@ json::Object Items::site(size_t Index, uint32_t Origin, uint32_t Times) {
   Site["order"] = Origin;
   Facts.word();
   const uint8_t Action = Facts.byte();
-  if (Action >= std::size(Operations)) {
+  if (Action >= std::size(RefActionNames)) {
     IsWhole = false;
     return Site;
   }
-  Site["op"] = Operations[Action];
+  Site["op"] = RefActionNames[Action];
   if (static_cast<RefAction>(Action) == RefAction::Create)
     return Site;
   Bytes Rule = get(RawItem::Rule, Index);

@@ -6,8 +6,7 @@
 namespace deadbyte::refs {
 
 static const char *nameOf(RefAction Action) {
-  return nthText("create\0retain\0release\0receive\0hand-over\0destroy",
-                 static_cast<unsigned>(Action));
+  return RefActionNames[static_cast<unsigned>(Action)];
 }
 
 /// Adds the origin if it is not there.

@@ -20,7 +20,7 @@ public:
   explicit Balancer(const Counted &Object) : Object(Object) {
     for (const Counted::Site &Site : Object.Sites)
       Result.Entries.push_back(
-          {.Open = Site.IsRefused && Site.Each > 0 ? 0 : Site.change()});
+          {.Open = Site.isRefusedRetain() ? 0 : Site.change()});
   }
 
   Balance run() {
@@ -352,7 +352,7 @@ int64_t Balance::spareIn(const Counted::Memory &In,
                          const Counted &Object) const {
   int64_t Spare = 0;
   for (const Counted::Site &Site : Object.Sites)
-    if (Site.KeptIn == In && !(Site.IsRefused && Site.Each > 0))
+    if (Site.KeptIn == In && !Site.isRefusedRetain())
       Spare += Site.change();
   for (const Counted::Pointer &Each : Object.Pointers)
     if (Each.In == In)

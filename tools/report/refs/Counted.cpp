@@ -139,16 +139,11 @@ bool readSteps(const RawObject &Raw, Counted &Object) {
   return true;
 }
 
-std::optional<Counted::Operation> operationNamed(StringRef Name) {
-  using Operation = Counted::Operation;
-  return StringSwitch<std::optional<Operation>>(Name)
-      .Case("create", Operation::Create)
-      .Case("retain", Operation::Retain)
-      .Case("release", Operation::Release)
-      .Case("receive", Operation::Receive)
-      .Case("hand-over", Operation::HandOver)
-      .Case("destroy", Operation::Destroy)
-      .Default(std::nullopt);
+std::optional<RefAction> operationNamed(StringRef Name) {
+  const auto *Found = find(RefActionNames, Name);
+  if (Found == std::end(RefActionNames))
+    return std::nullopt;
+  return static_cast<RefAction>(Found - RefActionNames);
 }
 
 void addSourceFacts(Counted::Site &Site, const HolderTable &Table,
@@ -170,13 +165,13 @@ void addSourceFacts(Counted::Site &Site, const HolderTable &Table,
 
 Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
                                  const Counted &Object, Symbolizer &Symbols) {
-  std::optional<Counted::Operation> Op = operationNamed(Raw.Op);
+  std::optional<RefAction> Op = operationNamed(Raw.Op);
   if (!Op)
     return From.error("unknown operation '" + Raw.Op + "' in refs");
   if (Raw.Times < 0 || Raw.Times > MaxTimes || !isCount(Raw.Each) ||
       std::abs(Raw.Each) > MaxTimes / std::max<int64_t>(Raw.Times, 1))
     return From.error("a tally in refs is out of range");
-  if (*Op == Counted::Operation::Destroy && Raw.Each != 0)
+  if (*Op == RefAction::Destroy && Raw.Each != 0)
     return From.error("a 'destroy' in refs changes the count");
   Expected<Stack> Frames = Symbols.stack(From, Raw.Frames);
   if (!Frames)
@@ -205,7 +200,7 @@ Expected<Counted::Site> readSite(const Record &From, const RawSite &Raw,
   }
   if (Raw.ContextNumber.value_or(0) != 0)
     Site.Context += ":" + itostr(*Raw.ContextNumber);
-  if (*Op == Counted::Operation::Retain || *Op == Counted::Operation::Release)
+  if (*Op == RefAction::Retain || *Op == RefAction::Release)
     for (const HolderTable *Table : Object.Tables)
       addSourceFacts(Site, *Table, Object);
   blame(Site, Object);
@@ -267,7 +262,7 @@ void sortSites(Counted &Object) {
   sort(Indices, [&](size_t A, size_t B) {
     auto Rank = [&](size_t Index) {
       const Counted::Site &Site = Object.Sites[Index];
-      return std::tuple(Site.Op != Counted::Operation::Create, Site.IsRefused,
+      return std::tuple(Site.Op != RefAction::Create, Site.IsRefused,
                         Object.EarlierSteps ? Site.Order : 0, Index);
     };
     return Rank(A) < Rank(B);
@@ -314,7 +309,7 @@ int64_t Counted::timesFilled(const Holder &Kept) const {
 }
 
 const Counted::Site *Counted::firstTaker() const {
-  if (IsSinceCheckpoint || Sites.empty() || Sites[0].Op != Operation::Create)
+  if (IsSinceCheckpoint || Sites.empty() || Sites[0].Op != RefAction::Create)
     return nullptr;
   if (Sites[0].Each != 0)
     return Sites.data();
@@ -326,7 +321,7 @@ const Counted::Site *Counted::firstTaker() const {
 
 int64_t Counted::countAfter(const Step &Made) const {
   const Site &By = Sites[Made.SiteIndex];
-  return Made.CountBefore + (By.Op == Operation::HandOver ? 0 : By.Each);
+  return Made.CountBefore + (By.Op == RefAction::HandOver ? 0 : By.Each);
 }
 
 Expected<Counted> readCounted(const Record &From, const json::Value &Value,
@@ -360,7 +355,7 @@ Expected<Counted> readCounted(const Record &From, const json::Value &Value,
     Object.Sites.push_back(std::move(*Site));
   }
   for (Counted::Site &Site : Object.Sites)
-    if (Site.Op == Counted::Operation::Create)
+    if (Site.Op == RefAction::Create)
       blameConstructorsCaller(Site, Object);
   for (const RawPointer &Each : Raw.Pointers)
     if (Error Failed = readPointer(From, Each, Object, Symbols)

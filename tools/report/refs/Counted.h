@@ -3,6 +3,7 @@
 #ifndef DEADBYTE_TOOLS_REPORT_REFS_COUNTED_H
 #define DEADBYTE_TOOLS_REPORT_REFS_COUNTED_H
 
+#include "abi/RefHooks.h"
 #include "tools/report/Symbolizer.h"
 #include "tools/report/refs/HolderTable.h"
 #include "llvm/Support/GlobPattern.h"
@@ -11,22 +12,13 @@
 namespace deadbyte {
 
 struct Counted {
-  enum class Operation : uint8_t {
-    Create,
-    Retain,
-    Release,
-    Receive,  ///< A call returned a new reference.
-    HandOver, ///< A call stole a reference, or an entry point returned one.
-    Destroy,  ///< The object was freed although it was still counted.
-  };
-
   /// A kind of block, by a function that allocates it. Empty for all that is
   /// outside the heap.
   using Memory = std::string;
 
   /// The changes made from one call stack in one context.
   struct Site {
-    Operation Op = Operation::Retain;
+    RefAction Op = RefAction::Retain;
     /// What the program called: the hooked function or its outermost wrapper.
     std::string Callee;
     std::string Context;
@@ -55,6 +47,8 @@ struct Counted {
     bool IsCulprit = false;
 
     int64_t change() const { return Each * Times; }
+    /// Unlike a refused release, it leaves nothing to be answered.
+    bool isRefusedRetain() const { return IsRefused && Each > 0; }
     const Frame *at() const { return Frames.empty() ? nullptr : Frames[0]; }
     /// The responsible function, or a phrase for an unknown one.
     std::string function() const;

@@ -18,7 +18,7 @@ std::string typeOf(const Counted &Object) {
 std::string describe(const Counted &Object) {
   std::string Text = formatv("{0} {1:x}", typeOf(Object), Object.Address);
   if (!Object.Sites.empty() && Object.Sites[0].at() &&
-      Object.Sites[0].Op == Counted::Operation::Create)
+      Object.Sites[0].Op == RefAction::Create)
     Text += " from " + Object.Sites[0].at()->place();
   return Text;
 }
@@ -34,7 +34,7 @@ const Counted::Site *edgeMaker(const Counted &Object) {
       return &Object.Sites[Step.SiteIndex];
   // A prebuilt container holds what was handed to it.
   for (const Counted::Site &Site : reverse(Object.Sites))
-    if (Site.Op == Counted::Operation::HandOver && Site.at())
+    if (Site.Op == RefAction::HandOver && Site.at())
       return &Site;
   Balance Folded = balance(Object);
   for (auto [Site, Entry] : reverse(zip(Object.Sites, Folded.Entries)))
@@ -73,8 +73,7 @@ void describeRing(ArrayRef<Counted> Ring, int64_t WholeSize, RefStory &Story) {
                                     typeOf(Held), Held.Address, Edge));
     if (!Maker || !Maker->at())
       continue;
-    auto &Suspects =
-        Maker->Op == Counted::Operation::Create ? ByCreation : ByRetain;
+    auto &Suspects = Maker->Op == RefAction::Create ? ByCreation : ByRetain;
     if (none_of(Suspects, [&](const RefStory::Suspect &Known) {
           return isSameLine(Known.At, Maker->at());
         }))

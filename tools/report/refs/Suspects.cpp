@@ -80,7 +80,7 @@ Survey survey(const Counted &Object, const Balance &Folded, int Sign) {
       Name = Site.function();
     }
     // What a field holds is no longer the function's.
-    if (Site.change() == 0 || (Site.IsRefused && Site.Each > 0) ||
+    if (Site.change() == 0 || Site.isRefusedRetain() ||
         (Entry.Open == 0 &&
          Folded.Folds[Entry.FoldIndex].Because == Balance::Evidence::Field))
       continue;
@@ -88,7 +88,7 @@ Survey survey(const Counted &Object, const Balance &Folded, int Sign) {
       FunctionTotals &Totals = Found.Functions[Function];
       (Site.Each * Sign > 0 ? Totals.With : Totals.Against) +=
           std::abs(Site.change());
-      Totals.Retains |= Site.Op == Counted::Operation::Retain;
+      Totals.Retains |= Site.Op == RefAction::Retain;
     };
     Count(Site.function());
     // A function also has the references that its calls return.
@@ -281,18 +281,19 @@ private:
       return formatv("prebuilt code {0} a reference through {1}", verb(),
                      First.Callee);
     switch (First.Op) {
-    case Counted::Operation::Create:
+    case RefAction::Create:
       return Function + " creates the object and never drops its reference";
-    case Counted::Operation::Retain:
+    case RefAction::Retain:
       return Function + " takes a reference that it never drops";
-    case Counted::Operation::Receive:
+    case RefAction::Receive:
       return formatv("{0} gets a new reference from {1} and never drops it",
                      Function, First.Callee);
-    case Counted::Operation::Release:
+    case RefAction::Release:
       return Function + " drops a reference that it never took";
-    case Counted::Operation::HandOver:
+    case RefAction::HandOver:
       return Function + " gives away a reference that it never took";
-    case Counted::Operation::Destroy:
+    case RefAction::Destroy:
+    case RefAction::None:
       break;
     }
     llvm_unreachable("a death changes no count");
@@ -301,7 +302,7 @@ private:
   void weighOtherObjects() {
     // The runtime keeps no such count for births. The function's releases of
     // the other objects stand in for it.
-    bool IsBirth = First.Op == Counted::Operation::Create;
+    bool IsBirth = First.Op == RefAction::Create;
     int64_t Clean = 0;
     for (auto [Index, Site] : enumerate(Object.Sites))
       if (IsBirth ? Site.Each < 0 && Site.function() == Function
@@ -348,7 +349,7 @@ private:
         add(IsFirstOrLast);
       return;
     }
-    if (First.Op == Counted::Operation::HandOver)
+    if (First.Op == RefAction::HandOver)
       add(IsHandOver);
     if (First.IsRefused ||
         any_of(Object.Latest, [&](const Counted::Step &Step) {
@@ -378,7 +379,7 @@ Diagnosis diagnose(const Counted &Object, const Balance &Folded,
   using Place = std::pair<std::string, std::string>;
   MapVector<Place, SuspectLine, std::map<Place, unsigned>> Lines;
   for (auto [Index, Site] : enumerate(Object.Sites))
-    if (Site.at() && !(Site.IsRefused && Site.Each > 0) &&
+    if (Site.at() && !Site.isRefusedRetain() &&
         Site.change() * static_cast<int>(Wrong) > 0)
       Lines[{Site.at()->place(), Site.Context}].Sites.push_back(Index);
 

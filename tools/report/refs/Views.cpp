@@ -24,9 +24,9 @@ struct Row {
 
 std::string where(const Counted::Site &Site) {
   if (!Site.at())
-    return Site.Op == Counted::Operation::Create    ? "before the first event"
-           : Site.Op == Counted::Operation::Destroy ? "while still counted"
-                                                    : "other places";
+    return Site.Op == RefAction::Create    ? "before the first event"
+           : Site.Op == RefAction::Destroy ? "while still counted"
+                                           : "other places";
   std::string Text = Site.at()->place();
   if (!Site.at()->Function.empty() && Site.at()->Function != "main")
     Text += " in " + Site.at()->Function;
@@ -53,8 +53,7 @@ std::vector<Row> unseenRows(const Counted &Object) {
 
   // Where references pass to and from prebuilt code, only the net is telling.
   bool IsSimple = none_of(Object.Sites, [](const Counted::Site &Site) {
-    return Site.Op == Counted::Operation::HandOver ||
-           Site.Op == Counted::Operation::Receive;
+    return Site.Op == RefAction::HandOver || Site.Op == RefAction::Receive;
   });
   std::vector<Row> Rows;
   if (gapsAreExact(Object) && IsSimple && Object.EarlierSteps == 0)
@@ -62,8 +61,7 @@ std::vector<Row> unseenRows(const Counted &Object) {
          zip(Object.Latest, drop_begin(Object.Latest, !Object.Latest.empty())))
       if (int64_t Gap = After.CountBefore - Object.countAfter(Before)) {
         const Counted::Site &Last = Object.Sites[Before.SiteIndex];
-        const bool IsStart =
-            !Last.at() && Last.Op == Counted::Operation::Create;
+        const bool IsStart = !Last.at() && Last.Op == RefAction::Create;
         Rows.push_back(
             {Gap, Prebuilt.str(), (IsStart ? "" : "after ") + where(Last)});
         Rest -= Gap;
@@ -202,7 +200,7 @@ std::vector<RefStory::Point> countPlot(const Counted &Object,
       Plot.push_back({Count, Prebuilt.str(), false, 0});
   };
   if (!Object.Sites.empty() && Object.EarlierSteps != 0 &&
-      Object.Sites[0].Op == Counted::Operation::Create)
+      Object.Sites[0].Op == RefAction::Create)
     AddPoint(Object.Sites[0].Each, 0);
   for (auto [Index, Step] : enumerate(Object.Latest)) {
     if (Index > 0 || Object.EarlierSteps == 0)
