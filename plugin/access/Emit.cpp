@@ -258,6 +258,44 @@ static Value *isInFilter(IRBuilderBase &Builder, Value *Address) {
                    Filter, Builder.CreateAnd(Granule, FilterSize - 1))));
 }
 
+/// A LastHit holds a block's start, and then this: the number of offsets in the
+/// block at which the check's bytes fit.
+static Value *roomIn(IRBuilderBase &Builder, Value *LastHit) {
+  return Builder.CreateConstGEP1_32(sizeType(Builder), LastHit, 1);
+}
+
+Value *emitLastHit(BasicBlock &Preheader) {
+  IRBuilder<> Builder(&Preheader.getParent()->front().front());
+  IntegerType *Word = sizeType(Builder);
+  Value *LastHit = Builder.CreateAlloca(ArrayType::get(Word, 2));
+  Builder.SetInsertPoint(Preheader.getTerminator());
+  Builder.CreateStore(ConstantInt::get(Word, 0), roomIn(Builder, LastHit));
+  return LastHit;
+}
+
+static void skipIfInLastHit(IRBuilderBase &Builder, const PlannedCheck &Check,
+                            BasicBlock *Rest) {
+  Type *Word = sizeType(Builder);
+  Value *Lowest = beside(Builder, Check.Members.front(), Check.bounds().first);
+  Value *Offset = Builder.CreateSub(
+      Builder.CreatePtrToInt(Lowest, Word),
+      Builder.CreateFreeze(Builder.CreateLoad(Word, Check.LastHit)));
+  Value *Room = Builder.CreateLoad(Word, roomIn(Builder, Check.LastHit));
+  auto *Ask = BasicBlock::Create(Rest->getContext(), "", Rest->getParent());
+  Builder.CreateCondBr(Builder.CreateICmpULT(Offset, Room), Rest, Ask);
+  Builder.SetInsertPoint(Ask);
+}
+
+static void setLastHit(IRBuilderBase &Builder, const PlannedCheck &Check) {
+  auto [Low, High] = Check.bounds();
+  auto [Begin, Size] = emitExtent(Builder, Check.Members.front().Address);
+  Builder.CreateStore(Begin, Check.LastHit);
+  Builder.CreateStore(Builder.CreateBinaryIntrinsic(
+                          Intrinsic::usub_sat, Size,
+                          ConstantInt::get(Size->getType(), High - Low - 1)),
+                      roomIn(Builder, Check.LastHit));
+}
+
 static void emitProbes(IRBuilderBase &Builder, const PlannedCheck &Check,
                        CheckForm Form) {
   const MemoryAccess &First = Check.Members.front();
@@ -270,11 +308,16 @@ static void emitProbes(IRBuilderBase &Builder, const PlannedCheck &Check,
 
   auto *Suspect = BasicBlock::Create(Context, "suspect", F);
   Builder.SetInsertPoint(Suspect);
+  Builder.SetCurrentDebugLocation(Where);
+  if (Check.LastHit)
+    skipIfInLastHit(Builder, Check, Rest);
   for (const MemoryAccess &Member : Check.Members) {
     Builder.SetCurrentDebugLocation(locationOf(*Member.At));
     askAbout(Builder, beside(Builder, First, Member.Start.Offset), Member)
         ->addFnAttr(Attribute::Cold);
   }
+  if (Check.LastHit)
+    setLastHit(Builder, Check);
   Builder.CreateBr(Rest);
 
   // Each test gets a branch of its own, which fuses with the comparison.

@@ -20,6 +20,9 @@ llvm::CallInst *asIsValid(llvm::Instruction &I);
 std::pair<llvm::Value *, llvm::Value *> emitExtent(llvm::IRBuilderBase &Builder,
                                                    llvm::Value *Pointer);
 
+/// Makes a PlannedCheck's LastHit, which is emptied at each entry to a loop.
+llvm::Value *emitLastHit(llvm::BasicBlock &Preheader);
+
 /// Whether a test that is cheaper than the exact one would seldom hit.
 bool hasRoughTest(const PlannedCheck &Check, const Probe &Byte);
 

@@ -2,6 +2,7 @@
 #include "compat/LLVM.h"
 #include "plugin/access/Emit.h"
 #include "plugin/access/Loops.h"
+#include "plugin/access/Magnitudes.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -30,6 +31,8 @@ struct Reach {
 struct Group {
   SmallVector<std::pair<PlannedCheck *, Reach>> Checks;
   SmallVector<CallInst *> Ranges;
+  /// Those whose probes the data can set off on every pass.
+  SmallVector<PlannedCheck *> Gullible;
   /// The instructions that comparing would save, as far as can be guessed.
   uint64_t Saving = 0;
 };
@@ -99,12 +102,7 @@ static Value *rootOf(Value *Address, SmallPtrSetImpl<Value *> &Seen) {
 
 static Reach reachOf(const PlannedCheck &Check, const Value *Root) {
   const MemoryAccess &First = Check.Members.front();
-  int64_t Low = First.Start.Offset;
-  int64_t High = First.end();
-  for (const MemoryAccess &Made : Check.Members) {
-    Low = std::min(Low, Made.Start.Offset);
-    High = std::max(High, Made.end());
-  }
+  auto [Low, High] = Check.bounds();
   Reach Bytes{.Offset = Low - First.Start.Offset,
               .Size = static_cast<uint64_t>(High - Low)};
 
@@ -195,6 +193,14 @@ static bool canGuard(const PlannedCheck &Check) {
                             !Check.ProbesResult);
 }
 
+/// Of the values that are seldom high, only bytes are often wrongly guessed.
+static bool isGullible(const PlannedCheck &Check, const Loop &L) {
+  const MemoryAccess &First = Check.Members.front();
+  return !Check.Probes.empty() && First.Type &&
+         (First.Size == 1 || !isSeldomHigh(*First.At)) &&
+         !L.isLoopInvariant(First.Address) && !isInCheckedCopy(*First.At);
+}
+
 static Scope scopeOf(Value *Address, Loop *Around, const LoopSet &Freeing,
                      const DominatorTree &Dominators) {
   constexpr uint64_t UsualPasses = 8;
@@ -222,6 +228,8 @@ static Groups groupChecks(Function &F, MutableArrayRef<PlannedCheck> Checks,
                                     Freeing, Dominators);
     if (!L)
       continue;
+    if (isGullible(Check, *L))
+      Found[{L, Root}].Gullible.push_back(&Check);
     const Reach Bytes = reachOf(Check, Root);
     if (uint64_t Saving = savingOf(Check, Bytes)) {
       Group &Into = Found[{L, Root}];
@@ -253,9 +261,16 @@ void compareWithExtents(Function &F, MutableArrayRef<PlannedCheck> Checks,
     return;
   auto &Dominators = FAM.getResult<DominatorTreeAnalysis>(F);
   Groups Chosen = groupChecks(F, Checks, Loops, Freeing, Dominators);
-  Chosen.remove_if([&](const auto &Each) {
-    return Each.second.Saving < WorthIt ||
-           !ensurePreheader(*Each.first.first, Dominators, Loops);
+  Chosen.remove_if([&](auto &Each) {
+    auto &[Key, Members] = Each;
+    const bool Compares = Members.Saving >= WorthIt;
+    if ((!Compares && Members.Gullible.empty()) ||
+        !ensurePreheader(*Key.first, Dominators, Loops))
+      return true;
+    for (PlannedCheck *Check : Members.Gullible)
+      if (!Compares || !is_contained(make_first_range(Members.Checks), Check))
+        Check->LastHit = emitLastHit(*Key.first->getLoopPreheader());
+    return !Compares;
   });
   // Splitting blocks spoils the loops, so every look-up is placed before that.
   SmallVector<Extent, 0> Extents;

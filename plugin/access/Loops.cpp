@@ -312,8 +312,16 @@ static void sink(BasicBlock &From, BasicBlock &First, BasicBlock &Last) {
       I.moveBefore(First, First.begin());
 }
 
+static constexpr StringLiteral HasRangeCheck = "deadbyte.has_range_check";
+
+bool isInCheckedCopy(const Instruction &Access) {
+  return Access.hasMetadata(HasRangeCheck);
+}
+
 /// The loop itself becomes the version without checks.
 static void addCheckedCopy(const Hoisting &Plan) {
+  for (Instruction *I : Plan.Covered)
+    I->setMetadata(HasRangeCheck, MDNode::get(I->getContext(), {}));
   BasicBlock *Guard = Plan.L->getLoopPreheader();
   BasicBlock *Entry = Guard->splitBasicBlock(Guard->getTerminator());
   BasicBlock *CopyEntry = copyLoop(*Plan.L, Entry);

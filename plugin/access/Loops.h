@@ -19,6 +19,9 @@ namespace deadbyte {
 bool ensurePreheader(llvm::Loop &L, llvm::DominatorTree &Dominators,
                      llvm::LoopInfo &Loops);
 
+/// Whether a range check stands in for this one whenever its loop is long.
+bool isInCheckedCopy(const llvm::Instruction &Access);
+
 /// Leaves the function's analyses invalidated.
 void hoistLoopChecks(llvm::Function &F, AccessFinder &Finder,
                      llvm::FunctionAnalysisManager &FAM);

@@ -72,6 +72,13 @@ static Stretch stretchOf(const MemoryAccess &Made) {
   return {Made.Start.Base, Made.Start.Offset, Made.end()};
 }
 
+std::pair<int64_t, int64_t> PlannedCheck::bounds() const {
+  Stretch Whole = stretchOf(Members.front());
+  for (const MemoryAccess &Made : Members)
+    Whole.include(stretchOf(Made));
+  return {Whole.Begin, Whole.End};
+}
+
 /// A run is a series of accesses that all happen if the first does, with no
 /// free between them.
 static bool endsRun(const Instruction &I) {

@@ -32,6 +32,11 @@ struct PlannedCheck {
   llvm::Instruction *Before = nullptr;
   /// The only member is a load, whose own result is probed after it is made.
   bool ProbesResult = false;
+  /// If set, where it remembers the block in which a probe last hit.
+  llvm::Value *LastHit = nullptr;
+
+  /// The bytes that its members cover, from their Place::Base.
+  std::pair<int64_t, int64_t> bounds() const;
 };
 
 using LoopSet = llvm::SmallPtrSet<const llvm::Loop *, 8>;

@@ -48,6 +48,55 @@ __attribute__((noinline)) long freeing(int *Cells, long Outer, long Last) {
   return Sum;
 }
 
+// One loop is not worth a look-up ahead of it, so this one comes after a hit.
+// CHECK-LABEL: pick:
+// CHECK-NOT:   __deadbyte_extent
+// CHECK:       __deadbyte_load4
+// CHECK:       __deadbyte_extent
+__attribute__((noinline)) long pick(const char *Bytes, long Times) {
+  long Sum = 0;
+#pragma nounroll
+  for (long I = 0; I < Times; ++I) {
+    int Cell;
+    memcpy(&Cell, Bytes + Order[I], 4);
+    Sum = Sum * 3 ^ Cell;
+  }
+  return Sum;
+}
+
+// CASE: past_last_hit 400 401 3000000
+// past_last_hit: deadbyte: overflow: read of 4 bytes
+CASE(past_last_hit) {
+  char *Bytes = memset(malloc(Size), 0xDD, Size);
+  Order[7] = Size - 4 + Bug;
+  Sink = pick(Bytes, Count);
+  free(Bytes);
+}
+
+// CASE: before_last_hit 400
+// before_last_hit: deadbyte: underflow: read of 4 bytes
+CASE(before_last_hit) {
+  char *Bytes = memset(malloc(Size), 0xFD, Size);
+  Order[7] = -4 * Bug;
+  Sink = pick(Bytes, Count);
+  free(Bytes);
+}
+
+// CASE: last_hit_freed 400
+// last_hit_freed: deadbyte: use-after-free: read of 1 byte
+CASE(last_hit_freed) {
+  unsigned char *Bytes = memset(malloc(Size), 0xDD, Size);
+  long Sum = 0;
+  for (long Round = 0; Round < Rounds; ++Round) {
+#pragma nounroll
+    for (long I = 0, Times = Count; I < Times; ++I)
+      Sum = Sum * 3 ^ Bytes[Order[I]];
+    if (Round == Rounds - 1 - Bug)
+      free(Bytes);
+  }
+  Sink = Sum;
+}
+
 // The last cell is cut short by up to three bytes.
 // CASE: past_end 400 401 403 70000 3000000
 // past_end: deadbyte: overflow: read of 4 bytes
