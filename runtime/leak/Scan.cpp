@@ -2,6 +2,7 @@
 #include "runtime/leak/Exemptions.h"
 #include "runtime/leak/Lost.h"
 #include "runtime/leak/Marker.h"
+#include "runtime/refs/linux/Libraries.h"
 
 namespace deadbyte::leak {
 
@@ -49,8 +50,15 @@ bool Scanner::isExcused(Node Each) {
     return Result.HiddenByPause = true;
   if (Request.Reported.find(Each.serial()))
     return Result.StillLost = true;
-  return (Each.flags() & CountedBlock) && RefLeakObservers.Excuses &&
-         RefLeakObservers.Excuses(Blocks.blockOf(Each));
+  bool IsImmortal = false;
+  Blocks.forEachPiece(Each, [&](const Piece &First) {
+    IsImmortal = refs::cpython::isImmortalString(First.Begin + First.Shift,
+                                                 First.End - First.Begin);
+    return false;
+  });
+  return IsImmortal ||
+         ((Each.flags() & CountedBlock) && RefLeakObservers.Excuses &&
+          RefLeakObservers.Excuses(Blocks.blockOf(Each)));
 }
 
 void Scanner::mark(Roots &From) {

@@ -27,7 +27,8 @@ enum Domain : uint32_t { RawDomain, MemoryDomain, ObjectDomain };
 #pragma clang attribute push(__attribute__((weak)),                            \
                              apply_to = any(function, variable(is_global)))
 extern "C" {
-extern Type PyFloat_Type, PyTuple_Type, PyList_Type, PyDict_Type;
+extern Type PyFloat_Type, PyTuple_Type, PyList_Type, PyDict_Type,
+    PyUnicode_Type;
 int Py_IsInitialized();
 void PyMem_GetAllocator(Domain Which, Allocator *Into);
 void PyMem_SetAllocator(Domain Which, Allocator *From);
@@ -53,6 +54,12 @@ void useMalloc() {
   PyMem_GetAllocator(RawDomain, &Raw);
   PyMem_SetAllocator(MemoryDomain, &Raw);
   PyMem_SetAllocator(ObjectDomain, &Raw);
+}
+
+bool isImmortalString(uintptr_t Begin, size_t Size) {
+  const auto *Lost = pointerTo<const Object>(Begin);
+  return &PyUnicode_Type && Size >= sizeof(Object) &&
+         Lost->Of == &PyUnicode_Type && static_cast<int32_t>(Lost->Count) < 0;
 }
 
 /// The serial of the live block that is the object's own, or 0.

@@ -12,6 +12,8 @@ namespace cpython {
 void useMalloc();
 /// Makes objects with a history bypass the free lists. Needs the GIL.
 void bypassFreeLists();
+/// Versions 3.12 and 3.13 drop these at exit, and never mean to free them.
+bool isImmortalString(uintptr_t Begin, size_t Size);
 } // namespace cpython
 
 /// Whether one of an object's references is the library's own, which no pointer
