@@ -1,5 +1,6 @@
 #include "runtime/heap/Fill.h"
 #include "runtime/base/Processor.h"
+#include "runtime/block/RefObservers.h"
 #include "runtime/heap/Lookup.h"
 
 namespace deadbyte {
@@ -135,6 +136,8 @@ void verifySlot(Slot Where, const Occasion &When) {
     return;
   }
   Block Subject = Where.block(Now);
+  if (!Subject.Live && (Now.Flags & CountedBlock) && RefObservers.RestorePoison)
+    RefObservers.RestorePoison(Subject.Address, Subject.Size);
   if (!Subject.Live)
     verifyFill(Subject.Address, Subject.end(), Subject, When);
   verifyPads(Where, Now, When);

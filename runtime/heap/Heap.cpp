@@ -209,6 +209,8 @@ static void finishRelease(HeapCache &Cache, Slot Found, Status Now,
     return;
   }
   fillBytes(Found.blockBegin(Now), Now.Size, DeadByte);
+  if ((Now.Flags & CountedBlock) && loadAcquire(RefObservers.BaitPoison))
+    RefObservers.BaitPoison(Found.blockBegin(Now), Now.Size);
   if (Now.Size > AlwaysFilled)
     fetchAdd(FilledBytes, -size_t{Now.Size});
   Found.meta().store(deadStatus(Now, Where));
@@ -245,7 +247,10 @@ __attribute__((noinline)) void TinySlot::finishCounted(uintptr_t Address,
     Dying.Live = true;
     RefObservers.Freed(Dying);
   }
-  finish(Address, Here, Here.meta(), Dead, Dead.Size, Cache);
+  if (RefObservers.BaitPoison) [[unlikely]]
+    finishRelease(Cache, Here, Dead, Dead.Freed);
+  else
+    finish(Address, Here, Here.meta(), Dead, Dead.Size, Cache);
 }
 
 static DEADBYTE_INLINE bool releaseTiny(HeapCache &Cache, uintptr_t Address,

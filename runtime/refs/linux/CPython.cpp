@@ -1,4 +1,6 @@
-// Uses only calls and fields that every CPython 3 has had.
+// Needs only calls and fields that every CPython 3 has had.
+#include "abi/Abi.h"
+#include "runtime/block/RefObservers.h"
 #include "runtime/refs/linux/Libraries.h"
 
 namespace {
@@ -29,6 +31,7 @@ enum Domain : uint32_t { RawDomain, MemoryDomain, ObjectDomain };
 extern "C" {
 extern Type PyFloat_Type, PyTuple_Type, PyList_Type, PyDict_Type,
     PyUnicode_Type;
+extern const unsigned long Py_Version;
 int Py_IsInitialized();
 void PyMem_GetAllocator(Domain Which, Allocator *Into);
 void PyMem_SetAllocator(Domain Which, Allocator *From);
@@ -62,9 +65,35 @@ bool isImmortalString(uintptr_t Begin, size_t Size) {
          Lost->Of == &PyUnicode_Type && static_cast<int32_t>(Lost->Count) < 0;
 }
 
+/// What the interpreter puts in a block before its object.
+constexpr size_t LargestHeader = 64;
+
+/// From 3.12 on, poison reads as an immortal count, which the interpreter would
+/// leave as it is. It does lower this one, and so spoils the poison.
+constexpr uint32_t DeadCount = UINT32_MAX / 0xFF * DeadByte;
+constexpr uint32_t MortalCount = DeadCount / 8;
+
+static void baitPoison(uintptr_t Begin, size_t Size) {
+  forEachEntry(Begin, Begin + min(Size, LargestHeader + 1),
+               [&](uintptr_t Key, Entry Ended) {
+                 const RefRule *Rule = ruleOf(Ended.history());
+                 if (Rule && Rule->Library == RefLibrary::CPython &&
+                     Key % alignof(Object) == 0 &&
+                     Key + sizeof(MortalCount) <= Begin + Size)
+                   *pointerTo<uint32_t>(Key) = MortalCount;
+               });
+}
+
+/// The directory may have forgotten the object by now.
+static void restorePoison(uintptr_t Begin, size_t Size) {
+  for (size_t At = 0; At <= LargestHeader && At + sizeof(DeadCount) <= Size;
+       At += alignof(Object))
+    if (auto &Count = *pointerTo<uint32_t>(Begin + At); Count == MortalCount)
+      Count = DeadCount;
+}
+
 /// The serial of the live block that is the object's own, or 0.
 static uint64_t serialOf(const Object *Of) {
-  constexpr size_t LargestHeader = 64;
   Block Owner;
   return findBlock(addressOf(Of), Owner) && Owner.Live && !Owner.InPool &&
                  addressOf(Of) - Owner.Address <= LargestHeader
@@ -112,11 +141,17 @@ template <Type &Of> static void wrap() {
   Of.Destroy = destroy<Of>;
 }
 
-void bypassFreeLists() {
+void exposeDeaths() {
   static bool IsDone;
-  if (IsDone || !PyFloat_FromDouble)
+  if (IsDone)
     return;
   IsDone = true;
+  if (&Py_Version && Py_Version >= 0x030C0000) {
+    RefObservers.RestorePoison = restorePoison;
+    storeRelease(RefObservers.BaitPoison, baitPoison);
+  }
+  if (!PyFloat_FromDouble)
+    return;
   wrap<PyFloat_Type>();
   wrap<PyTuple_Type>();
   wrap<PyList_Type>();

@@ -9,7 +9,7 @@ namespace deadbyte::refs {
 
 void prepareLibrary(const RefRule &Rule) {
   if (Rule.Library == RefLibrary::CPython)
-    cpython::bypassFreeLists();
+    cpython::exposeDeaths();
 }
 
 void holdBack(const Event &Destroyed) {

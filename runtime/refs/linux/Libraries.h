@@ -10,8 +10,9 @@ namespace deadbyte::refs {
 namespace cpython {
 /// Has an interpreter that is yet to start allocate its objects with malloc.
 void useMalloc();
-/// Makes objects with a history bypass the free lists. Needs the GIL.
-void bypassFreeLists();
+/// Makes objects with a history bypass the free lists, and show a release that
+/// the interpreter makes after their death. Needs the GIL.
+void exposeDeaths();
 /// Versions 3.12 and 3.13 drop these at exit, and never mean to free them.
 bool isImmortalString(uintptr_t Begin, size_t Size);
 } // namespace cpython
