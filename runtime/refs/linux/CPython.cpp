@@ -29,13 +29,14 @@ enum Domain : uint32_t { RawDomain, MemoryDomain, ObjectDomain };
 #pragma clang attribute push(__attribute__((weak)),                            \
                              apply_to = any(function, variable(is_global)))
 extern "C" {
-extern Type PyFloat_Type, PyTuple_Type, PyList_Type, PyDict_Type,
+extern Type PyFloat_Type, PyLong_Type, PyTuple_Type, PyList_Type, PyDict_Type,
     PyUnicode_Type;
 extern const unsigned long Py_Version;
 int Py_IsInitialized();
 void PyMem_GetAllocator(Domain Which, Allocator *Into);
 void PyMem_SetAllocator(Domain Which, Allocator *From);
 Object *PyFloat_FromDouble(double Value);
+Object *PyLong_FromLong(long Value);
 Object *PyTuple_New(intptr_t Size);
 Object *PyList_New(intptr_t Size);
 Object *PyDict_New();
@@ -101,10 +102,16 @@ static uint64_t serialOf(const Object *Of) {
              : 0;
 }
 
+static bool isNumber(const Type &Of) {
+  return &Of == &PyFloat_Type || &Of == &PyLong_Type;
+}
+
 /// A free list hands out first what it got last, so making an object of the
 /// same type takes the dead one back.
 static void freeForGood(Object *Dead, const Type &Of, intptr_t Size) {
+  constexpr long NotShared = 1 << 20;
   Object *Made = &Of == &PyFloat_Type   ? PyFloat_FromDouble(0)
+                 : &Of == &PyLong_Type  ? PyLong_FromLong(NotShared)
                  : &Of == &PyTuple_Type ? PyTuple_New(Size)
                  : &Of == &PyList_Type  ? PyList_New(0)
                                         : PyDict_New();
@@ -113,7 +120,7 @@ static void freeForGood(Object *Dead, const Type &Of, intptr_t Size) {
     return;
   }
   Dead->Count = 0;
-  if (&Of == &PyFloat_Type) {
+  if (isNumber(Of)) {
     PyObject_Free(Dead);
     return;
   }
@@ -128,11 +135,11 @@ template <Type &Of> static void destroy(Object *Dying) {
       Dying->Of == &Of && findEntry(addressOf(Dying)) ? serialOf(Dying) : 0;
   intptr_t Size = &Of == &PyTuple_Type ? Dying->Size : 0;
   // A container's destructor bounds its recursion only if it is its type's own.
-  if (&Of != &PyFloat_Type)
+  if (!isNumber(Of))
     Of.Destroy = Original<Of>;
   Original<Of>(Dying);
   Of.Destroy = destroy<Of>;
-  if (Serial && serialOf(Dying) == Serial && Dying->Count == 0)
+  if (Serial && serialOf(Dying) == Serial)
     freeForGood(Dying, Of, Size);
 }
 
@@ -141,18 +148,24 @@ template <Type &Of> static void wrap() {
   Of.Destroy = destroy<Of>;
 }
 
+static bool isAtLeast(unsigned Minor) {
+  return &Py_Version && Py_Version >= (3U << 24 | Minor << 16);
+}
+
 void exposeDeaths() {
   static bool IsDone;
   if (IsDone)
     return;
   IsDone = true;
-  if (&Py_Version && Py_Version >= 0x030C0000) {
+  if (isAtLeast(12)) {
     RefObservers.RestorePoison = restorePoison;
     storeRelease(RefObservers.BaitPoison, baitPoison);
   }
   if (!PyFloat_FromDouble)
     return;
   wrap<PyFloat_Type>();
+  if (isAtLeast(14))
+    wrap<PyLong_Type>();
   wrap<PyTuple_Type>();
   wrap<PyList_Type>();
   wrap<PyDict_Type>();
