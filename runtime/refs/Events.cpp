@@ -259,9 +259,8 @@ static Verdict judge(const Event &Made, const Subject &Of, Entry Known,
 }
 
 void noteChange(const Event &Made) {
-  if (isInterrupting() || !Made.Change)
+  if (isInterrupting() || !Made.Change || !prepareLibrary(Made.Rule))
     return;
-  prepareLibrary(Made.Rule);
   const RefRule &Rule = Made.Rule;
   Subject Of(Made);
   const bool IsLate = Rule.has(RefRule::IsLate);

@@ -25,8 +25,9 @@ void writeTrace(Text Line);
 
 /// Called once or more, before the first history begins.
 void startSystem();
-/// Runs before each event that takes the slow path.
-void prepareLibrary(const RefRule &Rule);
+/// Runs before each event that takes the slow path. False if the library is of
+/// a kind whose events cannot be judged.
+bool prepareLibrary(const RefRule &Rule);
 /// Keeps a destroyed object's memory from its library's free list.
 void holdBack(const Event &Destroyed);
 /// The type's name if the rule's library has its own way to give one.

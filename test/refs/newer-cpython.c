@@ -7,6 +7,14 @@
 // RUN: env DEADBYTE_OPTIONS=quarantine_mb=1 %run %t 2>&1 | count 0
 // RUN: not %run %t bytes 2>&1 | FileCheck %s -DTYPE=bytes
 // RUN: not %run %t int 2>&1 | FileCheck %s -DTYPE=int
+//
+// A free-threaded build is left as it is, and that is said.
+// RUN: %clang -O1 -DINTERPRETER -DFREE_THREADED -c %s -o %t.o
+// RUN: %deadbyte_cc -O1 -rdynamic -fplugin-arg-deadbyte-rules=cpython %s %t.o -o %t
+// RUN: %run %t 2>&1 | FileCheck %s --check-prefix=SAID --implicit-check-not=deadbyte:
+// SAID: deadbyte: warning: a free-threaded CPython's counts cannot be read
+// RUN: %if native %{ not %deadbyte run -- %t 2>&1 | FileCheck %s --check-prefix=OFF %}
+// OFF: census: check-off: {{.*}} (refs): a free-threaded CPython's
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,6 +43,13 @@ struct _typeobject PyFloat_Type, PyTuple_Type, PyList_Type, PyDict_Type,
     PyBytes_Type = {.tp_name = "bytes", .tp_dealloc = freeBytes};
 void PyObject_Free(void *Memory) { free(Memory); }
 PyObject *PyFloat_FromDouble(double Value) { abort(); }
+
+#ifdef FREE_THREADED
+void _Py_DecRefShared(PyObject *Object) {}
+int Py_IsInitialized(void) { return 0; }
+void PyMem_GetAllocator(int Domain, void *Allocator) {}
+void PyMem_SetAllocator(int Domain, void *Allocator) { abort(); }
+#endif
 
 PyObject *PyLong_FromLong(long Value) {
   PyObject *Made = Spare ? Spare : calloc(1, sizeof(PyObject));

@@ -32,7 +32,7 @@ void checkTraceFile() {}
 void writeTrace(Text Line) { writeError(Line); }
 
 void startSystem() {}
-void prepareLibrary(const RefRule &) {}
+bool prepareLibrary(const RefRule &) { return true; }
 void holdBack(const Event &) {}
 Text libraryTypeName(const RefRule &, uintptr_t) { return {}; }
 bool isDeadInLibrary(const RefRule &, uintptr_t) { return false; }

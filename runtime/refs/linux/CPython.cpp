@@ -1,6 +1,8 @@
 // Needs only calls and fields that every CPython 3 has had.
 #include "abi/Abi.h"
 #include "runtime/block/RefObservers.h"
+#include "runtime/census/Census.h"
+#include "runtime/platform/Linux.h"
 #include "runtime/refs/linux/Libraries.h"
 
 namespace {
@@ -41,6 +43,7 @@ Object *PyTuple_New(intptr_t Size);
 Object *PyList_New(intptr_t Size);
 Object *PyDict_New();
 void Py_DecRef(Object *Released);
+void _Py_DecRefShared(Object *Released);
 void PyObject_Free(void *Memory);
 void PyObject_GC_UnTrack(void *Memory);
 void PyObject_GC_Del(void *Memory);
@@ -51,8 +54,20 @@ void PyObject_GC_Del(void *Memory);
 
 namespace deadbyte::refs::cpython {
 
+bool isFreeThreaded() { return _Py_DecRefShared; }
+
+static void sayCountsAreUnchecked() {
+  const Text Why = "a free-threaded CPython's counts cannot be read";
+  if (census::active())
+    census::noteSwitchedOff("refs", Why);
+  else
+    ErrorOutput() << "deadbyte: warning: " << Why
+                  << ", so its references go unchecked\n";
+}
+
 void useMalloc() {
-  if (!Py_IsInitialized || !PyMem_SetAllocator || Py_IsInitialized())
+  if (!Py_IsInitialized || !PyMem_SetAllocator || Py_IsInitialized() ||
+      isFreeThreaded())
     return;
   Allocator Raw = {};
   PyMem_GetAllocator(RawDomain, &Raw);
@@ -157,6 +172,8 @@ void exposeDeaths() {
   if (IsDone)
     return;
   IsDone = true;
+  if (isFreeThreaded())
+    return sayCountsAreUnchecked();
   if (isAtLeast(12)) {
     RefObservers.RestorePoison = restorePoison;
     storeRelease(RefObservers.BaitPoison, baitPoison);

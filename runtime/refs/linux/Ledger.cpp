@@ -56,7 +56,7 @@ void strikeFromLedger(uintptr_t Key) {
 void checkBorrowedReturn(const Event &Returned, uint32_t Entered) {
   const RefRule &Rule = Returned.Rule;
   uintptr_t Key = Returned.key();
-  if (isInterrupting() || !isValidRange(Key, 1) ||
+  if (isInterrupting() || !prepareLibrary(Rule) || !isValidRange(Key, 1) ||
       (Rule.CountBytes && isImmortal(Rule, readCount(Rule, Key))))
     return;
   Account Own{};

@@ -7,9 +7,11 @@ g_type_name(uintptr_t Type);
 
 namespace deadbyte::refs {
 
-void prepareLibrary(const RefRule &Rule) {
-  if (Rule.Library == RefLibrary::CPython)
-    cpython::exposeDeaths();
+bool prepareLibrary(const RefRule &Rule) {
+  if (Rule.Library != RefLibrary::CPython)
+    return true;
+  cpython::exposeDeaths();
+  return !cpython::isFreeThreaded();
 }
 
 void holdBack(const Event &Destroyed) {

@@ -8,6 +8,8 @@
 namespace deadbyte::refs {
 
 namespace cpython {
+/// Such a build has other counts, and its collector walks its own allocator.
+bool isFreeThreaded();
 /// Has an interpreter that is yet to start allocate its objects with malloc.
 void useMalloc();
 /// Makes objects with a history bypass the free lists, and show a release that
