@@ -7,7 +7,7 @@ function(deadbyte_precompile target)
       llvm/Support/raw_ostream.h ${ARGN})
     list(TRANSFORM headers REPLACE ".+" "<\\0>")
     target_precompile_headers(${target} PRIVATE ${headers})
-    # A package's upgrade can date a header anew, and yet earlier than the build.
+    # An upgrade can give a header a new date that Ninja takes for an old one.
     target_compile_options(${target} PRIVATE -fpch-validate-input-files-content)
   endif()
 endfunction()

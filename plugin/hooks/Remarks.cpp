@@ -54,7 +54,8 @@ void remarkOnHooks(const Bindings &Bound, ArrayRef<HookSite> Sites,
 
 void remarkOnAllocatorCalls(Module &M) {
   for (Function &Entry : M)
-    if (StringRef Name = entryNameOf(Entry); M.getFunction(Name))
+    if (StringRef Name = entryNameOf(Entry);
+        !Name.empty() && M.getFunction(Name))
       remarkOn<OptimizationRemark>(
           Entry, false, "'" + demangle(Name) + "' sent to the debug heap");
 }

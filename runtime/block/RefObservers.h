@@ -16,10 +16,9 @@ struct RefObserverTable {
   void (*Freed)(const Block &Dying);
   /// Stands for Freed if it returns true, and needs no more of the block.
   bool (*FreedQuickly)(uintptr_t Address, size_t Size);
-  /// The first may change the poison of a CountedBlock that has just been
-  /// freed. The second undoes that, if nothing else has changed the same bytes
-  /// since.
+  /// May change the poison of a CountedBlock that has just been freed.
   void (*BaitPoison)(uintptr_t Address, size_t Size);
+  /// Undoes that, unless something else has changed the same bytes since.
   void (*RestorePoison)(uintptr_t Address, size_t Size);
   /// Adds the history of a CountedBlock to a record that is about it, or the
   /// pointers to another block that is freed.

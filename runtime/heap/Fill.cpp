@@ -136,10 +136,11 @@ void verifySlot(Slot Where, const Occasion &When) {
     return;
   }
   Block Subject = Where.block(Now);
-  if (!Subject.Live && (Now.Flags & CountedBlock) && RefObservers.RestorePoison)
-    RefObservers.RestorePoison(Subject.Address, Subject.Size);
-  if (!Subject.Live)
+  if (!Subject.Live) {
+    if ((Now.Flags & CountedBlock) && RefObservers.RestorePoison)
+      RefObservers.RestorePoison(Subject.Address, Subject.Size);
     verifyFill(Subject.Address, Subject.end(), Subject, When);
+  }
   verifyPads(Where, Now, When);
 }
 

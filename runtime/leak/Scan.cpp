@@ -20,6 +20,7 @@ public:
 private:
   void mark(Roots &From);
   void pinUnmarked(FunctionRef<bool(Node)> IsExempt);
+  bool isImmortal(Node Each);
   bool isExcused(Node Each);
   void inspect(const Roots &From);
   void forEachPointerToCounted(
@@ -45,18 +46,23 @@ void Scanner::pinUnmarked(FunctionRef<bool(Node)> IsExempt) {
     });
 }
 
+bool Scanner::isImmortal(Node Each) {
+  bool Found = false;
+  if (refs::cpython::hasImmortals())
+    Blocks.forEachPiece(Each, [&](const Piece &First) {
+      Found = refs::cpython::isImmortalString(First.Begin + First.Shift,
+                                              First.End - First.Begin);
+      return false;
+    });
+  return Found;
+}
+
 bool Scanner::isExcused(Node Each) {
   if (wasAllocatedInPause(Each.serial(), Each.site()))
     return Result.HiddenByPause = true;
   if (Request.Reported.find(Each.serial()))
     return Result.StillLost = true;
-  bool IsImmortal = false;
-  Blocks.forEachPiece(Each, [&](const Piece &First) {
-    IsImmortal = refs::cpython::isImmortalString(First.Begin + First.Shift,
-                                                 First.End - First.Begin);
-    return false;
-  });
-  return IsImmortal ||
+  return isImmortal(Each) ||
          ((Each.flags() & CountedBlock) && RefLeakObservers.Excuses &&
           RefLeakObservers.Excuses(Blocks.blockOf(Each)));
 }

@@ -4,6 +4,7 @@
 // RUN: %python %S/Inputs/lose_each.py %s %run %t
 #include "Inputs/leaks.h"
 
+const unsigned long Py_Version = 0x030D0000;
 enum { Immortal = 0xFFFFFFFF };
 struct Object {
   long Count;

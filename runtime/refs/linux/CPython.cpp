@@ -54,6 +54,12 @@ void PyObject_GC_Del(void *Memory);
 
 namespace deadbyte::refs::cpython {
 
+static bool isAtLeast(unsigned Minor) {
+  return &Py_Version && Py_Version >= (3U << 24 | Minor << 16);
+}
+
+bool hasImmortals() { return isAtLeast(12); }
+
 bool isFreeThreaded() { return _Py_DecRefShared; }
 
 static void sayCountsAreUnchecked() {
@@ -77,14 +83,14 @@ void useMalloc() {
 
 bool isImmortalString(uintptr_t Begin, size_t Size) {
   const auto *Lost = pointerTo<const Object>(Begin);
-  return &PyUnicode_Type && Size >= sizeof(Object) &&
-         Lost->Of == &PyUnicode_Type && static_cast<int32_t>(Lost->Count) < 0;
+  return Size >= sizeof(Object) && Lost->Of == &PyUnicode_Type &&
+         static_cast<int32_t>(Lost->Count) < 0;
 }
 
 /// What the interpreter puts in a block before its object.
 constexpr size_t LargestHeader = 64;
 
-/// From 3.12 on, poison reads as an immortal count, which the interpreter would
+/// Poison reads as an immortal count, which the interpreter would
 /// leave as it is. It does lower this one, and so spoils the poison.
 constexpr uint32_t DeadCount = UINT32_MAX / 0xFF * DeadByte;
 constexpr uint32_t MortalCount = DeadCount / 8;
@@ -163,10 +169,6 @@ template <Type &Of> static void wrap() {
   Of.Destroy = destroy<Of>;
 }
 
-static bool isAtLeast(unsigned Minor) {
-  return &Py_Version && Py_Version >= (3U << 24 | Minor << 16);
-}
-
 void exposeDeaths() {
   static bool IsDone;
   if (IsDone)
@@ -174,7 +176,7 @@ void exposeDeaths() {
   IsDone = true;
   if (isFreeThreaded())
     return sayCountsAreUnchecked();
-  if (isAtLeast(12)) {
+  if (hasImmortals()) {
     RefObservers.RestorePoison = restorePoison;
     storeRelease(RefObservers.BaitPoison, baitPoison);
   }

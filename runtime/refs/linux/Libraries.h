@@ -15,6 +15,7 @@ void useMalloc();
 /// Makes objects with a history bypass the free lists, and show a release that
 /// the interpreter makes after their death. Needs the GIL.
 void exposeDeaths();
+bool hasImmortals();
 /// Versions 3.12 and 3.13 drop these at exit, and never mean to free them.
 bool isImmortalString(uintptr_t Begin, size_t Size);
 } // namespace cpython
