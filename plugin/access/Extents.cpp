@@ -18,6 +18,11 @@ using namespace llvm;
 namespace deadbyte {
 namespace {
 
+/// The instructions in a call to the runtime.
+constexpr uint64_t CallCost = 32;
+/// Several times the price of a look-up, since many a loop is short.
+constexpr uint64_t WorthIt = 6 * CallCost;
+
 /// The bytes that a check covers start at Root + Index * Stride + Offset. With
 /// no Index, they start at Offset from the first access's address.
 struct Reach {
@@ -35,6 +40,11 @@ struct Group {
   SmallVector<PlannedCheck *> Gullible;
   /// The instructions that comparing would save, as far as can be guessed.
   uint64_t Saving = 0;
+
+  bool pays() const { return Saving >= WorthIt; }
+  bool compares(const PlannedCheck *Check) const {
+    return pays() && is_contained(make_first_range(Checks), Check);
+  }
 };
 using Groups = MapVector<std::pair<Loop *, Value *>, Group>;
 
@@ -70,11 +80,6 @@ private:
   /// By the stride, or 0 with no index, and the bytes that must fit.
   std::map<std::pair<uint64_t, uint64_t>, Value *> Limits;
 };
-
-/// The instructions in a call to the runtime.
-constexpr uint64_t CallCost = 32;
-/// Several times the price of a look-up, since many a loop is short.
-constexpr uint64_t WorthIt = 6 * CallCost;
 
 } // namespace
 
@@ -261,17 +266,15 @@ void compareWithExtents(Function &F, MutableArrayRef<PlannedCheck> Checks,
     return;
   auto &Dominators = FAM.getResult<DominatorTreeAnalysis>(F);
   Groups Chosen = groupChecks(F, Checks, Loops, Freeing, Dominators);
-  Chosen.remove_if([&](auto &Each) {
-    auto &[Key, Members] = Each;
-    const bool Compares = Members.Saving >= WorthIt;
-    if ((!Compares && Members.Gullible.empty()) ||
-        !ensurePreheader(*Key.first, Dominators, Loops))
-      return true;
-    for (PlannedCheck *Check : Members.Gullible)
-      if (!Compares || !is_contained(make_first_range(Members.Checks), Check))
-        Check->LastHit = emitLastHit(*Key.first->getLoopPreheader());
-    return !Compares;
+  Chosen.remove_if([&](const auto &Each) {
+    return (!Each.second.pays() && Each.second.Gullible.empty()) ||
+           !ensurePreheader(*Each.first.first, Dominators, Loops);
   });
+  for (const auto &[Key, Members] : Chosen)
+    for (PlannedCheck *Check : Members.Gullible)
+      if (!Members.compares(Check))
+        Check->LastHit = emitLastHit(*Key.first->getLoopPreheader());
+  Chosen.remove_if([](const auto &Each) { return !Each.second.pays(); });
   // Splitting blocks spoils the loops, so every look-up is placed before that.
   SmallVector<Extent, 0> Extents;
   for (auto [L, Root] : make_first_range(Chosen))
