@@ -55,7 +55,7 @@ static DEADBYTE_INLINE uintptr_t skipLanes(uintptr_t Begin, uintptr_t End,
   auto Compare = [&](uintptr_t At) {
     WideLane Bytes;
     loadWideLane(Bytes, At);
-    Differences |= Bytes ^ (UINT64_MAX / 0xFF * Value);
+    Differences |= Bytes ^ repeated<uint64_t>(Value);
   };
   for (; End - Begin > Stride; Begin += Stride) {
     for (size_t I = 0; I < Stride; I += Step)

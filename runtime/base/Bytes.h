@@ -14,6 +14,12 @@ void copyBytes(void *To, const void *From, size_t Size);
 /// The first address in [Begin, End) that does not hold Value, or End.
 uintptr_t findOtherByte(uintptr_t Begin, uintptr_t End, unsigned char Value);
 
+/// A word with Value in each of its bytes.
+template <typename Word = uintptr_t>
+constexpr Word repeated(unsigned char Value) {
+  return ~Word{0} / 0xFF * Value;
+}
+
 /// As many bytes as the processor handles at once.
 #if UINTPTR_MAX > UINT32_MAX
 using Lane = uint64_t __attribute__((vector_size(16)));
@@ -24,7 +30,7 @@ DEADBYTE_INLINE bool isZero(Lane Value) { return !Value; }
 #endif
 
 DEADBYTE_INLINE Lane laneOf(unsigned char Value) {
-  return Lane{} + (UINTPTR_MAX / 0xFF * Value);
+  return Lane{} + repeated(Value);
 }
 DEADBYTE_INLINE Lane loadLane(uintptr_t From) {
   Lane Value;

@@ -1,4 +1,5 @@
 #include "runtime/block/Faults.h"
+#include "runtime/base/Bytes.h"
 #include "runtime/block/PoolObservers.h"
 #include "runtime/block/RefObservers.h"
 #include "runtime/record/Sink.h"
@@ -75,7 +76,7 @@ const FillPointer *asFillPointer(uintptr_t Value) {
       {DeadByte, Kind::UseAfterFree, "read from a freed block"},
       {PadByte, Kind::Overflow, "read from outside a block"}};
   for (const FillPointer &Fill : Fills)
-    if (Value - (UINTPTR_MAX / 0xFF * Fill.Byte) + Reach < 2 * Reach)
+    if (Value - repeated(Fill.Byte) + Reach < 2 * Reach)
       return &Fill;
   return nullptr;
 }

@@ -1,4 +1,5 @@
 #include "runtime/entry/Diagnosis.h"
+#include "runtime/base/Bytes.h"
 #include "runtime/block/Faults.h"
 #include "runtime/entry/FaultingInstruction.h"
 #include "runtime/heap/Lookup.h"
@@ -58,7 +59,7 @@ static bool holdsFreshPointer(const Block &Live) {
   const uintptr_t End = Live.Address + min(Live.Size, MostSearched);
   for (uintptr_t At = roundUp(Live.Address, WordBytes); At + WordBytes <= End;
        At += WordBytes)
-    if (isReadable(At) && leak::wordAt(At) == UINTPTR_MAX / 0xFF * FreshByte)
+    if (isReadable(At) && leak::wordAt(At) == repeated(FreshByte))
       return true;
   return false;
 }

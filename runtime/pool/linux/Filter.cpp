@@ -1,6 +1,7 @@
 // The table that the by-address form of the inline check reads. Many addresses
 // share each byte, so it counts the marked ranges that touch its granule. Pages
 // that are only read all stay the kernel's one page of zeros.
+#include "runtime/base/Bytes.h"
 #include "runtime/block/PoolObservers.h"
 #include "runtime/pool/Surroundings.h"
 #include "runtime/pool/linux/SideMap.h"
@@ -17,7 +18,7 @@ static DEADBYTE_INLINE void addToFilter(uintptr_t Begin, uintptr_t End,
                                         uint64_t Sign) {
   using Counts [[gnu::may_alias]] = uint64_t;
   constexpr size_t Width = sizeof(Counts);
-  constexpr uint64_t Ones = UINT64_MAX / 0xFF;
+  constexpr auto Ones = repeated<uint64_t>(1);
   const size_t First = Begin >> FilterShift;
   const size_t Last = (End - 1) >> FilterShift;
   auto Add = [&](size_t Granule, uint64_t Change) {

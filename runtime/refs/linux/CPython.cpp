@@ -1,5 +1,6 @@
 // Needs only calls and fields that every CPython 3 has had.
 #include "abi/Abi.h"
+#include "runtime/base/Bytes.h"
 #include "runtime/block/RefObservers.h"
 #include "runtime/census/Census.h"
 #include "runtime/platform/Linux.h"
@@ -90,9 +91,9 @@ bool isImmortalString(uintptr_t Begin, size_t Size) {
 /// What the interpreter puts in a block before its object.
 constexpr size_t LargestHeader = 64;
 
-/// Poison reads as an immortal count, which the interpreter would
-/// leave as it is. It does lower this one, and so spoils the poison.
-constexpr uint32_t DeadCount = UINT32_MAX / 0xFF * DeadByte;
+/// Poison reads as an immortal count, which the interpreter would leave as it
+/// is. It does lower this one, and so spoils the poison.
+constexpr auto DeadCount = repeated<uint32_t>(DeadByte);
 constexpr uint32_t MortalCount = DeadCount / 8;
 
 static void baitPoison(uintptr_t Begin, size_t Size) {
